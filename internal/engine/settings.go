@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"errors"
+	"time"
+)
+
+// Settings are the user's choices for one graph.
+type Settings struct {
+	// Patent selects the claims' method instead of the refined one.
+	Patent bool
+	// MergeEdges is the patent method's bar: two clusters merge when more
+	// edges than this join them.
+	MergeEdges     int
+	MaxClusterSize int
+	MaxEdges       int
+	// MinThreshold is the least that cluster sizes may bring the threshold to.
+	MinThreshold float64
+	// Window is how long an edge lives, in event time. Zero keeps it for ever.
+	Window time.Duration
+	// Resolution scales modularity's null model. Zero estimates it.
+	Resolution float64
+	Seed       uint64
+	// Step is the number of events between updates. Zero lets it grow with the graph.
+	Step int
+}
+
+// DefaultSettings returns the settings that apply without flags.
+func DefaultSettings() Settings {
+	return Settings{
+		MergeEdges:     2,
+		MaxClusterSize: 10_000,
+		MaxEdges:       20_000_000,
+		MinThreshold:   0.25,
+		Resolution:     1,
+		Seed:           1,
+	}
+}
+
+// maxEdgesLimit keeps positions in the sample within 32 bits, dead ones included.
+const maxEdgesLimit = 1_000_000_000
+
+// Validate names the first setting that is out of range, by its flag.
+func (s Settings) Validate() error {
+	switch {
+	case s.MaxClusterSize < 2:
+		return errors.New("--max-cluster-size must be at least 2")
+	case s.MaxEdges < 1 || s.MaxEdges > maxEdgesLimit:
+		return errors.New("--max-edges must be between 1 and 1000000000")
+	case !(s.MinThreshold > 0 && s.MinThreshold <= 1):
+		return errors.New("--min-threshold must be above 0 and at most 1")
+	case s.MergeEdges < 0:
+		return errors.New("--merge-edges must not be negative")
+	case s.Step < 0:
+		return errors.New("--step must not be negative")
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+// Package event defines the decoded form of Shoal's input, which readers
+// produce and the engine consumes.
+package event
+
+import "shoal/sampling"
+
+// Op says what an Event does to its graph.
+type Op uint8
+
+const (
+	// Add inserts the edge Src→Dst, after removing whatever an earlier record
+	// with the same ID added. With an empty Dst it only replaces, or carries Text.
+	Add Op = iota
+	// RemoveID removes what the record named by ID added.
+	RemoveID
+	// RemovePair removes every repeat of Src→Dst and leaves Dst→Src.
+	RemovePair
+	// Erase removes the vertex Src with its edges and text.
+	Erase
+)
+
+// DefaultGraph is the graph of events that name none.
+const DefaultGraph = "default"
+
+// Event is one edge, removal or erasure. A record whose dst is a list becomes
+// a run of events, all but the first marked Continues.
+//
+// The byte slices are borrowed from whoever decoded the event. A consumer
+// copies what it keeps.
+type Event struct {
+	Src, Dst []byte
+	ID       []byte // as the user wrote it; the engine reads only Key
+	Text     []byte // on the first event of a record only
+	Graph    string // empty means DefaultGraph
+
+	Time   int64   // Unix microseconds
+	Key    uint64  // hash of ID, or 0 without one; set by Stamp
+	Weight float32 // positive for an Add with a Dst
+
+	Tag       sampling.Tag // set by Stamp
+	Op        Op
+	Continues bool
+}
+
+// Stamp sets Key and Tag. An event without an ID draws its tag from where it
+// stands: the stream, the record's offset in it and its index in the record.
+func (e *Event) Stamp(tagger sampling.Tagger, stream uint64, offset int64, index int) {
+	if len(e.ID) == 0 {
+		e.Key, e.Tag = 0, tagger.AtPosition(stream, offset, index)
+		return
+	}
+	e.Key = sampling.KeyOf(e.ID)
+	e.Tag = tagger.ForKey(e.Key)
+}
