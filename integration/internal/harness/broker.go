@@ -1,0 +1,130 @@
+package harness
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Broker is a Kafka cluster that a test can use.
+type Broker struct {
+	Addrs []string
+	// Fake is the embedded broker, or nil on a real one.
+	Fake *kfake.Cluster
+	// Options are what the harness's own clients need to connect, such as TLS.
+	Options []kgo.Opt
+
+	t   testing.TB
+	dir string // as given to scripts/kafka.sh, if that runs the broker
+}
+
+// NewBroker returns the cluster in SHOAL_TEST_BROKERS, or else an embedded one.
+func NewBroker(t testing.TB) *Broker {
+	if addrs := os.Getenv("SHOAL_TEST_BROKERS"); addrs != "" {
+		return &Broker{t: t, Addrs: strings.Split(addrs, ","), dir: os.Getenv("SHOAL_TEST_KAFKA_DIR")}
+	}
+	return Embedded(t)
+}
+
+// RealBroker returns the cluster in SHOAL_TEST_BROKERS, and skips the test without one.
+func RealBroker(t testing.TB) *Broker {
+	t.Helper()
+	if os.Getenv("SHOAL_TEST_BROKERS") == "" {
+		t.Skip("needs a real broker: see make test-kafka")
+	}
+	return NewBroker(t)
+}
+
+// Embedded starts a broker in this process.
+func Embedded(t testing.TB, options ...kfake.Opt) *Broker {
+	defaults := []kfake.Opt{kfake.NumBrokers(1), kfake.GroupMinSessionTimeout(500 * time.Millisecond)}
+	cluster, err := kfake.NewCluster(append(defaults, options...)...)
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	return &Broker{t: t, Addrs: cluster.ListenAddrs(), Fake: cluster}
+}
+
+// Killable reports whether Kill and Restart work on this broker. A test that
+// calls them must not be parallel: the broker is shared.
+func (b *Broker) Killable() bool { return b.dir != "" }
+
+// Kill ends the broker with SIGKILL.
+func (b *Broker) Kill() { b.script("kill", b.dir) }
+
+// Restart brings the broker back on its data.
+func (b *Broker) Restart() { b.script("restart", b.dir) }
+
+func (b *Broker) script(args ...string) {
+	b.t.Helper()
+	out, err := exec.Command(filepath.Join(Root(), "scripts", "kafka.sh"), args...).CombinedOutput()
+	require.NoError(b.t, err, "%s", out)
+}
+
+// Client returns a client that is closed with the test.
+func (b *Broker) Client(options ...kgo.Opt) *kgo.Client {
+	defaults := []kgo.Opt{kgo.SeedBrokers(b.Addrs...), kgo.MetadataMinAge(50 * time.Millisecond)}
+	client, err := kgo.NewClient(append(append(defaults, b.Options...), options...)...)
+	require.NoError(b.t, err)
+	b.t.Cleanup(client.Close)
+	return client
+}
+
+// Read returns a topic's committed records, in order within each partition.
+func (b *Broker) Read(topic string) []*kgo.Record {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	// Transaction markers are kept, as the last offset is usually one.
+	client := b.Client(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords())
+	defer client.Close()
+
+	admin := kadm.NewClient(client)
+	starts, ends := b.offsets(admin.ListStartOffsets, topic), b.offsets(admin.ListCommittedOffsets, topic)
+	unread := map[int32]kgo.Offset{}
+	for partition, end := range ends {
+		if starts[partition] < end {
+			unread[partition] = kgo.NewOffset().AtStart()
+		}
+	}
+	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: unread})
+
+	var records []*kgo.Record
+	for len(unread) > 0 {
+		fetches := client.PollFetches(ctx)
+		require.NoError(b.t, fetches.Err(), "reading %s", topic)
+		for record := range fetches.RecordsAll() {
+			if !record.Attrs.IsControl() {
+				records = append(records, record)
+			}
+			if record.Offset+1 >= ends[record.Partition] {
+				delete(unread, record.Partition)
+			}
+		}
+	}
+	return records
+}
+
+type offsetLister func(context.Context, ...string) (kadm.ListedOffsets, error)
+
+func (b *Broker) offsets(list offsetLister, topic string) map[int32]int64 {
+	b.t.Helper()
+	offsets := map[int32]int64{}
+	Eventually(b.t, func() error {
+		listed, err := list(context.Background(), topic)
+		if err != nil {
+			return err
+		}
+		listed.Each(func(o kadm.ListedOffset) { offsets[o.Partition] = o.Offset })
+		return listed.Error()
+	})
+	return offsets
+}

@@ -1,0 +1,60 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Pair is a directed pair of vertices.
+type Pair struct{ Src, Dst string }
+
+// Edges is the total weight on each pair of one graph.
+type Edges map[Pair]float64
+
+// Replay returns the edges that input records leave in each graph when applied
+// once each, in time order. It shares no code with Shoal, and reads only
+// string IDs and RFC 3339 times: anything else it takes to be rejected.
+func Replay(input []*kgo.Record) map[string]Edges {
+	var records []Record
+	for _, raw := range input {
+		record := Record{Graph: "default", Weight: 1, Time: raw.Timestamp}
+		if json.Unmarshal(raw.Value, &record) == nil {
+			records = append(records, record)
+		}
+	}
+	slices.SortStableFunc(records, func(a, b Record) int { return a.Time.Compare(b.Time) })
+
+	// Going back in time, an edge stands unless a record already seen undoes it.
+	type target struct{ graph, id, src, dst string }
+	undone := map[target]bool{}
+	graphs := map[string]Edges{}
+	for _, r := range slices.Backward(records) {
+		id := target{graph: r.Graph, id: r.ID}
+		switch op := cmp.Or(r.Op, "add"); {
+		case op == "erase":
+			undone[target{graph: r.Graph, src: r.Src}] = true
+		case op == "remove" && r.ID == "":
+			for _, dst := range r.Dst {
+				undone[target{graph: r.Graph, src: r.Src, dst: dst}] = true
+			}
+		case op == "add" && r.Src != "" && !undone[id]:
+			for _, dst := range r.Dst {
+				erased := undone[target{graph: r.Graph, src: r.Src}] || undone[target{graph: r.Graph, src: dst}]
+				if erased || dst == r.Src || undone[target{graph: r.Graph, src: r.Src, dst: dst}] {
+					continue
+				}
+				if graphs[r.Graph] == nil {
+					graphs[r.Graph] = Edges{}
+				}
+				graphs[r.Graph][Pair{r.Src, dst}] += r.Weight
+			}
+		}
+		if r.ID != "" {
+			undone[id] = true
+		}
+	}
+	return graphs
+}
