@@ -1,0 +1,17 @@
+FROM golang:1.26-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=devel
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /shoal ./cmd/shoal
+
+# Alpine brings root certificates, and wget for health checks.
+FROM alpine:3.22
+RUN adduser -D -H -u 10001 shoal && mkdir /var/lib/shoal && chown shoal:shoal /var/lib/shoal
+COPY --from=build /shoal /usr/local/bin/shoal
+USER 10001:10001
+VOLUME /var/lib/shoal
+EXPOSE 8080
+ENTRYPOINT ["shoal"]
+CMD ["--help"]
