@@ -1,0 +1,32 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"shoal/internal/input"
+)
+
+// addInputFlags binds the flags that say how to read a record, from a topic or a file.
+func addInputFlags(flags *pflag.FlagSet, o *input.Options) {
+	flags.StringSliceVar(&o.Fields, "field", nil, "read a field from another member or column, as `NAME=PATH`: src=follower.id")
+	flags.StringVar(&o.Map, "map", "", "jq program in a `FILE` that turns each record into events")
+	flags.StringVar(&o.Preset, "preset", "", "built-in mapping by `NAME`: "+strings.Join(input.PresetNames(), ", "))
+	flags.StringVar(&o.TimeUnit, "time-unit", "", "`UNIT` of numeric times: s, ms, us or ns (default: by their size)")
+	flags.StringVar(&o.TimeFormat, "time-format", "", "strptime `LAYOUT` of times that are not ISO 8601, such as '%d/%m/%Y %H:%M'")
+	flags.StringVar(&o.Registry.URL, "schema-registry", "", "`URL` of the registry, for Avro and JSON Schema in the Confluent wire format")
+	flags.StringVar(&o.Registry.AuthFile, "schema-registry-auth-file", "", "`FILE` with the registry's USER:PASSWORD or bearer token")
+	flags.StringVar(&o.Registry.CAFile, "schema-registry-ca", "", "PEM `FILE` of the authorities to trust for the registry")
+}
+
+// addFileFlags binds the flags that only files need. Commands that read a file call both.
+func addFileFlags(flags *pflag.FlagSet, o *input.Options) {
+	flags.StringSliceVar(&o.Columns, "columns", nil, "`NAMES` of a table's columns in order, such as src,dst,time; - ignores one")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "`CHARACTER` between cells, or tab or space (default: worked out)")
+	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: `yes|no` (default: worked out)")
+	flags.StringVar(&o.Comments, "comments", "", "whether # and % at the start of a line mean a comment: `yes|no` (default: worked out)")
+	flags.StringVar(&o.Decimal, "decimal", "", "decimal mark of weights such as 1,234: `point|comma`")
+	flags.StringVar(&o.Encoding, "encoding", "", "`NAME` of the file's encoding, such as windows-1252 (default: UTF-8, or by byte-order mark)")
+	flags.BoolVar(&o.SkipBadLines, "skip-bad-lines", false, "count lines that cannot be read and go on, instead of stopping")
+}

@@ -1,0 +1,150 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"shoal/internal/event"
+)
+
+// Record is a Kafka record, or a line of a JSON Lines file.
+type Record struct {
+	Key, Value []byte
+	Headers    []Header
+	Topic      string
+	Time       int64 // Unix microseconds; the time of events that state none
+}
+
+// Header is one of a Kafka record's headers.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Decoder turns records into events. It is for one goroutine at a time.
+type Decoder struct {
+	builder
+	json     jsonReader
+	mapping  *mapping  // nil without --map or --preset
+	registry *registry // nil without --schema-registry
+}
+
+// NewDecoder checks the options and compiles the mapping, if there is one.
+func NewDecoder(o Options) (*Decoder, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	paths, err := parseRenames(o.Fields)
+	if err != nil {
+		return nil, err
+	}
+	d := &Decoder{builder: builder{times: timeParser{unit: timeUnits[o.TimeUnit], format: o.TimeFormat}}}
+	d.json = jsonReader{builder: &d.builder, root: newMemberTree(paths.withDefaults())}
+	if o.Map != "" || o.Preset != "" {
+		if d.mapping, err = newMapping(o, paths, &d.builder); err != nil {
+			return nil, err
+		}
+	}
+	if o.Registry.URL != "" {
+		if d.registry, err = newRegistry(o.Registry); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// Decode appends a record's unstamped events, which borrow from the record and
+// are valid until the next call. On an error it appends nothing. A *Rejection
+// concerns this record only; any other error means that ctx ended.
+func (d *Decoder) Decode(ctx context.Context, r *Record, into []event.Event) ([]event.Event, error) {
+	d.arena = d.arena[:0]
+	defaultTime := r.Time
+	if defaultTime < 0 { // Kafka's mark for a record without a timestamp
+		defaultTime = time.Now().UnixMicro()
+	}
+	return d.decode(ctx, r, defaultTime, into)
+}
+
+// Skipped returns running counts.
+func (d *Decoder) Skipped() Skips { return d.skips }
+
+func (d *Decoder) decode(ctx context.Context, r *Record, defaultTime int64, into []event.Event) ([]event.Event, error) {
+	skips := d.skips
+	events, err := d.route(ctx, r, defaultTime, into)
+	if err == nil && len(events) > len(into)+1 {
+		err = checkRecordSize(events[len(into):])
+	}
+	if err != nil {
+		d.skips = skips
+		return into, err
+	}
+	return events, nil
+}
+
+func (d *Decoder) route(ctx context.Context, r *Record, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
+	value := r.Value
+	if len(value) > MaxRecordBytes {
+		return nil, overLimit("the record", len(value), MaxRecordBytes)
+	}
+	if len(value) == 0 || value[0] != '{' {
+		if value, err = d.unwrap(ctx, value); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case value == nil && (d.mapping == nil || d.mapping.onTombstone == nil):
+		d.skips.Tombstones++
+		return into, nil
+	case d.mapping != nil:
+		key, err := d.readableKey(ctx, r.Key)
+		if err != nil {
+			return nil, err
+		}
+		return d.mapping.apply(r, key, value, defaultTime, into)
+	}
+	if err := d.json.read(value); err != nil {
+		return nil, err
+	}
+	if into, err = d.build(defaultTime, into); err != nil {
+		if rejection, ok := errors.AsType[*Rejection](err); ok && rejection.Reason == ReasonMissing {
+			rejection.Message += "; the record has " + memberNames(value) + " (see --field, --preset and --map)"
+		}
+	}
+	return into, err
+}
+
+// unwrap returns the JSON in a value, or nil for a tombstone.
+func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error) {
+	if value == nil {
+		return nil, nil
+	}
+	if len(value) > 0 && value[0] == wireMagic {
+		if d.registry == nil {
+			return nil, reject(ReasonUnsupported, "begins with a zero byte, as the Confluent wire format does: name the registry with --schema-registry")
+		}
+		if value, err = d.registry.toJSON(ctx, value); err != nil {
+			return nil, err
+		}
+	}
+	switch value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte("\ufeff"))); string(value) {
+	case "":
+		return nil, reject(ReasonMalformed, "the record is blank")
+	case "null":
+		return nil, nil
+	}
+	return value, nil
+}
+
+// readableKey returns a key in the Confluent wire format as JSON, and any other as it is.
+func (d *Decoder) readableKey(ctx context.Context, key []byte) ([]byte, error) {
+	if d.registry == nil || !d.mapping.usesKey || len(key) == 0 || key[0] != wireMagic {
+		return key, nil
+	}
+	decoded, err := d.registry.toJSON(ctx, key)
+	if _, rejected := errors.AsType[*Rejection](err); rejected {
+		return key, nil // a binary integer also begins with zero
+	}
+	return decoded, err
+}

@@ -1,0 +1,238 @@
+package input
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"shoal/internal/event"
+)
+
+func TestSampleEdgeLists(t *testing.T) {
+	for _, c := range []struct {
+		file    string
+		options Options
+		want    []string
+		skips   Skips
+	}{
+		{"snap-static.txt", Options{}, []string{"0>1", "1>0", "1>2"}, Skips{SelfLoops: 1}},
+		{"snap-temporal.txt", byPosition("src", "dst", "time"), []string{"1>2", "2>3 @1m0s", "1>2 @30s"}, Skips{}},
+		{"snap-signed.csv", byPosition("src", "dst", "weight", "time"), []string{"1>2 w=4 @250ms", "3>1 @1m30s"}, Skips{NonPositive: 1}},
+		{"out.konect-dynamic", Options{}, []string{"1>2", "2>3 @1s", "1>3 @2s", "-1>2 @3s", "-2>1 @3s"}, Skips{}},
+		{"out.konect-bipartite", Options{}, []string{"left:1>right:1", "left:1>right:2", "left:2>right:1"}, Skips{}},
+		{"netrepo.mtx", Options{}, []string{"2>1", "3>1", "4>3"}, Skips{}},
+		{"gephi-table.csv", Options{}, []string{"Vale, Orla>bram id=0 w=2.5", "bram>cleo id=1"}, Skips{}},
+	} {
+		got, summary, err := readAll(t, "testdata/edgelists/"+c.file, c.options)
+		require.NoError(t, err, c.file)
+		require.Equal(t, c.want, got, c.file)
+		require.Equal(t, c.skips, summary.Skips, c.file)
+		if c.options.Columns != nil {
+			_, _, err = readAll(t, "testdata/edgelists/"+c.file, Options{})
+			require.ErrorContains(t, err, "--columns "+strings.Join(c.options.Columns, ","))
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = "src,dst,weight\nada,bo,2.5\nbo,zoë,1\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	for name, content := range map[string]string{
+		"clean":            clean,
+		"byte-order mark":  "\ufeff" + clean,
+		"UTF-16":           utf16,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"no last newline":  strings.TrimSpace(clean),
+		"tabs":             strings.ReplaceAll(clean, ",", "\t"),
+		"bars":             strings.ReplaceAll(clean, ",", "|"),
+		"aligned":          strings.ReplaceAll(clean, ",", "   "),
+		"padding":          strings.ReplaceAll(clean, ",", " ,\u00a0 "),
+		"semicolons":       "sep=;\nsrc;dst;weight\nada;bo;2,5\nbo;zoë;1\n",
+		"blank rows":       "\n,,\n" + strings.ReplaceAll(clean, "\n", "\n\n , ,\n"),
+		"empty columns":    ",src,dst,weight,,\n,ada,bo,2.5,,\n,bo,zoë,1,,\n",
+		"comments":         "# a, b\n#todo\n" + clean + "% the end\n",
+		"title":            "Messages from Ada to Bo\nMarch, 2026\n\n" + clean,
+		"padded title":     "Report,,\n,,\n" + clean,
+		"other names":      "Note,WEIGHT,Target ID,source_id\n\"two\nlines\",2.5,bo,ada\n,,zoë,bo\n",
+		"all quoted":       `"src","dst","weight"` + "\n" + `"ada", "bo" ,"2.5"` + "\n" + `"bo","zoë",""`,
+		"joined files":     "src,dst,weight\nada,bo,2.5\nsrc,dst,weight\nbo,zoë,1\n",
+		"comment header":   "#source,target,weight\nada,bo,2.5\nbo,zoë,1\n",
+		"JSON Lines":       "# note\r\n\r\n" + `{"src":"ada","dst":"bo","weight":2.5}` + "\r\n" + `{"src":"bo","dst":"zoë"}`,
+		"KONECT with tabs": "% asym posweighted\nada bo\t2.5\nbo zoë\n",
+	} {
+		got, _, err := readAll(t, writeFile(t, "edges", content), Options{})
+		require.NoError(t, err, name)
+		require.Equal(t, []string{"ada>bo w=2.5", "bo>zoë"}, got, name)
+	}
+}
+
+func TestFilesWithoutAKnownHeader(t *testing.T) {
+	for content, want := range map[string][]string{
+		"":                              nil,
+		"# nothing\n":                   nil,
+		"src,dst\n":                     nil,
+		"Ada L\tBo K\nBo K\tCy, D\n":    {"Ada L>Bo K", "Bo K>Cy, D"},
+		"a,b\n1,2\n2,3\n":               {"1>2", "2>3"},
+		"u v\nv w\n":                    {"u>v", "v>w"},
+		"ada,bo\nfrom,to\n":             {"ada>bo", "from>to"},
+		"My edges\n\n1\t2\n2\t3\n":      {"1>2", "2>3"},
+		"1 2\n2\t3\n3\t4\n#4 5\n":       {"1>2", "2>3", "3>4"},
+		"007,7\n9007199254740993,7\n":   {"007>7", "9007199254740993>7"},
+		`"a ""b""",c\n` + "\n" + `5",d`: {`a "b">c\n`, `5">d`},
+		"# FromNodeId ToNodeId Sign\n1\t2\t-1\n2\t3\t1\n":                       {"2>3"},
+		"%%MatrixMarket matrix coordinate real general\n% c\n2 3 1\n1 1 5e-1\n": {"left:1>right:1 w=0.5"},
+	} {
+		got, _, err := readAll(t, writeFile(t, "edges", content), Options{})
+		require.NoError(t, err, content)
+		require.Equal(t, want, got, content)
+	}
+}
+
+func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
+	for _, c := range []struct {
+		content, line, flag string
+		settled             Options
+		want                []string
+	}{
+		{"# c\n1 2 3\n", "line 2", "--columns src,dst,weight", byPosition("src", "dst", "weight"), []string{"1>2 w=3"}},
+		{"x 1 2\n", "line 1", "--columns", byPosition("-", "dst", "src"), []string{"2>1"}},
+		{"n,buyer,seller\n1,ada,bo\n2,bo,cy\n", "line 1", "--field src=COLUMN", fields("src=Buyer", "dst=seller"), []string{"ada>bo", "bo>cy"}},
+		{"user,mentioned\nada,bo\n", "line 1", "--header yes", Options{Header: "yes"}, []string{"ada>bo"}},
+		{"author,ada\nada,bo\n", "line 1", "--header no", Options{Header: "no"}, []string{"author>ada", "ada>bo"}},
+		{"ada,bo\n#go,ada\n", "line 2", "--comments no", Options{Comments: "no"}, []string{"ada>bo", "#go>ada"}},
+		{"#go,ada\nada,bo\n", "line 1", "--comments yes", Options{Comments: "yes"}, []string{"ada>bo"}},
+		{"src;dst;weight\na;b;1,234\n", "line 2", "--decimal comma", Options{Decimal: "comma"}, []string{"a>b w=1.234"}},
+		{"src;dst;weight\na;b;1.234\n", "line 2", "--decimal comma", Options{Decimal: "comma"}, []string{"a>b w=1234"}},
+		{"src,dst,date\na,b,01/03/2026\n", "line 2", "--time-format", Options{TimeFormat: "%d/%m/%Y"}, []string{"a>b @-12h0m0s"}},
+		{"ada,bo\nbo,zo\xeb\n", "line 2", "--encoding windows-1252", Options{Encoding: "windows-1252"}, []string{"ada>bo", "bo>zoë"}},
+		{"a:b\n", "line 1", "--delimiter", Options{Delimiter: ":"}, []string{"a>b"}},
+	} {
+		path := writeFile(t, "edges", c.content)
+		_, _, err := readAll(t, path, Options{})
+		require.ErrorContains(t, err, path+": "+c.line+": ")
+		require.ErrorContains(t, err, c.flag)
+		got, _, err := readAll(t, path, c.settled)
+		require.NoError(t, err, c.content)
+		require.Equal(t, c.want, got)
+	}
+}
+
+func TestBadLinesStopTheReadingUnlessSkipped(t *testing.T) {
+	tables := []string{"c", ",d", "c,d,e", `"c,d`, `"c"x,d`, "c," + strings.Repeat("d", MaxNameBytes+1), strings.Repeat("c", MaxRecordBytes+readBytes)}
+	for i, bad := range append(tables, "{") {
+		content := "a,b\n\n" + bad + "\nb,c\n"
+		if i == len(tables) {
+			content = `{"src":"a","dst":"b"}` + "\n\n" + bad + "\n" + `{"src":"b","dst":"c"}`
+		}
+		path := writeFile(t, "edges", content)
+		got, _, err := readAll(t, path, Options{})
+		require.ErrorContains(t, err, "line 3: ")
+		require.Equal(t, []string{"a>b"}, got)
+		got, summary, err := readAll(t, path, Options{SkipBadLines: true})
+		require.NoError(t, err)
+		require.Equal(t, []string{"a>b", "b>c"}, got)
+		require.Contains(t, summary.String(), "read 2 events; skipped 1 bad line (first on line 3: ")
+	}
+}
+
+func TestFilesThatGiveNothingSayWhy(t *testing.T) {
+	for _, c := range []struct {
+		name, content, message string
+		options                Options
+	}{
+		{"a.json", `[{"src":1,"dst":2}]`, "jq -c", Options{}},
+		{"a.xlsx", "PK", "export", Options{}},
+		{"a", "\x1f\x8b\x08\x00", ".gz", Options{}},
+		{"a.gz", "1 2\n3 4\n5 6\n", "gzip: invalid header", Options{}},
+		{"a.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n", "coordinate", Options{}},
+		{"a", `{"src":1,"dst":2}`, "1 record that the mapping gave nothing for", Options{Preset: "mastodon"}},
+		{"a", "src,dst\n1,2\n", "no such column", fields("time=when")},
+		{"a", "1,2\n", "--columns needs src and dst", byPosition("src", "time")},
+	} {
+		_, _, err := readAll(t, writeFile(t, c.name, c.content), c.options)
+		require.ErrorContains(t, err, c.message)
+	}
+}
+
+func TestTimesInFiles(t *testing.T) {
+	path := writeFile(t, "edges", "src,dst,time\na,b,\nb,c,5\nc,d,3\nd,e,2999-01-01\ne,f,\n")
+	for keepUntimed, first := range map[bool]int64{false: 1, true: event.NoTime} {
+		var times []int64
+		summary, err := ReadFile(t.Context(), path, Options{KeepUntimed: keepUntimed}, func(events []event.Event) error {
+			for _, e := range events {
+				times = append(times, e.Time)
+			}
+			return nil
+		})
+		require.NoError(t, err)
+		require.Equal(t, []int64{first, 5e6, 3e6, 5e6 + 1}, times)
+		require.True(t, summary.Timed)
+		require.Contains(t, summary.String(), "1 record dated ahead (first on line 5: ")
+	}
+}
+
+func manyRows(n int) (content string, want []string) {
+	var rows strings.Builder
+	for i := range n {
+		fmt.Fprintf(&rows, "%d\t%d\r\n", i, i+1)
+		want = append(want, fmt.Sprintf("%d>%d", i, i+1))
+	}
+	return rows.String(), want
+}
+
+func TestCompressedFiles(t *testing.T) {
+	content, want := manyRows(10 * batchEvents)
+	var gz bytes.Buffer
+	w := gzip.NewWriter(&gz)
+	_, _ = w.Write([]byte(content))
+	require.NoError(t, w.Close())
+	for name, data := range map[string][]byte{"e.tsv.GZ": gz.Bytes(), "e.zst": zstd.EncodeTo(nil, []byte(content))} {
+		got, summary, err := readAll(t, writeFile(t, name, string(data)), Options{})
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+		require.False(t, summary.Timed)
+
+		got, _, err = readAll(t, writeFile(t, name, string(data[:len(data)*2/3])), Options{SkipBadLines: true})
+		require.ErrorContains(t, err, "cut short")
+		require.Equal(t, want[:len(got)], got, "half a row is no edge")
+	}
+}
+
+func TestStandardInputIsYieldedAsItComes(t *testing.T) {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer func(stdin *os.File) { os.Stdin, _ = stdin, w.Close() }(os.Stdin)
+	os.Stdin = r
+	_, _ = w.WriteString(`{"src":1,"dst":2}` + "\n")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var got []string
+	_, err = ReadFile(ctx, "-", Options{}, func(events []event.Event) error {
+		if got = append(got, showAll(events)...); len(got) == 1 {
+			_, _ = w.WriteString(`{"src":3,"dst":4}` + "\n")
+		} else {
+			cancel()
+		}
+		return nil
+	})
+	require.ErrorIs(t, err, context.Canceled)
+	require.Equal(t, []string{"1>2", "3>4"}, got)
+}
+
+func TestYieldsErrorEndsTheReading(t *testing.T) {
+	content, _ := manyRows(10 * batchEvents)
+	full := errors.New("full")
+	_, err := ReadFile(t.Context(), writeFile(t, "edges", content), Options{}, func([]event.Event) error { return full })
+	require.Equal(t, full, err)
+}

@@ -1,0 +1,134 @@
+package input
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/itchyny/gojq"
+)
+
+//go:embed presets/*.jq
+var presets embed.FS
+
+// PresetNames lists the built-in jq programs.
+func PresetNames() (names []string) {
+	files, _ := presets.ReadDir("presets") // embedded, so it is there
+	for _, file := range files {
+		names = append(names, strings.TrimSuffix(file.Name(), ".jq"))
+	}
+	return names
+}
+
+// Preset returns the source of a built-in jq program.
+func Preset(name string) (string, error) {
+	source, err := presets.ReadFile("presets/" + name + ".jq")
+	if err != nil {
+		return "", fmt.Errorf("no preset is called %q: want one of %s", name, strings.Join(PresetNames(), ", "))
+	}
+	return string(source), nil
+}
+
+// jqFunctions are what Shoal adds to the language.
+func jqFunctions(paths renames) []gojq.CompilerOption {
+	return []gojq.CompilerOption{
+		gojq.WithFunction("field", 1, 2, func(input any, args []any) any { return lookUpField(paths, input, args) }),
+		gojq.WithFunction("html_text", 0, 0, func(input any, _ []any) any { return htmlText(input) }),
+	}
+}
+
+// lookUpField is field(NAME; DEFAULTS): the first value that the input has at
+// the paths given by --field NAME=PATH, or else at the default paths, or else at NAME.
+func lookUpField(paths renames, input any, args []any) any {
+	name, _ := args[0].(string)
+	f := slices.Index(fieldNames[:], name)
+	if f < 0 {
+		return fmt.Errorf("field(%s): want one of %s", gojq.Preview(args[0]), strings.Join(fieldNames[:], ", "))
+	}
+	alternatives := paths[f]
+	if alternatives == nil {
+		defaults, _ := args[len(args)-1].(string)
+		alternatives = strings.Fields(defaults)
+	}
+	for _, path := range alternatives {
+		if value := lookUp(input, path); value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+func lookUp(input any, path string) any {
+	object, _ := input.(map[string]any)
+	first, rest, nested := strings.Cut(path, ".")
+	if value := object[path]; value != nil || !nested {
+		return value
+	}
+	return lookUp(object[first], rest)
+}
+
+var (
+	htmlBreak = regexp.MustCompile(`<br[^>]*>|</(p|li|blockquote|pre)>`)
+	htmlTag   = regexp.MustCompile(`<[^>]*>`)
+)
+
+// htmlText returns the words of sanitised HTML, such as a Mastodon status.
+func htmlText(input any) any {
+	markup, ok := input.(string)
+	if !ok {
+		return nil
+	}
+	return strings.TrimSpace(html.UnescapeString(htmlTag.ReplaceAllString(htmlBreak.ReplaceAllString(markup, " "), "")))
+}
+
+// Limits on one run of a program.
+const (
+	maxMappingSteps = 5_000_000
+	maxMappingTime  = 5 * time.Second
+)
+
+// budget is a context that ends when a program has run too long. gojq asks
+// for Done before each instruction, so the limit is a count, and the same on
+// a loaded machine as on an idle one. The clock only backs it up against slow
+// instructions, and does not start until a run is far longer than usual.
+type budget struct {
+	steps    int
+	deadline time.Time
+	spent    bool
+}
+
+var closed = func() <-chan struct{} {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx.Done()
+}()
+
+func (b *budget) Done() <-chan struct{} {
+	const stepsPerClockReading = 4096
+	if b.steps++; b.steps%stepsPerClockReading == 0 {
+		if b.deadline.IsZero() {
+			b.deadline = time.Now().Add(maxMappingTime)
+		}
+		b.spent = b.steps > maxMappingSteps || time.Now().After(b.deadline)
+	}
+	if b.spent {
+		return closed
+	}
+	return nil
+}
+
+func (b *budget) Err() error {
+	if b.spent {
+		return errors.New("it ran too long")
+	}
+	return nil
+}
+
+func (b *budget) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (b *budget) Value(any) any               { return nil }

@@ -1,0 +1,263 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+)
+
+// member is a node in the tree of the JSON members that hold fields.
+type member struct {
+	name     string
+	holds    []candidate
+	children []*member
+}
+
+// candidate is one place to find a field. Of those that a record has, the highest rank wins.
+type candidate struct {
+	field field
+	rank  int32
+}
+
+func newMemberTree(paths renames) *member {
+	root := &member{}
+	for f, alternatives := range paths {
+		for i, path := range alternatives {
+			c := candidate{field(f), int32(len(alternatives) - i)}
+			root.add(strings.Split(path, "."), c)
+			if strings.Contains(path, ".") {
+				root.add([]string{path}, c) // flattened records have the dots in their keys
+			}
+		}
+	}
+	return root
+}
+
+func (m *member) add(path []string, c candidate) {
+	if len(path) == 0 {
+		m.holds = append(m.holds, c)
+		return
+	}
+	child := m.child([]byte(path[0]))
+	if child == nil {
+		child = &member{name: path[0]}
+		m.children = append(m.children, child)
+	}
+	child.add(path[1:], c)
+}
+
+func (m *member) child(name []byte) *member {
+	for _, child := range m.children {
+		if child.name == string(name) {
+			return child
+		}
+	}
+	return nil
+}
+
+// jsonReader fills a builder's draft from a JSON object, in one pass and without allocating.
+type jsonReader struct {
+	*builder
+	root               *member
+	parser, listParser jx.Decoder
+	ranks              [fieldCount]int32
+}
+
+func (r *jsonReader) read(record []byte) error {
+	if err := checkJSON(record); err != nil {
+		return err
+	}
+	r.reset()
+	r.ranks = [fieldCount]int32{}
+	r.parser.ResetBytes(record)
+	if err := r.object(r.root); err != nil {
+		if rejection, ok := errors.AsType[*Rejection](err); ok {
+			return rejection
+		}
+		return malformed(record)
+	}
+	return checkEnd(&r.parser, record)
+}
+
+func (r *jsonReader) object(parent *member) error {
+	return r.parser.ObjBytes(func(d *jx.Decoder, name []byte) error {
+		m := parent.child(name)
+		if m == nil {
+			return d.Skip()
+		}
+		if m.children != nil && d.Next() == jx.Object {
+			return r.object(m)
+		}
+		raw, err := d.Raw()
+		if err != nil || raw[0] == 'n' {
+			return err
+		}
+		for _, c := range m.holds {
+			if c.rank >= r.ranks[c.field] {
+				r.ranks[c.field] = c.rank
+				if err := r.set(c.field, raw); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// set takes a field's value as valid JSON.
+func (r *jsonReader) set(f field, raw []byte) (err error) {
+	if f == fieldDst {
+		if r.targets, r.isList = r.targets[:0], raw[0] == '['; r.isList {
+			r.values[f] = nil
+			return r.setTargets(raw)
+		}
+	}
+	r.values[f], err = r.scalar(f, raw)
+	return err
+}
+
+func (r *jsonReader) setTargets(list []byte) error {
+	r.listParser.ResetBytes(list)
+	return r.listParser.Arr(func(d *jx.Decoder) error {
+		if len(r.targets) == MaxEvents {
+			return errTooManyEvents
+		}
+		raw, err := d.Raw()
+		if err != nil {
+			return err
+		}
+		dst, err := r.scalar(fieldDst, bytes.TrimSpace(raw))
+		r.targets = append(r.targets, dst)
+		return err
+	})
+}
+
+// scalar returns the text of a string or the digits of a number, so 7 and "7" are one name.
+func (r *jsonReader) scalar(f field, raw []byte) ([]byte, error) {
+	switch c := raw[0]; {
+	case c == '"':
+		if bytes.IndexByte(raw, '\\') < 0 {
+			return raw[1 : len(raw)-1], nil
+		}
+		return r.unescape(f, raw)
+	case c == '-' || c-'0' <= 9:
+		return checkNumber(f, raw)
+	}
+	return nil, wrongType(f, raw)
+}
+
+func (r *jsonReader) unescape(f field, raw []byte) (_ []byte, err error) {
+	start := len(r.arena)
+	if r.arena, err = appendUnescaped(r.arena, raw); err != nil {
+		return nil, err
+	}
+	if f != fieldText && lostSurrogate(raw, r.arena[start:]) {
+		return nil, reject(ReasonInvalid, "%s holds half a surrogate pair", f)
+	}
+	return r.arena[start:], nil
+}
+
+func appendUnescaped(dst, quoted []byte) ([]byte, error) {
+	var d jx.Decoder
+	d.ResetBytes(quoted)
+	return d.StrAppend(dst)
+}
+
+// lostSurrogate reports whether unescaping turned half a surrogate pair into
+// U+FFFD. That harms no text, but would make two names one.
+func lostSurrogate(quoted, text []byte) bool {
+	replacement := []byte("\ufffd")
+	n := bytes.Count(text, replacement)
+	return n > 0 && n > bytes.Count(quoted, replacement)+bytes.Count(bytes.ToLower(quoted), []byte(`\ufffd`))
+}
+
+// checkNumber refuses a fraction or an exponent as a name: it has been through a float.
+func checkNumber(f field, number []byte) ([]byte, error) {
+	if f == fieldTime || f == fieldWeight || f == fieldText {
+		return number, nil
+	}
+	for _, c := range number[1:] {
+		if c-'0' > 9 {
+			return nil, wrongType(f, number)
+		}
+	}
+	return number, nil
+}
+
+func wrongType(f field, value []byte) error {
+	want := "a string or an integer"
+	switch f {
+	case fieldTime, fieldWeight:
+		want = "a number or a string"
+	case fieldText, fieldOp:
+		want = "a string"
+	}
+	return reject(ReasonInvalid, "%s is %s: want %s (--field %[1]s=PATH reads it from elsewhere)", f, excerpt(value), want)
+}
+
+// checkJSON applies the rules that the parser does not.
+func checkJSON(record []byte) error {
+	if !utf8.Valid(record) {
+		return reject(ReasonMalformed, "not valid UTF-8: %s", excerpt(record))
+	}
+	if len(record) > MaxDepth && isTooDeep(record) {
+		return reject(ReasonLimit, "nested more than %d deep", MaxDepth)
+	}
+	return nil
+}
+
+func isTooDeep(record []byte) bool {
+	if bytes.Count(record, []byte("{"))+bytes.Count(record, []byte("[")) <= MaxDepth {
+		return false
+	}
+	depth, inString := 0, false
+	for i := 0; i < len(record) && depth <= MaxDepth; i++ {
+		switch c := record[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth > MaxDepth
+}
+
+// checkEnd rejects anything after the record's one value.
+func checkEnd(parser *jx.Decoder, record []byte) error {
+	if parser.Skip() != io.EOF { //nolint:errorlint // a wrapped EOF means a second value, cut short
+		return malformed(record)
+	}
+	return nil
+}
+
+// malformed parses a bad record again, with a parser whose messages are for people.
+func malformed(record []byte) error {
+	if err := json.Unmarshal(record, new(json.RawMessage)); err != nil {
+		return reject(ReasonMalformed, "not JSON (%v): %s", err, excerpt(record))
+	}
+	return reject(ReasonMalformed, "not a JSON object: %s", excerpt(record))
+}
+
+// memberNames lists an object's first members, for a message.
+func memberNames(record []byte) string {
+	const most = 12
+	var names []string
+	_ = jx.DecodeBytes(record).ObjBytes(func(d *jx.Decoder, name []byte) error {
+		if len(names) < most {
+			names = append(names, excerpt(name))
+		}
+		return d.Skip()
+	})
+	return cmp.Or(strings.Join(names, ", "), "no members")
+}

@@ -1,0 +1,193 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const readBytes = 256 << 10
+
+// lines reads a file line by line, and can look ahead.
+type lines struct {
+	name      string // for messages
+	extension string // in lower case, without that of the compression
+	number    int    // of the line that next returned last
+	// beforeWait, if set, is called before each read that may wait for a pipe's writer.
+	beforeWait func()
+
+	file     *os.File
+	isPipe   bool
+	close    func()
+	scanner  *bufio.Scanner
+	ahead    [][]byte
+	overlong bool // the rest of a line past the limit is being dropped
+}
+
+func openLines(path, encodingName string) (_ *lines, err error) {
+	fallback := encoding.Nop
+	if encodingName != "" {
+		if fallback, err = htmlindex.Get(encodingName); err != nil {
+			return nil, fmt.Errorf("--encoding %q: want a name such as windows-1252 or utf-16le", encodingName)
+		}
+	}
+	l := &lines{name: "standard input", file: os.Stdin, close: func() {}}
+	if path != "-" {
+		if l.file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		l.name, l.close = path, func() { _ = l.file.Close() }
+	}
+	raw, err := l.decompress(strings.ToLower(path))
+	if err != nil {
+		l.close()
+		return nil, fmt.Errorf("%s: %w", l.name, err)
+	}
+	l.scanner = bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(raw, readBytes), unicode.BOMOverride(fallback.NewDecoder())))
+	l.scanner.Buffer(make([]byte, readBytes), 2*MaxRecordBytes)
+	l.scanner.Split(l.split)
+	return l, nil
+}
+
+func (l *lines) decompress(path string) (io.Reader, error) {
+	compression := filepath.Ext(path)
+	l.extension = filepath.Ext(strings.TrimSuffix(path, compression))
+	switch compression {
+	case ".gz":
+		return gzip.NewReader(l.file)
+	case ".zst", ".zstd":
+		return zstd.NewReader(l.file, zstd.WithDecoderConcurrency(1))
+	case ".xlsx", ".xls", ".ods", ".parquet", ".avro", ".zip", ".bz2", ".xz", ".tar", ".tgz":
+		return nil, fmt.Errorf("%s files are not read: export or unpack it to CSV, TSV or JSON Lines", compression)
+	}
+	info, err := l.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	l.extension, l.isPipe = compression, !info.Mode().IsRegular()
+	return l, nil
+}
+
+// Read reads the uncompressed file.
+func (l *lines) Read(p []byte) (int, error) {
+	if l.isPipe && l.beforeWait != nil {
+		l.beforeWait()
+	}
+	return l.file.Read(p)
+}
+
+// split ends a line at LF, CRLF or CR. Of a line past the limit it gives just enough to show that.
+func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	line, advance = data, 0
+	if lf := bytes.IndexByte(data, '\n'); lf >= 0 {
+		line, advance = data[:lf], lf+1
+	}
+	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
+		if line = line[:cr]; cr+1 < len(data) && data[cr+1] != '\n' {
+			advance = cr + 1
+		}
+	}
+	switch {
+	case advance > 0 && l.overlong:
+		l.overlong = false
+		rest, line, err := l.split(data[advance:], atEOF)
+		return advance + rest, line, err
+	case advance > 0:
+		return advance, line, nil
+	case l.overlong:
+		return len(line), nil, nil
+	case len(line) > MaxRecordBytes:
+		l.overlong = true
+		return len(line), line, nil
+	case atEOF && len(data) > 0:
+		return len(data), line, nil
+	}
+	return 0, nil, nil
+}
+
+// next returns the next line, valid until the following call, or io.EOF.
+func (l *lines) next() ([]byte, error) {
+	l.number++
+	if len(l.ahead) > 0 {
+		line := l.ahead[0]
+		l.ahead = l.ahead[1:]
+		return line, nil
+	}
+	return l.scan()
+}
+
+// peek returns the line that next would return after i others, or io.EOF.
+func (l *lines) peek(i int) ([]byte, error) {
+	for len(l.ahead) <= i {
+		line, err := l.scan()
+		if err != nil {
+			return nil, err
+		}
+		l.ahead = append(l.ahead, bytes.Clone(line))
+	}
+	return l.ahead[i], nil
+}
+
+func (l *lines) scan() ([]byte, error) {
+	// After a failed read the scanner offers the broken line as if it were the last.
+	if l.scanner.Scan() && l.scanner.Err() == nil {
+		return l.scanner.Bytes(), nil
+	}
+	if errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF) {
+		return nil, errors.New("the compressed data is cut short")
+	}
+	return nil, cmp.Or(l.scanner.Err(), io.EOF)
+}
+
+// skip drops n lines that were peeked at.
+func (l *lines) skip(n int) { l.ahead, l.number = l.ahead[n:], l.number+n }
+
+// holdsJSON reports whether the file is JSON Lines, going by its first line that is no comment.
+func (l *lines) holdsJSON() (bool, error) {
+	for i := 0; ; i++ {
+		line, err := l.peek(i)
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		switch line = bytes.TrimSpace(line); {
+		case i < maxPreambleLines && (len(line) == 0 || startsComment(line)):
+		case jsonDocument.Match(line):
+			return false, errors.New("want one JSON object a line, not an array or an indented document: jq -c '.[]' or jq -c . converts it")
+		default:
+			return jsonLine.Match(line) || l.extension == ".jsonl" || l.extension == ".ndjson", nil
+		}
+	}
+}
+
+var (
+	jsonLine     = regexp.MustCompile(`^(\{\s*["}]|null$)`)
+	jsonDocument = regexp.MustCompile(`^(\[\s*(\{|$)|\{$)`)
+)
+
+// nextJSON returns the next line that is neither blank nor a comment.
+func (l *lines) nextJSON() ([]byte, error) {
+	for {
+		line, err := l.next()
+		if line = bytes.TrimSpace(line); err != nil || len(line) > 0 && !startsComment(line) {
+			return line, err
+		}
+	}
+}
+
+func startsComment(line []byte) bool { return len(line) > 0 && (line[0] == '#' || line[0] == '%') }

@@ -1,0 +1,274 @@
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+	"github.com/itchyny/gojq"
+
+	"shoal/internal/event"
+	"shoal/internal/output"
+)
+
+// tombstoneHandler is the function that a program defines to see tombstones.
+const tombstoneHandler = "on_tombstone"
+
+// mapping runs a jq program on each record and builds events from its outputs.
+type mapping struct {
+	*builder
+	onRecord    *gojq.Code
+	onTombstone *gojq.Code // nil unless the program defines it
+	usesKey     bool
+	usesHeaders bool
+	parser      jx.Decoder
+	budget      budget
+}
+
+func newMapping(o Options, paths renames, b *builder) (*mapping, error) {
+	name, source, err := loadProgram(o)
+	if err != nil {
+		return nil, err
+	}
+	query, err := gojq.Parse(source)
+	if err != nil {
+		if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+			name += fmt.Sprintf(", line %d", 1+strings.Count(source[:min(syntax.Offset, len(source))], "\n"))
+		}
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	text := query.String() // without comments
+	if len(o.Fields) > 0 && !strings.Contains(text, "field(") {
+		return nil, fmt.Errorf("%s never calls field(NAME), so --field would do nothing", name)
+	}
+	m := &mapping{builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
+	options := append(jqFunctions(paths), gojq.WithVariables([]string{"$key", "$headers", "$timestamp", "$topic"}))
+	if m.onRecord, err = gojq.Compile(query, options...); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if slices.ContainsFunc(query.FuncDefs, func(f *gojq.FuncDef) bool { return f.Name == tombstoneHandler }) {
+		call := &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: tombstoneHandler}}
+		if m.onTombstone, err = gojq.Compile(&gojq.Query{FuncDefs: query.FuncDefs, Term: call}, options...); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return m, nil
+}
+
+func loadProgram(o Options) (name, source string, err error) {
+	if o.Preset != "" {
+		source, err = Preset(o.Preset)
+		return "--preset " + o.Preset, source, err
+	}
+	data, err := os.ReadFile(o.Map)
+	if err != nil {
+		return "", "", fmt.Errorf("--map: %w", err)
+	}
+	return o.Map, strings.TrimPrefix(string(data), "\ufeff"), nil
+}
+
+// apply maps one record, whose value is JSON or nil for a tombstone.
+func (m *mapping) apply(r *Record, key, value []byte, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
+	code, input := m.onTombstone, any(nil)
+	if value != nil {
+		code = m.onRecord
+		if input, err = m.parse(value); err != nil {
+			return nil, err
+		}
+	}
+	m.budget = budget{}
+	results := code.RunWithContext(&m.budget, input, m.keyValue(key), m.headersValue(r.Headers), timestampValue(r.Time), r.Topic)
+	given, start := 0, len(into)
+	for result, more := results.Next(); more; result, more = results.Next() {
+		if failure, failed := result.(error); failed {
+			if halt, ok := errors.AsType[*gojq.HaltError](failure); ok && halt.Value() == nil {
+				break
+			}
+			return nil, reject(ReasonMapping, "the mapping failed: %s", output.Terminal(fmt.Sprintf("%.200s", failure)))
+		}
+		if result == nil {
+			continue
+		}
+		if given++; given > MaxEvents || len(into)-start > MaxEvents {
+			return nil, errTooManyEvents
+		}
+		if into, err = m.buildResult(result, defaultTime, into); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case given == 0 && value == nil:
+		m.skips.Tombstones++
+	case given == 0:
+		m.skips.Unmapped++
+	}
+	return into, nil
+}
+
+func (m *mapping) keyValue(key []byte) any {
+	if key == nil || !m.usesKey {
+		return nil
+	}
+	return string(key)
+}
+
+func (m *mapping) headersValue(headers []Header) any {
+	if !m.usesHeaders {
+		return nil
+	}
+	object := make(map[string]any, len(headers))
+	for _, h := range headers {
+		object[h.Key] = string(h.Value)
+	}
+	return object
+}
+
+func timestampValue(micros int64) any {
+	if micros < 0 {
+		return nil
+	}
+	return int(micros / 1000)
+}
+
+func (m *mapping) parse(record []byte) (any, error) {
+	if err := checkJSON(record); err != nil {
+		return nil, err
+	}
+	m.parser.ResetBytes(record)
+	value, err := parseValue(&m.parser)
+	if err != nil {
+		return nil, malformed(record)
+	}
+	return value, checkEnd(&m.parser, record)
+}
+
+// parseValue reads JSON into the types of gojq. Numbers keep their digits.
+func parseValue(d *jx.Decoder) (any, error) {
+	switch d.Next() {
+	case jx.String:
+		return parseString(d)
+	case jx.Number:
+		digits, err := d.Raw()
+		return json.Number(digits), err
+	case jx.Bool:
+		return d.Bool()
+	case jx.Array:
+		array := []any{}
+		err := d.Arr(func(d *jx.Decoder) error {
+			element, err := parseValue(d)
+			array = append(array, element)
+			return err
+		})
+		return array, err
+	case jx.Object:
+		object := map[string]any{}
+		err := d.Obj(func(d *jx.Decoder, name string) (err error) {
+			object[name], err = parseValue(d)
+			return err
+		})
+		return object, err
+	}
+	return nil, d.Null()
+}
+
+// parseString keeps half a surrogate pair from passing for U+FFFD, so that no name is made of it.
+func parseString(d *jx.Decoder) (string, error) {
+	raw, err := d.Raw()
+	if err != nil {
+		return "", err
+	}
+	if bytes.IndexByte(raw, '\\') < 0 {
+		return string(raw[1 : len(raw)-1]), nil
+	}
+	text, err := appendUnescaped(nil, raw)
+	if lostSurrogate(raw, text) {
+		text = bytes.ReplaceAll(text, []byte("\ufffd"), []byte{0xff})
+	}
+	return string(text), err
+}
+
+// buildResult appends the events of one of the program's outputs.
+func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
+	object, ok := result.(map[string]any)
+	if !ok {
+		return nil, reject(ReasonMapping, "the mapping gave %s: want objects such as {src, dst}, one at a time", excerpt(gojq.Preview(result)))
+	}
+	m.reset()
+	defer func(unit time.Duration) { m.times.unit = unit }(m.times.unit)
+	for name, value := range object {
+		f := slices.Index(fieldNames[:], name)
+		switch {
+		case value == nil:
+		case f >= 0:
+			err = m.set(field(f), value)
+		case name == "time_unit":
+			unit, _ := value.(string)
+			if m.times.unit, ok = timeUnits[unit]; !ok {
+				err = reject(ReasonMapping, "time_unit is %s: want s, ms, us or ns", excerpt(gojq.Preview(value)))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return m.build(defaultTime, into)
+}
+
+func (m *mapping) set(f field, value any) (err error) {
+	list, isList := value.([]any)
+	if !isList || f != fieldDst {
+		m.values[f], err = m.scalar(f, value)
+		return err
+	}
+	if m.isList = true; len(list) > MaxEvents {
+		return errTooManyEvents
+	}
+	for _, element := range list {
+		dst, err := m.scalar(f, element)
+		if err != nil {
+			return err
+		}
+		m.targets = append(m.targets, dst)
+	}
+	return nil
+}
+
+func (m *mapping) scalar(f field, value any) ([]byte, error) {
+	var number string
+	switch v := value.(type) {
+	case string:
+		if len(v) > MaxTextBytes {
+			return nil, overLimit(f.String(), len(v), MaxTextBytes)
+		}
+		if f == fieldText {
+			v = strings.ToValidUTF8(v, "\ufffd")
+		} else if !utf8.ValidString(v) {
+			return nil, reject(ReasonInvalid, "%s is %s, which holds half a surrogate pair or is not UTF-8", f, excerpt(v))
+		}
+		return m.keep(v, nil), nil
+	case json.Number:
+		number = string(v)
+	case int:
+		number = strconv.Itoa(v)
+	case *big.Int:
+		number = v.String()
+	case float64:
+		// From 2⁵³ a float stands for several integers: the exponent bars it from being a name.
+		if number = strconv.FormatFloat(v, 'f', -1, 64); !(math.Abs(v) < 1<<53) {
+			number = strconv.FormatFloat(v, 'e', -1, 64)
+		}
+	default:
+		return nil, wrongType(f, []byte(gojq.Preview(value)))
+	}
+	return checkNumber(f, m.keep(number, nil))
+}

@@ -1,0 +1,18 @@
+# Mastodon's streaming API.
+#
+# A status joins its author to the accounts that it answers, mentions, quotes or
+# boosts. An edit replaces the status, and a delete names only its id.
+# Account ids are local to a server: give each server a graph of its own.
+
+def targets:
+  if .reblog then [.reblog.account.id]
+  else [.in_reply_to_account_id, .mentions[]?.id, .quote.quoted_status.account.id | values] | unique
+  end;
+
+if .event == "update" or .event == "status.update" then
+  .payload
+  | if type == "string" then fromjson end
+  | {id, src: .account.id, dst: targets, text: (.content | html_text), time: .created_at}
+elif .event == "delete" then {op: "remove", id: .payload}
+else empty
+end

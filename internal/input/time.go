@@ -1,0 +1,126 @@
+package input
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/itchyny/timefmt-go"
+
+	"shoal/internal/event"
+)
+
+// timeUnits gives each unit in nanoseconds.
+var timeUnits = map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
+
+// isoLayouts are the relatives of RFC 3339 that databases and spreadsheets write.
+var isoLayouts = func() (layouts []string) {
+	for _, date := range []string{"2006-01-02 ", "2006-01-02T", "2006/01/02 "} {
+		for _, clock := range []string{"15:04:05", "15:04"} {
+			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " Z0700 MST"} {
+				layouts = append(layouts, date+clock+zone)
+			}
+		}
+	}
+	return append(layouts, time.DateOnly, "2006/01/02")
+}()
+
+var earliestTime = time.Time{}.UnixMicro()
+
+// timeParser reads times as Unix microseconds.
+type timeParser struct {
+	unit    time.Duration // of numbers; 0 goes by their size
+	format  string        // --time-format
+	layout  string        // the one of isoLayouts that matched last
+	horizon int64         // no time up to this one is too far ahead
+}
+
+func (p *timeParser) parse(text []byte) (int64, error) {
+	if p.format != "" {
+		if t, err := timefmt.Parse(string(text), p.format); err == nil {
+			return t.UnixMicro(), nil
+		}
+		return 0, reject(ReasonInvalid, "time is %s, which does not match --time-format %s", excerpt(text), excerpt(p.format))
+	}
+	var t time.Time
+	if len(text) < len(time.DateOnly) || text[4] != '-' && text[4] != '/' {
+		if micros, ok := p.parseNumber(text); ok {
+			return micros, nil
+		}
+	} else if p.layout == "" && t.UnmarshalText(text) == nil {
+		return t.UnixMicro(), nil
+	}
+	return p.parseISO(string(text))
+}
+
+func (p *timeParser) parseISO(text string) (int64, error) {
+	upper := strings.ToUpper(text)
+	if t, err := time.Parse(p.layout, upper); err == nil {
+		return t.UnixMicro(), nil
+	}
+	for _, layout := range isoLayouts {
+		if t, err := time.Parse(layout, upper); err == nil {
+			if p.layout = layout; layout == "2006-01-02T15:04:05Z07:00" {
+				p.layout = "" // back to the quick path
+			}
+			return t.UnixMicro(), nil
+		}
+	}
+	return 0, reject(ReasonInvalid, "time is %s: want RFC 3339 or a Unix time, or give the layout, as in --time-format '%%d/%%m/%%Y %%H:%%M'", excerpt(text))
+}
+
+// parseNumber keeps whole numbers out of floats, which cannot hold today's nanoseconds.
+func (p *timeParser) parseNumber(text []byte) (micros int64, ok bool) {
+	if whole, ok := parseDigits(text); ok {
+		unit := p.unitOf(float64(whole))
+		if unit == time.Nanosecond {
+			return whole / 1000, true
+		}
+		if float64(whole)*float64(unit/1000) < 1<<62 {
+			return whole * int64(unit/1000), true
+		}
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	scaled := math.Round(number * (float64(p.unitOf(math.Abs(number))) / 1000))
+	return int64(min(scaled, 1<<62)), err == nil && scaled >= float64(earliestTime) && !math.IsInf(number, 0)
+}
+
+// unitOf picks the unit that puts a number between 1973 and 5138, or else seconds.
+func (p *timeParser) unitOf(number float64) time.Duration {
+	switch {
+	case p.unit != 0:
+		return p.unit
+	case number < 1e11:
+		return time.Second
+	case number < 1e14:
+		return time.Millisecond
+	case number < 1e17:
+		return time.Microsecond
+	}
+	return time.Nanosecond
+}
+
+// parseDigits is strconv.ParseInt for bare digits, at a third of the cost.
+func parseDigits(text []byte) (int64, bool) {
+	var n uint64
+	for _, c := range text {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(c-'0')
+	}
+	return int64(n), len(text) > 0 && len(text) <= 19 && n <= math.MaxInt64
+}
+
+// checkLead rejects a time too far ahead. It reads the clock only when a time passes the last reading.
+func (p *timeParser) checkLead(micros int64) error {
+	if micros <= p.horizon {
+		return nil
+	}
+	if p.horizon = time.Now().Add(event.MaxLead).UnixMicro(); micros <= p.horizon {
+		return nil
+	}
+	return reject(ReasonFuture, "time is %s, more than %.0f hours ahead (if the unit is wrong, name it with --time-unit)",
+		time.UnixMicro(micros).UTC().Format(time.RFC3339), event.MaxLead.Hours())
+}

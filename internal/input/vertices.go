@@ -1,0 +1,120 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// ReadAssignment reads a file of vertices and their clusters, such as 'shoal
+// export' writes. A vertex may come more than once. The slices are valid during
+// the call. Of the options, only those on the file's text apply.
+func ReadAssignment(ctx context.Context, path string, o Options, yield func(vertex, cluster []byte) error) error {
+	return readVertices(ctx, path, assignmentShape, o, yield)
+}
+
+// ReadContent is ReadAssignment for a file of vertices and their text, which may be empty.
+func ReadContent(ctx context.Context, path string, o Options, yield func(vertex, text []byte) error) error {
+	return readVertices(ctx, path, contentShape, o, yield)
+}
+
+func readVertices(ctx context.Context, path string, s *shape, o Options, yield func(vertex, value []byte) error) error {
+	l, err := openLines(path, o.Encoding)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	f, err := newVertexFile(l, s, Options{Comments: o.Comments})
+	for err == nil {
+		var vertex, value []byte
+		if vertex, value, err = f.next(); err == nil {
+			if err := cmp.Or(ctx.Err(), yield(vertex, value)); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", l.name, err)
+}
+
+// vertexFile reads rows of a vertex and one thing about it.
+type vertexFile struct {
+	builder
+	lines *lines
+	shape *shape
+	table *table // nil for JSON Lines
+	json  jsonReader
+}
+
+func newVertexFile(l *lines, s *shape, o Options) (*vertexFile, error) {
+	f := &vertexFile{lines: l, shape: s}
+	isJSON, err := l.holdsJSON()
+	if err != nil {
+		return nil, err
+	}
+	if !isJSON {
+		f.table, err = openTable(l, s, o)
+		return f, err
+	}
+	var paths renames
+	paths[fieldSrc], paths[s.secondField] = s.first, s.second
+	f.json = jsonReader{builder: &f.builder, root: newMemberTree(paths)}
+	return f, nil
+}
+
+func (f *vertexFile) next() (vertex, value []byte, err error) {
+	f.arena = f.arena[:0]
+	read := f.readJSON
+	if f.table != nil {
+		read = f.readRow
+	}
+	err = read()
+	vertex, value = f.values[fieldSrc], f.values[f.shape.secondField]
+	switch {
+	case err != nil:
+	case len(vertex) == 0:
+		err = reject(ReasonMissing, "the vertex is missing")
+	case len(value) == 0 && f.shape == assignmentShape:
+		err = reject(ReasonMissing, "the cluster of %s is missing", excerpt(vertex))
+	default:
+		err = f.checkLengths()
+	}
+	if _, rejected := errors.AsType[*Rejection](err); rejected {
+		err = atLine(f.lines.number, err)
+	}
+	return vertex, value, err
+}
+
+func (f *vertexFile) readJSON() error {
+	line, err := f.lines.nextJSON()
+	if err != nil {
+		return err
+	}
+	return f.json.read(line)
+}
+
+func (f *vertexFile) readRow() error {
+	t := f.table
+	cells, err := t.row(&f.builder)
+	if err != nil {
+		return err
+	}
+	f.reset()
+	for field, column := range t.columns {
+		if column != absent && column < len(cells) {
+			f.values[field] = cells[column]
+		}
+	}
+	switch column := t.columns[f.shape.secondField]; {
+	case f.shape == contentShape && len(cells) > column+1 && (t.header == nil || column == t.width-1):
+		f.values[fieldText] = bytes.Join(cells[column:], []byte(" ")) // text in the last column may hold the separator
+	case t.header == nil && len(cells) > 2, len(cells) > t.width:
+		return reject(ReasonMalformed, "%d cells: want a vertex and its cluster, or a header that names those two columns", len(cells))
+	}
+	return nil
+}

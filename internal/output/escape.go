@@ -1,0 +1,133 @@
+// Package output writes users' names so that they stay text in terminals and
+// spreadsheets, and can be read back unchanged.
+package output
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+)
+
+// Terminal returns text as it is, or quoted and escaped if a terminal would
+// act on it or hide part of it.
+func Terminal(text string) string {
+	if text == "" || text[0] == '"' || isPadded(text) || !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// AppendJSON appends text as a JSON string that is also safe to print.
+func AppendJSON(dst []byte, text string) []byte {
+	if isPlain(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
+	writer := jx.Writer{}
+	writer.Str(text)
+	for _, r := range string(writer.Buf) {
+		dst = appendRune(dst, r, isControl(r))
+	}
+	return dst
+}
+
+// AppendTSV appends a name as one tab-separated cell. A name that cannot stand
+// bare becomes a JSON string, so a row is always one line.
+func AppendTSV(dst []byte, name string) []byte {
+	if isPlain(name) || handle.MatchString(name) || !needsQuotes(name) {
+		return append(dst, name...)
+	}
+	dst = appendOpening(dst, name)
+	for _, r := range name {
+		dst = appendRune(dst, r, isEscaped(r))
+	}
+	return append(dst, '"')
+}
+
+// AppendCSV appends a name as one cell of RFC 4180.
+func AppendCSV(dst []byte, name string) []byte {
+	if isPlain(name) || !needsQuotes(name) && !strings.ContainsAny(name, `",;`) {
+		return append(dst, name...)
+	}
+	dst = appendOpening(dst, name)
+	for i, r := range name {
+		if r == '"' {
+			dst = append(dst, '"')
+		}
+		looksEscaped := strings.HasPrefix(name[i:], `\u`)
+		dst = appendRune(dst, r, looksEscaped || isControl(r) && r != '\t' && r != '\n')
+	}
+	return append(dst, '"')
+}
+
+// Unescape undoes what AppendTSV and AppendCSV did to the inside of a quoted cell.
+func Unescape(cell []byte) []byte {
+	if len(cell) > 0 && cell[0] == '\'' && formula.Match(cell) {
+		cell = cell[1:]
+	}
+	if !bytes.Contains(cell, []byte(`\u`)) {
+		return cell
+	}
+	return escape.ReplaceAllFunc(cell, func(match []byte) []byte {
+		if r, _, _, err := strconv.UnquoteChar(string(match), 0); err == nil && isEscaped(r) {
+			return utf8.AppendRune(nil, r)
+		}
+		return match
+	})
+}
+
+var (
+	// formula also matches names that look guarded already, so that the guard can be undone.
+	formula  = regexp.MustCompile(`^'*\s*[=+@-]`)
+	negative = regexp.MustCompile(`^-\d+$`)
+	// handle can call no function, and pipelines join on it, so TSV leaves it bare.
+	handle = regexp.MustCompile(`^@\w[\w.@-]*$`)
+	escape = regexp.MustCompile(`\\u[0-9a-f]{4}`)
+)
+
+func needsQuotes(name string) bool {
+	return name == "" || name[0] == '"' || isPadded(name) || isFormula(name) || strings.ContainsFunc(name, isControl)
+}
+
+func isFormula(name string) bool { return formula.MatchString(name) && !negative.MatchString(name) }
+
+func isPadded(name string) bool { return len(strings.TrimSpace(name)) != len(name) }
+
+func isEscaped(r rune) bool { return r == '"' || r == '\\' || isControl(r) }
+
+// isControl reports whether r moves the cursor, ends a line or reorders text.
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && (r == '\ufeff' || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
+}
+
+// isPlain is the quick test that nearly every name passes.
+func isPlain(name string) bool {
+	for i := range len(name) {
+		c := name[i]
+		alphanumeric := (c|0x20)-'a' < 26 || c-'0' < 10
+		if !alphanumeric && (i == 0 || strings.IndexByte(":._-/@", c) < 0) {
+			return false
+		}
+	}
+	return name != ""
+}
+
+// appendOpening opens a quoted cell, with the apostrophe that makes a spreadsheet show a formula as text.
+func appendOpening(dst []byte, name string) []byte {
+	if formula.MatchString(name) {
+		return append(dst, `"'`...)
+	}
+	return append(dst, '"')
+}
+
+func appendRune(dst []byte, r rune, escaped bool) []byte {
+	if escaped {
+		return fmt.Appendf(dst, `\u%04x`, r)
+	}
+	return utf8.AppendRune(dst, r)
+}
