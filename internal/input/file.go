@@ -57,6 +57,9 @@ func (f *File) findLayout(o Options) error {
 // Close releases the file.
 func (f *File) Close() { f.lines.close() }
 
+// Name returns the path, or "standard input".
+func (f *File) Name() string { return f.lines.name }
+
 // Layout says how the file is being read, for people.
 func (f *File) Layout() string {
 	if f.table == nil {
