@@ -1,0 +1,164 @@
+// Package api serves Shoal's read-only HTTP API and its page, and forwards
+// questions about other workers' graphs to them.
+package api
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"shoal/internal/engine"
+	"shoal/internal/web"
+)
+
+// Graph answers from one graph's committed state. *engine.View is one.
+type Graph interface {
+	Summary() engine.Summary
+	Clusters(ctx context.Context, after engine.ClusterSize, limit int) (engine.ClusterPage, error)
+	Cluster(ctx context.Context, id uint64) (engine.ClusterDetail, error)
+	Members(ctx context.Context, id uint64, resume uint32, limit int) (engine.MemberPage, error)
+	Vertex(ctx context.Context, name string, limit int) (engine.VertexDetail, error)
+	Map(ctx context.Context, limit int) (engine.Map, error)
+	Changes(query engine.ChangeQuery) (engine.ChangePage, error)
+}
+
+// Worker is what the API needs of the worker that it runs in.
+type Worker interface {
+	// Graph returns ErrElsewhere unless this worker is ready to speak for the
+	// name, and then engine.ErrNotFound if no such graph exists.
+	Graph(name string) (Graph, error)
+	// Graphs lists this worker's graphs. It is not complete while some are loading.
+	Graphs() (graphs []engine.Summary, complete bool)
+	// Owner finds the worker that has, or would have, the graph.
+	Owner(ctx context.Context, graph string) (Peer, error)
+	// Peers lists the workers that own graphs, this one included.
+	Peers(ctx context.Context) ([]Peer, error)
+}
+
+// ErrElsewhere means that a graph is for another worker to answer, or is loading.
+var ErrElsewhere = errors.New("the graph is loading or changing hands")
+
+// answerTimeout bounds the wait for a graph's engine.
+const answerTimeout = 10 * time.Second
+
+//go:embed openapi.json
+var openAPI []byte
+
+// graphHandler answers a request about a graph that this worker owns.
+type graphHandler func(w http.ResponseWriter, r *http.Request, g Graph) error
+
+// graphRoutes maps the paths below /v1/graphs/{graph}.
+func (s *Server) graphRoutes() map[string]graphHandler {
+	return map[string]graphHandler{
+		"":                       answer(getSummary),
+		"/clusters":              answer(getClusters),
+		"/clusters/{id}":         answer(getCluster),
+		"/clusters/{id}/members": answer(getMembers),
+		"/vertices":              answer(getVertex),
+		"/vertices/{vertex}":     answer(getVertex),
+		"/map":                   answer(getMap),
+		"/changes":               answer(getChanges),
+		"/changes/stream":        s.streamChanges,
+	}
+}
+
+func (s *Server) routes(worker Worker) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /", web.Handler())
+	mux.HandleFunc("GET /v1/", func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, http.StatusNotFound, "no such path: see /v1/openapi.json")
+	})
+	mux.HandleFunc("GET /v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, json.RawMessage(openAPI))
+	})
+	mux.HandleFunc("GET /v1/graphs", func(w http.ResponseWriter, r *http.Request) {
+		writeJSON(w, http.StatusOK, s.listGraphs(r, worker))
+	})
+	for path, handle := range s.graphRoutes() {
+		mux.HandleFunc("GET /v1/graphs/{graph}"+path, func(w http.ResponseWriter, r *http.Request) {
+			graph, err := worker.Graph(r.PathValue("graph"))
+			switch {
+			case err == nil:
+				err = handle(w, r, graph)
+			case errors.Is(err, ErrElsewhere) && !forwarded(r):
+				err = s.forward(w, r, worker)
+			case errors.Is(err, engine.ErrNotFound):
+				err = fmt.Errorf("graph %q %w", r.PathValue("graph"), err)
+			}
+			if err != nil {
+				writeError(w, r, err)
+			}
+		})
+	}
+	return mux
+}
+
+// answer turns a function of the request's parameters into a JSON handler.
+func answer(get func(context.Context, *params, Graph) (any, error)) graphHandler {
+	return func(w http.ResponseWriter, r *http.Request, g Graph) error {
+		ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
+		defer cancel()
+		body, err := get(ctx, newParams(r), g)
+		if err == nil {
+			writeJSON(w, http.StatusOK, body)
+		}
+		return err
+	}
+}
+
+type problem struct {
+	Error string `json:"error"`
+	*engine.AsOf
+	MergedInto uint64 `json:"merged_into,omitempty"`
+}
+
+func writeError(w http.ResponseWriter, r *http.Request, err error) {
+	status, body := http.StatusServiceUnavailable, problem{Error: err.Error()}
+	if missing, ok := errors.AsType[*engine.MissingError](err); ok {
+		body.AsOf, body.MergedInto = &missing.AsOf, missing.Successor
+	}
+	switch {
+	case body.MergedInto != 0:
+		status = http.StatusTemporaryRedirect
+		w.Header().Set("Location", successorURL(r, body.MergedInto))
+	case errors.Is(err, engine.ErrNotFound):
+		status = http.StatusNotFound
+	case errors.Is(err, errBadRequest):
+		status = http.StatusBadRequest
+	case errors.Is(err, context.DeadlineExceeded):
+		body.Error = "the worker is too busy to answer"
+	}
+	writeJSON(w, status, body)
+}
+
+// successorURL is relative, so that it holds behind a proxy that adds a prefix.
+// A cursor belongs to the old cluster: the new one is read from its start.
+func successorURL(r *http.Request, successor uint64) string {
+	id := strconv.FormatUint(successor, 10)
+	if !strings.HasSuffix(r.Pattern, "/members") {
+		return id
+	}
+	query := r.URL.Query()
+	query.Del("cursor")
+	return strings.TrimSuffix("../"+id+"/members?"+query.Encode(), "?")
+}
+
+func writeProblem(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, problem{Error: message})
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
+}
