@@ -1,0 +1,200 @@
+package topics
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Membership is a local copy of every vertex's cluster. Any goroutine may
+// query it while one runs [Membership.Follow].
+type Membership struct {
+	subscriber Subscriber
+	next       map[int32]int64 // in the changes topic
+
+	mu     sync.RWMutex
+	graphs map[string]*graphMembers
+}
+
+// Join returns the membership as of now, however little history the brokers
+// hold, and waits for any transaction that is open.
+//
+// Workers go on writing while it reads. So it first notes where the changes
+// topic stands, then reads the members topic, then replays the changes since,
+// skipping for each vertex those that its record already reflects.
+func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
+	m := &Membership{subscriber: s, next: map[int32]int64{}, graphs: map[string]*graphMembers{}}
+	starts, err := s.offsets(ctx, StableOffsets, s.name().Changes())
+	if err != nil {
+		return nil, err
+	}
+	for origin, offset := range starts {
+		m.next[origin.Partition] = offset
+	}
+
+	ends, err := s.offsets(ctx, EndOffsets, s.name().Members())
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Scan(ctx, s.Connect, ends, m.load); err != nil {
+		return nil, err
+	}
+
+	if ends, err = s.offsets(ctx, EndOffsets, s.name().Changes()); err != nil {
+		return nil, err
+	}
+	if err := m.follow(ctx, nil, func() bool { return m.reached(ends) }); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Follow keeps the membership current until ctx ends or handle, which may be
+// nil, returns an error. Each change is applied and then handed to handle.
+// Another call goes on with the next change. If the brokers no longer hold
+// that one Follow fails, and the way on is a new [Subscriber.Join].
+func (m *Membership) Follow(ctx context.Context, handle func(Change) error) error {
+	return m.follow(ctx, handle, func() bool { return false })
+}
+
+func (m *Membership) follow(ctx context.Context, handle func(Change) error, done func() bool) error {
+	from := map[int32]kgo.Offset{}
+	for partition, offset := range m.next {
+		from[partition] = kgo.NoResetOffset().At(offset)
+	}
+	client, err := m.subscriber.client(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{m.subscriber.name().Changes(): from}))
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	apply := func(change Change) error {
+		fresh, err := m.apply(change)
+		if fresh && handle != nil {
+			return handle(change)
+		}
+		return err
+	}
+	for err == nil && !done() {
+		err = pollChanges(ctx, client, apply, func(record *kgo.Record) { m.next[record.Partition] = record.Offset + 1 })
+	}
+	return err
+}
+
+func (m *Membership) reached(ends Offsets) bool {
+	for origin, end := range ends {
+		if next, followed := m.next[origin.Partition]; followed && next < end {
+			return false
+		}
+	}
+	return true
+}
+
+// Cluster returns a vertex's cluster, and false if it has none.
+func (m *Membership) Cluster(graph, vertex string) (uint64, bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	seat, ok := m.view(graph).vertices[vertex]
+	return seat.cluster, ok
+}
+
+// Members returns a cluster's vertices, sorted.
+func (m *Membership) Members(graph string, cluster uint64) []string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.Sorted(maps.Keys(m.view(graph).clusters[cluster]))
+}
+
+// Snapshot returns a copy of a graph's membership, and the seq that it reflects.
+func (m *Membership) Snapshot(graph string) (clusters map[string]uint64, seq uint64) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	g := m.view(graph)
+	clusters = make(map[string]uint64, len(g.vertices))
+	for vertex, seat := range g.vertices {
+		clusters[vertex] = seat.cluster
+	}
+	return clusters, max(g.loaded, g.applied)
+}
+
+func (m *Membership) view(graph string) *graphMembers {
+	if g := m.graphs[graph]; g != nil {
+		return g
+	}
+	return &graphMembers{}
+}
+
+func (m *Membership) edit(graph string) *graphMembers {
+	if m.graphs[graph] == nil {
+		m.graphs[graph] = &graphMembers{vertices: map[string]seat{}, clusters: map[uint64]map[string]struct{}{}}
+	}
+	return m.graphs[graph]
+}
+
+// load takes a record of the members topic. A tombstone leaves the cluster 0.
+func (m *Membership) load(record *kgo.Record) error {
+	var member Member
+	if record.Value != nil {
+		if err := decodeRecord(record, &member); err != nil {
+			return err
+		}
+	}
+	graph, vertex := SplitMemberKey(record.Key)
+	g := m.edit(graph)
+	g.put(vertex, seat{member.Cluster, member.Seq})
+	g.loaded = max(g.loaded, member.Seq)
+	return nil
+}
+
+// apply reports whether the change was new. One whose handler failed is read again.
+func (m *Membership) apply(change Change) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	g := m.edit(change.Graph)
+	switch {
+	case change.Seq == g.applied:
+		return false, nil
+	case g.applied != 0 && change.Seq != g.applied+1:
+		return false, fmt.Errorf("graph %s: change %d follows %d: join again", change.Graph, change.Seq, g.applied)
+	}
+	g.applied = change.Seq
+	vertices := slices.Values(change.Members)
+	if change.Type == Merge {
+		vertices = maps.Keys(g.clusters[change.From])
+	}
+	for vertex := range vertices {
+		if g.vertices[vertex].seq < change.Seq {
+			g.put(vertex, seat{change.Into, change.Seq})
+		}
+	}
+	return true, nil
+}
+
+type graphMembers struct {
+	vertices map[string]seat
+	clusters map[uint64]map[string]struct{}
+	// The latest seq seen in the members topic, and in the changes topic.
+	loaded, applied uint64
+}
+
+// seat is a vertex's cluster as of a seq.
+type seat struct{ cluster, seq uint64 }
+
+func (g *graphMembers) put(vertex string, to seat) {
+	from := g.vertices[vertex].cluster
+	if delete(g.clusters[from], vertex); len(g.clusters[from]) == 0 {
+		delete(g.clusters, from)
+	}
+	if to.cluster == 0 {
+		delete(g.vertices, vertex)
+		return
+	}
+	if g.clusters[to.cluster] == nil {
+		g.clusters[to.cluster] = map[string]struct{}{}
+	}
+	g.vertices[vertex], g.clusters[to.cluster][vertex] = to, struct{}{}
+}
