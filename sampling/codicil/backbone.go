@@ -1,0 +1,202 @@
+package codicil
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Edge is an undirected edge.
+type Edge struct {
+	A, B   Vertex
+	Weight float32
+}
+
+// Paper holds the choices that the paper leaves open.
+type Paper struct {
+	// Neighbors is k, the number of content neighbours of each vertex.
+	Neighbors int
+	// Hops limits the search for them to one or two links. Zero searches everywhere.
+	Hops int
+	// ExactSearch lifts the bound on that search.
+	ExactSearch bool
+	// Alpha is the share of link similarity in an edge's score.
+	Alpha float64
+	// Jaccard compares sets of neighbours and terms, in place of their cosine.
+	Jaccard bool
+	// Estimate uses min-hashes for Jaccard, and random projections for cosine.
+	Estimate bool
+	// ZeroOne scales each vertex's similarities to [0,1], in place of z-scores.
+	ZeroOne bool
+	Seed    uint64
+}
+
+// Backbone returns the paper's sparsified graph, in order and with weights of 1.
+//
+// Each vertex scores its edges in the union of links and content neighbours by
+// α × link similarity + (1−α) × content similarity, both normalised over those
+// edges, and keeps the best ⌈√d⌉ of d. An edge stays if either end keeps it.
+func Backbone(links []Edge, corpus *Corpus, p Paper, spread Spread) []Edge {
+	n := len(corpus.vectors)
+	for _, e := range links {
+		n = max(n, int(e.A)+1, int(e.B)+1)
+	}
+	linked := adjacency(n, links)
+	union := adjacency(n, append(p.contentEdges(linked, corpus, spread), links...))
+
+	neighborhoods, texts := make([]Vector, n), make([]Vector, n)
+	for v := range n {
+		neighborhoods[v], texts[v] = slices.Clone(linked[v]), corpus.Vector(Vertex(v))
+		neighborhoods[v].normalize()
+	}
+	byLinks, byContent := p.similarity(neighborhoods, spread), p.similarity(texts, spread)
+
+	kept, selectors := make([]Vector, n), make([]selector, spread.Workers)
+	spread.Run(n, func(worker, v int) {
+		s := &selectors[worker]
+		s.link = p.normalized(byLinks, Vertex(v), union[v], s.link[:0])
+		s.content = p.normalized(byContent, Vertex(v), union[v], s.content[:0])
+		kept[v] = s.keep(Vertex(v), union[v], linked[v], p.Alpha)
+	})
+	edges := edgesOf(kept)
+	slices.SortFunc(edges, func(a, b Edge) int { return cmp.Or(cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B)) })
+	return slices.Compact(edges)
+}
+
+func (p Paper) contentEdges(linked []Vector, corpus *Corpus, spread Spread) []Edge {
+	nearest, searchers := make([]Vector, len(linked)), make([]Searcher, spread.Workers)
+	for i := range searchers {
+		searchers[i] = Searcher{corpus: corpus, Exact: p.ExactSearch}
+	}
+	spread.Run(len(linked), func(worker, v int) {
+		if p.Hops == 0 {
+			nearest[v] = searchers[worker].Nearest(Vertex(v), p.Neighbors)
+		} else {
+			nearest[v] = searchers[worker].nearestWithin(Vertex(v), p.Neighbors, linked, p.Hops)
+		}
+	})
+	return edgesOf(nearest)
+}
+
+// edgesOf returns an edge of weight 1, lower end first, for each vertex's choices.
+func edgesOf(choices []Vector) (edges []Edge) {
+	for v, chosen := range choices {
+		for _, e := range chosen {
+			edges = append(edges, Edge{min(Vertex(v), e.Key), max(Vertex(v), e.Key), 1})
+		}
+	}
+	return edges
+}
+
+// adjacency returns each vertex's neighbours. The weights of repeated edges add up.
+func adjacency(n int, edges []Edge) []Vector {
+	degrees := make([]int, n)
+	for _, e := range edges {
+		degrees[e.A]++
+		degrees[e.B]++
+	}
+	lists := func() []Vector {
+		lists, entries := make([]Vector, n), make(Vector, 2*len(edges))
+		for v, degree := range degrees {
+			lists[v], entries = entries[:0:degree], entries[degree:]
+		}
+		return lists
+	}
+	unsorted, sorted := lists(), lists()
+	for _, e := range edges {
+		unsorted[e.A] = append(unsorted[e.A], Entry{e.B, e.Weight})
+		unsorted[e.B] = append(unsorted[e.B], Entry{e.A, e.Weight})
+	}
+	// The lists are symmetric, so transposing them sorts them.
+	for v, list := range unsorted {
+		for _, e := range list {
+			if row := sorted[e.Key]; len(row) > 0 && row[len(row)-1].Key == Vertex(v) {
+				row[len(row)-1].Weight += e.Weight
+			} else {
+				sorted[e.Key] = append(row, Entry{Vertex(v), e.Weight})
+			}
+		}
+	}
+	return sorted
+}
+
+type similarity func(a, b Vertex) float64
+
+// similarity returns the chosen measure on vectors of length 1.
+func (p Paper) similarity(vectors []Vector, spread Spread) similarity {
+	switch {
+	case p.Jaccard && p.Estimate:
+		sketches := make([]minHash, len(vectors))
+		spread.Run(len(vectors), func(_, v int) { sketches[v] = newMinHash(vectors[v], p.Seed) })
+		return func(a, b Vertex) float64 { return sketches[a].jaccard(&sketches[b]) }
+	case p.Estimate:
+		planes, sketches := newHyperplanes(p.Seed), make([]projection, len(vectors))
+		spread.Run(len(vectors), func(_, v int) { sketches[v] = planes.project(vectors[v]) })
+		return func(a, b Vertex) float64 { return sketches[a].cosine(&sketches[b]) }
+	case p.Jaccard:
+		return func(a, b Vertex) float64 { return jaccard(vectors[a], vectors[b]) }
+	default:
+		return func(a, b Vertex) float64 { return cosine(vectors[a], vectors[b]) }
+	}
+}
+
+// normalized appends v's similarities to its neighbours on a common scale.
+// When all are equal they say nothing, and become 0.
+func (p Paper) normalized(measure similarity, v Vertex, neighbors Vector, scores []float64) []float64 {
+	if len(neighbors) == 0 {
+		return scores
+	}
+	sum := 0.0
+	for _, e := range neighbors {
+		scores = append(scores, measure(v, e.Key))
+		sum += scores[len(scores)-1]
+	}
+	origin := slices.Min(scores)
+	unit := slices.Max(scores) - origin
+	// Weights have 24 bits, so a smaller spread is rounding.
+	if unit < 1e-6 {
+		clear(scores)
+		return scores
+	}
+	if !p.ZeroOne {
+		origin, unit = sum/float64(len(scores)), 0
+		for _, score := range scores {
+			unit += (score - origin) * (score - origin)
+		}
+		unit = math.Sqrt(unit / float64(len(scores)-1))
+	}
+	for i, score := range scores {
+		scores[i] = (score - origin) / unit
+	}
+	return scores
+}
+
+// selector holds one vertex's normalised similarities, in the order of its edges.
+type selector struct {
+	link, content []float64
+	ranking       ranking
+}
+
+// keep returns the best ⌈√d⌉ of a vertex's d edges.
+//
+// A link's score is multiplied by its weight, relative to the vertex's mean.
+// Scores are first shifted above zero, so that more weight always helps.
+func (s *selector) keep(v Vertex, union, linked Vector, alpha float64) Vector {
+	least := 0.0
+	for i := range union {
+		s.link[i] = alpha*s.link[i] + (1-alpha)*s.content[i]
+		least = min(least, s.link[i])
+	}
+	const margin = 1e-3
+	meanWeight := linked.sum() / float64(len(linked))
+	s.ranking.reset(v)
+	for i, e := range union {
+		score := s.link[i] - least + margin
+		if len(linked) > 0 && linked[0].Key == e.Key {
+			score *= float64(linked[0].Weight) / meanWeight
+			linked = linked[1:]
+		}
+		s.ranking.add(e.Key, float32(score))
+	}
+	return s.ranking.best(int(math.Ceil(math.Sqrt(float64(len(union))))), nil)
+}
