@@ -51,7 +51,8 @@ func (c Encoder) AppendJSON(dst []byte, e *event.Event) []byte {
 	for _, f := range c.fields {
 		keyed := append(append(append(dst, opener, '"'), f.name...), `":"`...)
 		if filled := f.append(keyed, e); len(filled) > len(keyed) {
-			dst, opener = append(filled, '"'), ','
+			filled = append(filled, '"')
+			dst, opener = filled, ','
 		}
 	}
 	return append(dst, '}')
