@@ -22,25 +22,30 @@ func splitCells(row []byte, delimiter byte, cells [][]byte) ([][]byte, error) {
 		if i = skipPadding(row, i, delimiter); i == len(row) && delimiter == blanks {
 			return cells, nil
 		}
-		start := i
 		if i < len(row) && row[i] == '"' {
 			cell, length, err := quotedCell(row[i:])
 			if err != nil {
 				return cells, err
 			}
-			cells, i = append(cells, cell), i+length
+			end := i + length
 			if delimiter != blanks {
-				i = skipPadding(row, i, delimiter)
+				end = skipPadding(row, end, delimiter)
 			}
-			if i < len(row) && !ends(row[i], delimiter) {
+			switch {
+			case end == len(row):
+				return append(cells, cell), nil
+			case ends(row[end], delimiter):
+				cells, i = append(cells, cell), end
+				continue
+			case delimiter != '\t' || bytes.IndexByte(row[i:end], '\n') >= 0: // between tabs, most programs write quotes as they are
 				return cells, errAfterQuote
 			}
-		} else {
-			for i < len(row) && !ends(row[i], delimiter) {
-				i++
-			}
-			cells = append(cells, trim(row[start:i]))
 		}
+		start := i
+		for i < len(row) && !ends(row[i], delimiter) {
+			i++
+		}
+		cells = append(cells, trim(row[start:i]))
 		if i == len(row) {
 			return cells, nil
 		}

@@ -38,18 +38,34 @@ func Preset(name string) (string, error) {
 // jqFunctions are what Shoal adds to the language.
 func jqFunctions(paths renames) []gojq.CompilerOption {
 	return []gojq.CompilerOption{
-		gojq.WithFunction("field", 1, 2, func(input any, args []any) any { return lookUpField(paths, input, args) }),
+		gojq.WithFunction("field", 1, 2, func(input any, args []any) any {
+			value, _, err := lookUpField(&paths, input, args)
+			return orFailure(value, err)
+		}),
+		gojq.WithFunction("has_field", 1, 2, func(input any, args []any) any {
+			_, present, err := lookUpField(&paths, input, args)
+			return orFailure(present, err)
+		}),
 		gojq.WithFunction("html_text", 0, 0, func(input any, _ []any) any { return htmlText(input) }),
 	}
 }
 
+// orFailure returns a result as gojq wants it, with an error in the value's place.
+func orFailure(value any, err error) any {
+	if err != nil {
+		return err
+	}
+	return value
+}
+
 // lookUpField is field(NAME; DEFAULTS): the first value that the input has at
-// the paths given by --field NAME=PATH, or else at the default paths, or else at NAME.
-func lookUpField(paths renames, input any, args []any) any {
+// the paths given by --field NAME=PATH, or else at the default paths, or else
+// at NAME. A member that is null is still present.
+func lookUpField(paths *renames, input any, args []any) (value any, present bool, err error) {
 	name, _ := args[0].(string)
 	f := slices.Index(fieldNames[:], name)
 	if f < 0 {
-		return fmt.Errorf("field(%s): want one of %s", gojq.Preview(args[0]), strings.Join(fieldNames[:], ", "))
+		return nil, false, fmt.Errorf("field(%s): want one of %s", gojq.Preview(args[0]), strings.Join(fieldNames[:], ", "))
 	}
 	alternatives := paths[f]
 	if alternatives == nil {
@@ -57,18 +73,20 @@ func lookUpField(paths renames, input any, args []any) any {
 		alternatives = strings.Fields(defaults)
 	}
 	for _, path := range alternatives {
-		if value := lookUp(input, path); value != nil {
-			return value
+		value, found := lookUp(input, path)
+		if value != nil {
+			return value, true, nil
 		}
+		present = present || found
 	}
-	return nil
+	return nil, present, nil
 }
 
-func lookUp(input any, path string) any {
+func lookUp(input any, path string) (any, bool) {
 	object, _ := input.(map[string]any)
 	first, rest, nested := strings.Cut(path, ".")
-	if value := object[path]; value != nil || !nested {
-		return value
+	if value, found := object[path]; found || !nested {
+		return value, found
 	}
 	return lookUp(object[first], rest)
 }

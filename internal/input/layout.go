@@ -32,10 +32,10 @@ type layout struct {
 	banner
 }
 
-// sampled is a line at the top of a file.
+// sampled is a row at the top of a file.
 type sampled struct {
-	index int // counted from 0
-	text  []byte
+	index, last int // of its first and last line, counted from 0
+	text        []byte
 }
 
 // sniffer works out a layout from the top of a file. It never guesses what a column means.
@@ -87,16 +87,20 @@ func (n *sniffer) sample() error {
 		} else if err != nil {
 			return err
 		}
+		index := i
+		if row, more := n.wholeRow(line, i); more > 0 {
+			line, i = row, i+more
+		}
 		switch text := bytes.TrimSpace(line); {
 		case bytes.IndexByte(line, 0) >= 0 && len(n.rows) == 0:
 			return atLine(i+1, errors.New("not text: compressed files need the extension .gz or .zst, and UTF-16 a byte-order mark or --encoding"))
 		case len(line) > MaxRecordBytes || len(bytes.Trim(text, ",;|\t \"")) == 0:
 		case !startsComment(text) || n.comments == "no":
-			n.rows = append(n.rows, sampled{i, line})
+			n.rows = append(n.rows, sampled{index, i, line})
 		case len(n.rows) == 0:
 			n.preamble = append(n.preamble, text)
 			if !isPlainComment(text) && n.comments == "" {
-				hashed = append(hashed, sampled{i, line})
+				hashed = append(hashed, sampled{index, i, line})
 			}
 		}
 	}
@@ -104,6 +108,18 @@ func (n *sniffer) sample() error {
 		n.rows, n.preamble = hashed, nil // all hashtags, perhaps
 	}
 	return nil
+}
+
+// wholeRow continues line i if a quoted cell runs on from it under some delimiter.
+func (n *sniffer) wholeRow(line []byte, i int) (row []byte, more int) {
+	for _, delimiter := range n.tried {
+		if _, err := splitCells(line, delimiter, nil); errors.Is(err, errOpenQuote) && !startsComment(line) {
+			if row, more = n.continueRow(line, i+1, delimiter); more > 0 {
+				break
+			}
+		}
+	}
+	return row, more
 }
 
 func (n *sniffer) sniff() (err error) {
@@ -161,8 +177,8 @@ func (n *sniffer) findHeader() bool {
 // heads reports whether row i can be the header: a title such as "from Ada to Bo"
 // does not split as the rows below do, and a row of data has rows like it above.
 func (n *sniffer) heads(i int, delimiter byte, width int) bool {
-	below := n.rows[i+1:]
-	if len(below) > 0 && (n.bestDelimiter(below) != delimiter || delimiter == blanks && commonWidth(below, delimiter) != width) {
+	below := n.rows[min(i+1, len(n.rows)-1):]
+	if n.bestDelimiter(below) != delimiter || delimiter == blanks && commonWidth(below, delimiter) != width {
 		return false
 	}
 	alike := 0
@@ -171,7 +187,7 @@ func (n *sniffer) heads(i int, delimiter byte, width int) bool {
 			alike++
 		}
 	}
-	setApart := i > 0 && n.rows[i-1].index+1 < n.rows[i].index
+	setApart := i > 0 && n.rows[i-1].last+1 < n.rows[i].index
 	return alike == 0 || alike < i || setApart
 }
 
@@ -183,7 +199,7 @@ func (n *sniffer) takeHeader(i int) {
 	header := n.rows[i]
 	cells, _ := splitCells(header.text, n.delimiter, nil)
 	n.header, n.width = header.text, len(cells)
-	n.skip(header.index + 1)
+	n.skip(header.last + 1 - n.number)
 	n.rows = n.rows[i+1:]
 }
 
@@ -195,7 +211,7 @@ func (n *sniffer) withoutKnownHeader() error {
 	first := n.rows[top]
 	cells := filledCells(first.text, n.delimiter)
 	if top > 0 {
-		n.skip(n.rows[top-1].index + 1)
+		n.skip(n.rows[top-1].last + 1)
 	}
 	if n.width < 2 {
 		return atLine(first.index+1, fmt.Errorf("%s is one column, and two are needed: name the separator with --delimiter", excerpt(first.text)))
@@ -218,7 +234,6 @@ func (n *sniffer) withoutKnownHeader() error {
 	}
 	n.columns[fieldSrc], n.columns[n.shape.secondField] = 0, 1
 	if n.rows = n.rows[top:]; isHeader {
-		n.rows[0].index -= n.number
 		n.takeHeader(0)
 	}
 	return nil

@@ -204,7 +204,7 @@ func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event)
 		return nil, reject(ReasonMapping, "the mapping gave %s: want objects such as {src, dst}, one at a time", excerpt(gojq.Preview(result)))
 	}
 	m.reset()
-	defer func(unit time.Duration) { m.times.unit = unit }(m.times.unit)
+	defer func(unit time.Duration, format string) { m.times.unit, m.times.format = unit, format }(m.times.unit, m.times.format)
 	for name, value := range object {
 		f := slices.Index(fieldNames[:], name)
 		switch {
@@ -213,6 +213,7 @@ func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event)
 			err = m.set(field(f), value)
 		case name == "time_unit":
 			unit, _ := value.(string)
+			m.times.format = ""
 			if m.times.unit, ok = timeUnits[unit]; !ok {
 				err = reject(ReasonMapping, "time_unit is %s: want s, ms, us or ns", excerpt(gojq.Preview(value)))
 			}

@@ -3,9 +3,11 @@ package input
 import (
 	"bytes"
 	"errors"
-	"io"
 	"unicode/utf8"
 )
+
+// maxQuotedLines bounds the search for the end of a quoted cell.
+const maxQuotedLines = 1000
 
 // table reads the rows of a delimited file whose layout is known.
 type table struct {
@@ -50,7 +52,7 @@ func (t *table) row(b *builder) ([][]byte, error) {
 func (t *table) splitRow(row []byte) (err error) {
 	if t.cells, err = splitCells(row, t.delimiter, t.cells[:0]); err != nil {
 		if errors.Is(err, errOpenQuote) {
-			row, err = t.splitMultiline(row)
+			row, err = t.splitOpenRow(row)
 		}
 		if err != nil {
 			return err
@@ -63,28 +65,47 @@ func (t *table) splitRow(row []byte) (err error) {
 	return nil
 }
 
-// splitMultiline takes the lines that a quoted cell runs over. If the quote
-// was a stray one it takes none, so that only one line is bad.
-func (t *table) splitMultiline(first []byte) ([]byte, error) {
-	row := bytes.Clone(first)
-	for i := 0; len(row) <= 2*MaxTextBytes; i++ {
-		line, err := t.peek(i)
-		if errors.Is(err, io.EOF) {
+// splitOpenRow takes the lines that a quoted cell runs over. If the quote was
+// a stray one it takes none, so that at most one line is bad.
+func (t *table) splitOpenRow(first []byte) ([]byte, error) {
+	// Between tabs, text that opens a quote and is followed by a whole row is only text.
+	next, _ := t.peek(0)
+	literal := t.delimiter == '\t' && len(t.cells) == t.columns[fieldText] && bytes.Count(next, []byte("\t")) >= t.width-1
+	if row, more := t.continueRow(first, 0, t.delimiter); more > 0 && !literal {
+		t.skip(more)
+		t.cells, _ = splitCells(row, t.delimiter, t.cells[:0])
+		return row, nil
+	}
+	if t.delimiter != '\t' {
+		return nil, errOpenQuote
+	}
+	t.cells = t.cells[:0]
+	for cell := range bytes.SplitSeq(first, []byte("\t")) {
+		t.cells = append(t.cells, trim(cell))
+	}
+	return first, nil
+}
+
+// continueRow joins to a line with an open quote the lines that close it, from
+// the one that peek numbers from. It returns how many, or 0 if none do.
+func (l *lines) continueRow(first []byte, from int, delimiter byte) (row []byte, more int) {
+	row = bytes.Clone(first)
+	for quoted := 0; len(row) <= 2*MaxTextBytes && quoted < maxQuotedLines; {
+		line, err := l.peek(from + more)
+		if more++; err != nil {
 			break
-		} else if err != nil {
-			return nil, err
 		}
 		if row = append(append(row, '\n'), line...); bytes.IndexByte(line, '"') < 0 {
 			continue
 		}
-		if t.cells, err = splitCells(row, t.delimiter, t.cells[:0]); err == nil {
-			t.skip(i + 1)
-			return row, nil
+		quoted++
+		if _, err := splitCells(row, delimiter, nil); err == nil {
+			return row, more
 		} else if !errors.Is(err, errOpenQuote) {
 			break
 		}
 	}
-	return nil, errOpenQuote
+	return nil, 0
 }
 
 // isComment judges a line that begins with # or %, as a hashtag's row does too.

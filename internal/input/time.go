@@ -41,6 +41,9 @@ func (p *timeParser) parse(text []byte) (int64, error) {
 		if t, err := timefmt.Parse(string(text), p.format); err == nil {
 			return t.UnixMicro(), nil
 		}
+		if t, err := time.Parse(time.RFC3339, string(text)); err == nil {
+			return t.UnixMicro(), nil
+		}
 		return 0, reject(ReasonInvalid, "time is %s, which does not match --time-format %s", excerpt(text), excerpt(p.format))
 	}
 	var t time.Time

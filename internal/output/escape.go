@@ -39,7 +39,7 @@ func AppendJSON(dst []byte, text string) []byte {
 // AppendTSV appends a name as one tab-separated cell. A name that cannot stand
 // bare becomes a JSON string, so a row is always one line.
 func AppendTSV(dst []byte, name string) []byte {
-	if isPlain(name) || handle.MatchString(name) || !needsQuotes(name) {
+	if isPlain(name) || strings.HasPrefix(name, "@") && handle.MatchString(name) || !needsQuotes(name) {
 		return append(dst, name...)
 	}
 	dst = appendOpening(dst, name)
@@ -67,18 +67,18 @@ func AppendCSV(dst []byte, name string) []byte {
 
 // Unescape undoes what AppendTSV and AppendCSV did to the inside of a quoted cell.
 func Unescape(cell []byte) []byte {
+	if bytes.Contains(cell, []byte(`\u`)) {
+		cell = escape.ReplaceAllFunc(cell, func(match []byte) []byte {
+			if r, _, _, err := strconv.UnquoteChar(string(match), 0); err == nil && isEscaped(r) {
+				return utf8.AppendRune(nil, r)
+			}
+			return match
+		})
+	}
 	if len(cell) > 0 && cell[0] == '\'' && formula.Match(cell) {
-		cell = cell[1:]
+		return cell[1:]
 	}
-	if !bytes.Contains(cell, []byte(`\u`)) {
-		return cell
-	}
-	return escape.ReplaceAllFunc(cell, func(match []byte) []byte {
-		if r, _, _, err := strconv.UnquoteChar(string(match), 0); err == nil && isEscaped(r) {
-			return utf8.AppendRune(nil, r)
-		}
-		return match
-	})
+	return cell
 }
 
 var (
@@ -91,10 +91,21 @@ var (
 )
 
 func needsQuotes(name string) bool {
-	return name == "" || name[0] == '"' || isPadded(name) || isFormula(name) || strings.ContainsFunc(name, isControl)
+	return name == "" || isPadded(name) || startsOddly(name) || strings.ContainsFunc(name, isControl)
 }
 
-func isFormula(name string) bool { return formula.MatchString(name) && !negative.MatchString(name) }
+// startsOddly reports whether a name could pass for a quoted cell, JSON, a comment or a formula.
+func startsOddly(name string) bool {
+	switch name[0] {
+	case '"', '{', '[':
+		return true
+	case '#', '%':
+		return len(name) == 1 || strings.IndexByte(" #%", name[1]) >= 0
+	case '\'', '=', '+', '@', '-':
+		return formula.MatchString(name) && !negative.MatchString(name)
+	}
+	return false
+}
 
 func isPadded(name string) bool { return len(strings.TrimSpace(name)) != len(name) }
 

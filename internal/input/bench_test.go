@@ -1,0 +1,75 @@
+package input
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
+)
+
+// randomRows fills a template's two %d with vertices out of a million.
+func randomRows(template string, n int) (rows [][]byte) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range n {
+		rows = append(rows, fmt.Appendf(nil, template, random.IntN(1e6), random.IntN(1e6)))
+	}
+	return rows
+}
+
+func BenchmarkDecode(b *testing.B) {
+	const timed = `{"src":"u%d","dst":"u%d","time":"2026-03-01T12:00:00.123456Z"}`
+	const nested = `{"follower":{"id":"u%d"},"followee":{"id":"u%d"},"at":"2026-03-01T12:00:00.123456Z"}`
+	preset := func(name, file string) (Options, [][]byte) { return Options{Preset: name}, sampleLines(b, file) }
+	run := func(name string) func(Options, [][]byte) {
+		return func(o Options, values [][]byte) {
+			b.Run(name, func(b *testing.B) {
+				d, ctx, r := newDecoder(b, o), b.Context(), Record{Time: noon}
+				var events []event.Event
+				var err error
+				for i := 0; b.Loop(); i++ {
+					r.Value = values[i%len(values)]
+					if events, err = d.Decode(ctx, &r, events[:0]); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+	run("native")(Options{}, randomRows(`{"src":"u%d","dst":"u%d"}`, 4096))
+	run("native-timed")(Options{}, randomRows(timed, 4096))
+	run("field-flat")(fields("src=from", "dst=to", "time=at"), randomRows(strings.NewReplacer("src", "from", "dst", "to", "time", "at").Replace(timed), 4096))
+	run("field-nested")(fields("src=follower.id", "dst=followee.id", "time=at"), randomRows(nested, 4096))
+	run("map")(Options{Map: writeFile(b, "map.jq", "{src: .follower.id, dst: .followee.id, time: .at}")}, randomRows(nested, 4096))
+	run("avro")(Options{Fields: []string{"time=ts_ms"}, Registry: Registry{URL: newFakeRegistry(b).URL}}, [][]byte{avroEdge(b)})
+	run("json-schema")(Options{Registry: Registry{URL: newFakeRegistry(b).URL}}, randomRows(string(frame(11, []byte(timed))), 4096))
+	run("jetstream-v1")(preset("jetstream", "jetstream-v1.jsonl"))
+	run("jetstream-v2")(preset("jetstream", "jetstream-v2.jsonl"))
+	run("debezium")(preset("debezium", "debezium-plain.jsonl"))
+	run("mastodon")(preset("mastodon", "mastodon-stream.jsonl"))
+	run("gharchive")(preset("gharchive", "gharchive.jsonl"))
+	run("cloudevents")(preset("cloudevents", "cloudevents-structured.jsonl"))
+}
+
+func BenchmarkReadFile(b *testing.B) {
+	const rows = 1_000_000
+	for _, c := range []struct{ name, header, row string }{
+		{"tsv", "", "%d\t%d\n"},
+		{"tsv-timed", "src\tdst\ttime\n", "%d\t%d\t1772366400\n"},
+		{"csv-quoted", "src,dst,weight,time\n", `"u%d","u%d",2.5,2026-03-01 12:00:00` + "\r\n"},
+		{"jsonl", "", `{"src":"u%d","dst":"u%d"}` + "\n"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			path := writeFile(b, "edges", c.header+string(bytes.Join(randomRows(c.row, rows), nil)))
+			for b.Loop() {
+				_, err := ReadFile(b.Context(), path, Options{}, func([]event.Event) error { return nil })
+				require.NoError(b, err)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+		})
+	}
+}

@@ -1,0 +1,138 @@
+package input
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
+)
+
+// requireSound checks what the engine relies on, and that the events survive being sent.
+func requireSound(t *testing.T, events []event.Event) {
+	again := newDecoder(t, Options{})
+	for len(events) > 0 {
+		record := FirstRecord(events)
+		events = events[len(record):]
+		for _, e := range record {
+			require.LessOrEqual(t, max(len(e.Src), len(e.Dst), len(e.ID)), MaxNameBytes)
+			require.Equal(t, e.Op == event.RemoveID, len(e.Src) == 0)
+			require.True(t, len(e.Src) == 0 || !bytes.Equal(e.Src, e.Dst))
+			require.True(t, e.Op != event.Add || e.Weight > 0 && e.Weight <= MaxWeight)
+		}
+		sent := AppendRecord(nil, record)
+		decoded, err := again.Decode(t.Context(), &Record{Value: sent}, nil)
+		require.NoError(t, err, "%s", sent)
+		if record[0].Dst == nil && record[0].Op == event.Add {
+			record[0].Weight = 1
+		}
+		require.Equal(t, record, decoded, "%s", sent)
+	}
+}
+
+func decodeSoundly(t *testing.T, d *Decoder, value []byte) ([]event.Event, error) {
+	events, err := d.Decode(t.Context(), &Record{Value: value, Time: noon}, nil)
+	if err != nil {
+		require.ErrorAs(t, err, new(*Rejection))
+		require.NotRegexp(t, `[\x00-\x1f]`, err.Error())
+		require.Less(t, len(err.Error()), 8<<10)
+	}
+	requireSound(t, events)
+	return events, err
+}
+
+// FuzzRecord holds the direct decoder to encoding/json's verdict and to the jq path's events.
+func FuzzRecord(f *testing.F) {
+	for record := range nativeRecords {
+		f.Add([]byte(record))
+	}
+	paths := bothPaths(f)
+	repeatedMember := regexp.MustCompile(`(?s)\\u00|null`) // a second member of one name may be spelled or valued so that the paths differ
+	f.Fuzz(func(t *testing.T, value []byte) {
+		direct, err := decodeSoundly(t, paths["direct"], value)
+		viaJQ, jqErr := decodeSoundly(t, paths["jq"], value)
+		if err != nil || len(direct) == 0 {
+			return
+		}
+		require.True(t, utf8.Valid(value) && json.Valid(bytes.TrimSpace(bytes.TrimPrefix(value, []byte("\ufeff")))))
+		if !repeatedMember.Match(value) && !bytes.Contains(value, []byte("time_unit")) {
+			require.NoError(t, jqErr)
+			require.Equal(t, direct, viaJQ)
+		}
+	})
+}
+
+func FuzzPresets(f *testing.F) {
+	var decoders []*Decoder
+	for _, name := range PresetNames() {
+		decoders = append(decoders, newDecoder(f, Options{Preset: name}))
+		files, _ := filepath.Glob("testdata/" + name + "*.jsonl")
+		for _, file := range files {
+			for _, line := range sampleLines(f, filepath.Base(file)) {
+				f.Add(uint8(len(decoders)-1), line)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, preset uint8, value []byte) {
+		_, _ = decodeSoundly(t, decoders[int(preset)%len(decoders)], value)
+	})
+}
+
+func FuzzWireFormat(f *testing.F) {
+	d := newDecoder(f, Options{Fields: []string{"src=src", "src=by.id"}, Registry: Registry{URL: newFakeRegistry(f).URL}})
+	f.Add(uint8(0), []byte(`{"src":1,"dst":2}`))
+	f.Add(uint8(1), avroEdge(f)[wireHeaderBytes:])
+	f.Add(uint8(2), avroPost(f)[wireHeaderBytes:])
+	f.Fuzz(func(t *testing.T, schema uint8, body []byte) {
+		_, _ = decodeSoundly(t, d, frame([]uint32{11, 12, postID}[schema%3], body))
+	})
+}
+
+func FuzzFile(f *testing.F) {
+	files, _ := filepath.Glob("testdata/edgelists/*")
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		require.NoError(f, err)
+		f.Add(content, false)
+		f.Add(content, true)
+	}
+	f.Add([]byte("Title\n\nop;src;dst;time;text\nadd;a;b;2026-03-01 12:00;\"x\ny\"\r#a;b\n"), false)
+	path := filepath.Join(f.TempDir(), "file")
+	f.Fuzz(func(t *testing.T, content []byte, positional bool) {
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		o := Options{SkipBadLines: true}
+		if positional {
+			o.Columns = []string{"src", "dst", "weight", "time"}
+		}
+		_, _ = ReadFile(t.Context(), path, o, func(events []event.Event) error {
+			requireSound(t, events)
+			return nil
+		})
+		ignore := func(_, _ []byte) error { return nil }
+		_ = ReadAssignment(t.Context(), path, Options{}, ignore)
+		_ = ReadContent(t.Context(), path, Options{}, ignore)
+	})
+}
+
+// FuzzCells requires the cells that encoding/csv finds, wherever padding and escapes play no part.
+func FuzzCells(f *testing.F) {
+	f.Add(`a,"b,""c""",,"",d`)
+	special := regexp.MustCompile(`[\s\pZ\v\x85'\\]`)
+	f.Fuzz(func(t *testing.T, row string) {
+		got, err := splitCells([]byte(row), ',', nil)
+		want, csvErr := csv.NewReader(strings.NewReader(row)).Read()
+		if csvErr != nil || special.MatchString(row) {
+			return
+		}
+		require.NoError(t, err)
+		require.Equal(t, strings.Join(want, "\n"), string(bytes.Join(got, []byte("\n"))))
+	})
+}
