@@ -1,0 +1,106 @@
+"""Runs Shoal once, on a file or as a worker."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import urlopen
+
+from broker import Broker, free_port
+from measure import Sample, run, run_reporting, usage_of
+from workspace import Workspace, count_lines
+
+PATIENCE_SECONDS = 1200
+POLL_SECONDS = 0.05
+STEADY_RATE = 100_000
+
+
+@dataclass
+class Worker:
+    shoal: Path
+    process: "subprocess.Popen[bytes]"
+    listen: str
+    connection: list[str]  # the flags with which other commands find its topics
+    log: Path
+
+    def get(self, path: str) -> str:
+        with urlopen(f"http://{self.listen}{path}", timeout=60) as response:
+            body: str = response.read().decode()
+        return body
+
+    def ready(self) -> bool:
+        with suppress(OSError):
+            return bool(self.get("/readyz"))
+        return False
+
+    def metric(self, name: str) -> float:
+        return sum(map(float, re.findall(rf"^{name}(?:{{.*}})? (\S+)$", self.get("/metrics"), re.MULTILINE)))
+
+    def status(self) -> Sample:
+        status = json.loads(subprocess.check_output([self.shoal, "status", "--json", *self.connection]))
+        return {
+            "lag": status["lag"],
+            "retained": sum(graph["retained"] for graph in status["graphs"]),
+            "threshold": min((graph["threshold"] for graph in status["graphs"]), default=1),
+        }
+
+    def wait_until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                sys.exit(f"the worker ended or stalled:\n{self.log.read_text()[-4000:]}")
+            time.sleep(POLL_SECONDS)
+
+    def drain(self, events: int) -> None:
+        # The metrics are cheap to ask. Only status vouches for committed output.
+        self.wait_until(lambda: self.metric("shoal_events_read_total") >= events and self.metric("shoal_lag") == 0)
+        self.wait_until(lambda: self.status()["lag"] == 0)
+
+
+@contextmanager
+def worker(work: Workspace, broker: Broker, flags: str = "", topic: str | None = None) -> Iterator[Worker]:
+    """Starts a worker with topics and a data directory of its own."""
+    with broker.namespace() as name, tempfile.TemporaryDirectory(dir=work.folder) as data:
+        connection = ["--brokers", broker.address, "--name", name]
+        listen, log = f"127.0.0.1:{free_port()}", work.folder / "worker.log"
+        command = [str(work.shoal), "run", *connection, "--data-dir", data, "--listen", listen, *flags.split()]
+        with (
+            log.open("wb") as errors,
+            subprocess.Popen(command + (["--input", topic] if topic else []), stderr=errors) as process,
+        ):
+            try:
+                yield Worker(work.shoal, process, listen, connection, log)
+            finally:
+                process.terminate()
+
+
+def backlog(work: Workspace, broker: Broker, edges: Path, flags: str = "") -> Sample:
+    """Times a worker from its launch until all of a waiting topic has reached committed output."""
+    topic, events = broker.topic(edges), count_lines(edges)
+    broker_cpu, began = broker.cpu_meter(), time.perf_counter()
+    with worker(work, broker, flags, topic) as running:
+        running.wait_until(running.ready)
+        running.drain(events)
+        sample = {"seconds": time.perf_counter() - began, "events": events, "broker_cpu": broker_cpu()}
+        return sample | usage_of(running.process.pid) | running.status()
+
+
+def steady(work: Workspace, broker: Broker, edges: Path, flags: str) -> Sample:
+    with worker(work, broker, flags) as running:
+        running.wait_until(running.ready)
+        sample = broker.probe("latency", running.connection[-1], edges, STEADY_RATE)
+        return sample | usage_of(running.process.pid) | running.status()
+
+
+def cluster(work: Workspace, edges: Path, flags: str = "") -> Sample:
+    return run([work.shoal, "cluster", edges, *flags.split()], work.members) | {"events": count_lines(edges)}
+
+
+def modularity(work: Workspace, edges: Path) -> Sample:
+    return {"modularity": run_reporting([work.shoal, "score", work.members, "--edges", edges, "--json"])["modularity"]}
