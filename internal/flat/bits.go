@@ -1,0 +1,43 @@
+package flat
+
+import "math/bits"
+
+// Bits is a set of small numbers. The zero value is empty.
+type Bits struct {
+	words []uint64
+	first int // no earlier word has a bit set
+}
+
+// Has reports whether n is in the set.
+func (b *Bits) Has(n uint32) bool {
+	return int(n/64) < len(b.words) && b.words[n/64]&(1<<(n%64)) != 0
+}
+
+// Add puts n in the set and reports whether it is new there.
+func (b *Bits) Add(n uint32) bool {
+	fresh := !b.Has(n)
+	b.words = Extend(b.words, int(n/64)+1)
+	b.words[n/64] |= 1 << (n % 64)
+	b.first = min(b.first, int(n/64))
+	return fresh
+}
+
+// Remove takes n out of the set and reports whether it was there.
+func (b *Bits) Remove(n uint32) bool {
+	had := b.Has(n)
+	if had {
+		b.words[n/64] &^= 1 << (n % 64)
+	}
+	return had
+}
+
+// Pop removes and returns the lowest number.
+func (b *Bits) Pop() (n uint32, ok bool) {
+	for ; b.first < len(b.words); b.first++ {
+		if word := b.words[b.first]; word != 0 {
+			b.words[b.first] &= word - 1
+			return uint32(b.first*64 + bits.TrailingZeros64(word)), true
+		}
+	}
+	return 0, false
+}

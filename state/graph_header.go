@@ -1,0 +1,111 @@
+package state
+
+import (
+	"encoding/binary"
+	"math"
+
+	"shoal/cluster"
+	"shoal/sampling"
+)
+
+// HeaderKey names the block that lists a graph's other blocks.
+const HeaderKey = "header"
+
+// Header is the part of a graph's state that every commit rewrites.
+type Header struct {
+	Seq uint64
+	// StreamTime drives the window. LatestTime is that of the latest event.
+	StreamTime, LatestTime int64
+	Threshold              sampling.Threshold
+	Clustering             cluster.Checkpoint
+	Patent                 bool
+}
+
+// Graph is a graph's stored state. Adjacency, trees and totals are derived from it.
+type Graph struct {
+	Header
+	Names    []string // by vertex; empty where the number is free
+	Edges    *sampling.Log
+	Removals *sampling.Log
+}
+
+// Changed lists the vertices whose name or cluster changed since the last save.
+type Changed struct {
+	Names, Labels []cluster.Vertex
+	ClusterOf     func(cluster.Vertex) cluster.ID
+}
+
+// Layout knows which blocks a graph has in store, so that a save writes only
+// what changed. The zero value is that of a graph never saved.
+type Layout struct {
+	vertices        int
+	labels          labelJournal
+	edges, removals segmentBlocks
+}
+
+const (
+	edgesPrefix    = "e"
+	removalsPrefix = "r"
+)
+
+const (
+	flagUnsettled = 1 << iota
+	flagPatent
+)
+
+// Save writes the blocks that changed, then the header.
+func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
+	saveNames(sink, g.Names, l.vertices, changed.Names)
+	l.vertices = len(g.Names)
+	l.labels.save(sink, l.vertices, changed)
+	l.edges.save(sink, edgesPrefix, g.Edges)
+	l.removals.save(sink, removalsPrefix, g.Removals)
+
+	flags := 0
+	if g.Clustering.Unsettled {
+		flags |= flagUnsettled
+	}
+	if g.Patent {
+		flags |= flagPatent
+	}
+	block := appendCount(newBlock(96+len(l.edges)+len(l.removals)), flags)
+	block = appendCount(appendCount(block, g.Seq), g.Clustering.NextID)
+	block = binary.AppendVarint(binary.AppendVarint(block, g.StreamTime), g.LatestTime)
+	block = appendFloat(appendFloat(block, float64(g.Threshold)), g.Clustering.Resolution)
+	block = l.labels.appendListing(appendCount(block, l.vertices))
+	sink.Put(HeaderKey, l.removals.appendListing(l.edges.appendListing(block)))
+}
+
+// LoadHeader reads the header and the list of blocks that Load goes on to read.
+func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
+	r := openBlock(read, HeaderKey)
+	flags := r.count(flagUnsettled | flagPatent)
+	h.Clustering.Unsettled, h.Patent = flags&flagUnsettled != 0, flags&flagPatent != 0
+	h.Seq, h.Clustering.NextID = r.uvarint(), cluster.ID(r.uvarint())
+	h.StreamTime, h.LatestTime = r.varint(), r.varint()
+	h.Threshold, h.Clustering.Resolution = sampling.Threshold(r.float()), r.float()
+	r.require(h.Threshold > 0 && h.Threshold <= 1 && h.Clustering.Resolution > 0 && h.Clustering.NextID > 0)
+	l.vertices = r.count(math.MaxInt32)
+	l.labels.readListing(r)
+	l.edges.readListing(r)
+	l.removals.readListing(r)
+	return h, r.close()
+}
+
+// Load fills g's names and its two empty logs, and returns each vertex's cluster.
+func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err error) {
+	if g.Names, err = loadNames(read, l.vertices); err != nil {
+		return nil, err
+	}
+	if labels, err = l.labels.load(read, g.Names, g.Clustering.NextID); err != nil {
+		return nil, err
+	}
+	named := func(v uint32) bool { return int(v) < len(g.Names) && g.Names[v] != "" }
+	err = l.edges.load(read, edgesPrefix, g.Edges, func(e *sampling.Edge) bool {
+		return e.Src != e.Dst && named(e.Src) && named(e.Dst)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return labels, l.removals.load(read, removalsPrefix, g.Removals, func(*sampling.Edge) bool { return true })
+}

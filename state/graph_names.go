@@ -1,0 +1,49 @@
+package state
+
+import (
+	"strconv"
+
+	"shoal/cluster"
+	"shoal/internal/flat"
+)
+
+// Names are stored in pages by vertex number. A page is rewritten whenever one
+// of its names changes, so an erased name is gone with the next commit.
+const namesPerPage = 128
+
+func namesKey(page int) string { return "n" + strconv.Itoa(page) }
+
+func pagesFor(vertices int) int { return (vertices + namesPerPage - 1) / namesPerPage }
+
+func saveNames(sink BlockSink, names []string, stored int, changed []cluster.Vertex) {
+	for page := pagesFor(len(names)); page < pagesFor(stored); page++ {
+		sink.Delete(namesKey(page))
+	}
+	var pages flat.Bits
+	for _, v := range changed {
+		pages.Add(uint32(v / namesPerPage))
+	}
+	for page, ok := pages.Pop(); ok && int(page) < pagesFor(len(names)); page, ok = pages.Pop() {
+		start := int(page) * namesPerPage
+		inPage := names[start:min(start+namesPerPage, len(names))]
+		block := newBlock(12 * len(inPage))
+		for _, name := range inPage {
+			block = append(appendCount(block, len(name)), name...)
+		}
+		sink.Put(namesKey(int(page)), block)
+	}
+}
+
+func loadNames(read BlockSource, vertices int) ([]string, error) {
+	var names []string
+	for page := range pagesFor(vertices) {
+		r := openBlock(read, namesKey(page))
+		for range min(namesPerPage, vertices-len(names)) {
+			names = append(names, string(r.bytes(r.count(len(r.rest)))))
+		}
+		if err := r.close(); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
