@@ -60,7 +60,7 @@ type Log struct {
 	tail       int // 1 + the index of the segment being filled, or 0
 	serial     uint64
 	live, dead int
-	latest int64 // no edge is later, if there is one
+	latest     int64 // no edge is later, if there is one
 
 	byKey  chains
 	byPair *chains // built on first use: a stream without removals never pays for it

@@ -1,9 +1,9 @@
 package sampling
 
 import (
-"math"
+	"math"
 
-"shoal/internal/flat"
+	"shoal/internal/flat"
 )
 
 // Reason says why an edge left the sample.
@@ -33,7 +33,7 @@ type Sample struct {
 
 	cursor   int
 	unswept  int // segments to look at before all are known to meet the rules
-	lap int // how many segments there were when unswept was last right
+	lap      int // how many segments there were when unswept was last right
 	turnover int // edges that came or went since the threshold was last reviewed
 }
 
