@@ -139,6 +139,7 @@ func (e *Engine) intern(name []byte, v cluster.Vertex) cluster.Vertex {
 func (e *Engine) release(v cluster.Vertex) {
 	e.sample.Forget(uint32(v))
 	e.unsaved.named(v)
+	e.journal.release(v, e.names.list[v])
 	e.names.remove(v)
 }
 

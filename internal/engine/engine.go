@@ -39,6 +39,9 @@ type Engine struct {
 
 	layout  state.Layout
 	unsaved *unsaved // nil until there is a save to differ from
+
+	journal *journal     // nil unless the engine is shared
+	loaded  []cluster.ID // the labels that Load read, until Share takes them
 }
 
 // Stats are a graph's figures. The counters start at zero with each New or Load.
@@ -90,6 +93,7 @@ func (e *Engine) clusterOptions() cluster.Options {
 		MergeEdges: e.settings.MergeEdges,
 		Seed:       e.settings.Seed,
 		Pause:      func() { e.pause() },
+		Relink:     func(a, b cluster.Vertex, was float32) { e.journal.relink(a, b, was) },
 	}
 }
 

@@ -73,7 +73,9 @@ func (e *Engine) saveMembers(sink Sink, changed []cluster.Vertex) {
 	}
 	e.unsaved.left = nil
 	for i, v := range changed {
-		if id := e.graph.ClusterOf(v); id != 0 {
+		id := e.graph.ClusterOf(v)
+		e.journal.place(v, id)
+		if id != 0 {
 			sink.Member(e.names.list[v], uint64(id))
 		}
 		if i%batchSize == 0 {
@@ -123,7 +125,7 @@ func Load(settings Settings, emit func(*Change), read state.BlockSource) (*Engin
 	if err != nil {
 		return nil, err
 	}
-	e.layout, e.unsaved = layout, &unsaved{}
+	e.layout, e.unsaved, e.loaded = layout, &unsaved{}, labels
 	e.stats.Seq, e.latestTime = header.Seq, header.LatestTime
 	e.names.restore(stored.Names)
 	header.Clustering.Unsettled = header.Clustering.Unsettled || header.Patent != settings.Patent

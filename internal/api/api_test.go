@@ -1,0 +1,244 @@
+package api
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/engine"
+	"shoal/internal/event"
+)
+
+var oddNames = []string{"a/b", "..", "50% ?&#+", "<b>é\n"}
+
+// testGraph is an engine whose every change is committed at once.
+type testGraph struct {
+	*engine.Shared
+	members map[string]uint64
+}
+
+func (g testGraph) Put(string, []byte)              {}
+func (g testGraph) Delete(string)                   {}
+func (g testGraph) Member(vertex string, id uint64) { g.members[vertex] = id }
+
+func names(prefix string, count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprint(prefix, i))
+	}
+	return names
+}
+
+func (g testGraph) befriend(names ...string) {
+	for i, a := range names {
+		for _, b := range names[:i] {
+			g.Apply([]event.Event{{Src: []byte(a), Dst: []byte(b), Weight: 1}})
+		}
+	}
+	g.Save(g)
+	g.Confirm()
+}
+
+// newTestGraph has clusters of 20, 6, 5 and 4, the first and last with one edge between.
+func newTestGraph(name string) testGraph {
+	g := testGraph{engine.Share(name, engine.New(engine.DefaultSettings(), nil)), map[string]uint64{}}
+	for _, group := range [][]string{names("cod", 20), names("ant", 6), names("bee", 5), oddNames, {"cod0", ".."}} {
+		g.befriend(group...)
+	}
+	return g
+}
+
+// mergeBees merges the bees into the ants, and returns their former cluster.
+func (g testGraph) mergeBees() uint64 {
+	bees := g.members["bee0"]
+	g.befriend(append(names("ant", 6), names("bee", 5)...)...)
+	return bees
+}
+
+func serveGraph(t *testing.T) (testGraph, string) {
+	g := newTestGraph("g")
+	return g, serve(t, Options{}, false, &testWorker{graphs: map[string]Graph{"g": g.View}}).URL() + "/v1/graphs/g"
+}
+
+func getJSON[T any](t *testing.T, url string, headers ...string) (body T) {
+	r := get(t, url, headers...)
+	require.Equal(t, http.StatusOK, r.status, r.body)
+	require.NoError(t, json.Unmarshal([]byte(r.body), &body))
+	return body
+}
+
+func TestAnswersFitTheOpenAPIDescription(t *testing.T) {
+	g, base := serveGraph(t)
+	g.mergeBees()
+	root := strings.TrimSuffix(base, "/v1/graphs/g")
+	spec := getJSON[map[string]any](t, root+"/v1/openapi.json")
+	described := slices.Collect(maps.Keys(spec["paths"].(map[string]any)))
+	served := []string{"/v1/graphs"}
+	for path := range new(Server).graphRoutes() {
+		served = append(served, "/v1/graphs/{graph}"+path)
+	}
+	require.ElementsMatch(t, served, described)
+
+	// The description lets later releases add fields. This one must list them all.
+	for _, schema := range spec["components"].(map[string]any)["schemas"].(map[string]any) {
+		schema.(map[string]any)["additionalProperties"] = false
+	}
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("openapi.json", spec))
+	fill := strings.NewReplacer("{graph}", "g", "{id}", fmt.Sprint(g.members["cod0"]), "/{vertex}", "/cod0", "/vertices$", "/vertices?name=cod0", "$", "")
+	for _, path := range slices.DeleteFunc(served, func(path string) bool { return strings.HasSuffix(path, "/stream") }) {
+		pointer := url.PathEscape(strings.ReplaceAll(path, "/", "~1"))
+		schema, err := compiler.Compile("openapi.json#/paths/" + pointer + "/get/responses/200/content/application~1json/schema")
+		require.NoError(t, err)
+		require.NoError(t, schema.Validate(getJSON[any](t, root+fill.Replace(path+"$"))), path)
+	}
+}
+
+func TestPagesFollowTheirCursors(t *testing.T) {
+	g, base := serveGraph(t)
+	type page struct {
+		Clusters []engine.ClusterSize
+		Members  []string
+		Next     string
+	}
+	readAll := func(path string) (all page) {
+		for {
+			p := getJSON[page](t, base+path+"?limit=3&cursor="+all.Next)
+			all = page{append(all.Clusters, p.Clusters...), append(all.Members, p.Members...), p.Next}
+			if p.Next == "" {
+				return all
+			}
+		}
+	}
+	require.Equal(t, []engine.ClusterSize{
+		{ID: g.members["cod0"], Size: 20}, {ID: g.members["ant0"], Size: 6},
+		{ID: g.members["bee0"], Size: 5}, {ID: g.members[".."], Size: 4},
+	}, readAll("/clusters").Clusters)
+	require.ElementsMatch(t, names("cod", 20), readAll(fmt.Sprint("/clusters/", g.members["cod0"], "/members")).Members)
+}
+
+func TestAnyNameCanBeLookedUp(t *testing.T) {
+	g, base := serveGraph(t)
+	for _, name := range oddNames {
+		inPath := strings.ReplaceAll(url.PathEscape(name), ".", "%2E")
+		for _, path := range []string{"/vertices/" + inPath, "/vertices?name=" + url.QueryEscape(name)} {
+			got := getJSON[engine.VertexDetail](t, base+path)
+			require.Equal(t, name, got.Vertex)
+			require.Equal(t, g.members[name], got.Cluster)
+		}
+	}
+}
+
+func TestMergedClusterRedirects(t *testing.T) {
+	g, base := serveGraph(t)
+	bees, ants := g.mergeBees(), g.members["ant0"]
+	for asked, location := range map[string]string{"": "%d", "/members": "../%d/members", "/members?cursor=3&limit=2": "../%d/members?limit=2"} {
+		r := get(t, fmt.Sprint(base, "/clusters/", bees, asked))
+		require.Equal(t, http.StatusTemporaryRedirect, r.status)
+		require.Equal(t, fmt.Sprintf(location, ants), r.header.Get("Location"))
+		require.Contains(t, r.body, fmt.Sprintf(`"seq":%d,"merged_into":%d`, g.Stats().Seq, ants))
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	_, base := serveGraph(t)
+	for path, want := range map[string]string{
+		"x":                           `404 graph \"gx\" not found`,
+		"/nothing":                    "404 no such path",
+		"/vertices/nobody":            `404 graph g has no vertex \"nobody\"`,
+		"/clusters/999":               "404 graph g has no cluster 999",
+		"/clusters/first":             "400 bad request: a cluster's ID must be",
+		"/clusters?limit=0":           "400 bad request: limit must be a whole number from 1 to 1000",
+		"/clusters?limit=1001":        "400 bad request: limit must be",
+		"/clusters?cursor=x":          "400 bad request: a cursor's",
+		"/vertices":                   "400 bad request: name a vertex",
+		"/vertices?name=%zz":          "400 bad request: invalid URL escape",
+		"/changes?min-size=3":         `400 bad request: unknown parameter \"min-size\"`,
+		"/changes/stream?type=merges": "400 bad request: type must be among",
+	} {
+		r := get(t, base+path)
+		require.Contains(t, fmt.Sprint(r.status, " ", strings.TrimPrefix(r.body, `{"error":"`)), want)
+	}
+}
+
+// openStream returns a function that gives the next line with a prefix, or "" at the end.
+func openStream(t *testing.T, url string, headers ...string) func(prefix string) string {
+	response := send(t, http.MethodGet, url, headers...) //nolint:bodyclose // with the test
+	t.Cleanup(func() { response.Body.Close() })
+	require.Equal(t, "text/event-stream", response.Header.Get("Content-Type"))
+	lines := bufio.NewScanner(response.Body)
+	return func(prefix string) string {
+		for lines.Scan() {
+			if strings.HasPrefix(lines.Text(), prefix) {
+				return lines.Text()
+			}
+		}
+		return ""
+	}
+}
+
+func TestStreamIsLiveResumesAndEnds(t *testing.T) {
+	g, base := serveGraph(t)
+	seq := g.Stats().Seq
+	live := openStream(t, fmt.Sprint(base, "/changes/stream?type=merge&min_size=5&after=", seq))
+	bees := g.mergeBees()
+	require.Contains(t, live("data:"), fmt.Sprintf(`"from":%d,"into":%d`, bees, g.members["ant0"]))
+
+	resumed := openStream(t, base+"/changes/stream?after=0", "Last-Event-ID", fmt.Sprint(seq))
+	require.Equal(t, fmt.Sprint("id: ", seq+1), resumed("id:"))
+	require.Equal(t, "event: gap", openStream(t, base+"/changes/stream?after=99999")("event:"))
+
+	g.View.Close()
+	require.Empty(t, live("event:"))
+	require.Equal(t, http.StatusServiceUnavailable, get(t, base+"/clusters").status)
+}
+
+func TestReaderThatStopsHoldsNothingUp(t *testing.T) {
+	g, base := serveGraph(t)
+	stalled := openStream(t, base+"/changes/stream")
+	// Far more than the sockets between the two can hold.
+	for i := range 20_000 {
+		g.befriend(names(fmt.Sprint(strings.Repeat("x", 500), i, "-"), 2)...)
+	}
+	require.Equal(t, "event: gap", stalled("event:"))
+}
+
+func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {
+	options, auth := Options{Token: testToken}, []string{"Authorization", "Bearer " + testToken}
+	far := newTestGraph("far")
+	owner := serve(t, options, false, &testWorker{graphs: map[string]Graph{"far": far.View}})
+	near := map[string]Graph{"near": newTestGraph("near").View}
+	base := serve(t, options, false, &testWorker{near, owner.Self(), []Peer{owner.Self()}}).URL() + "/v1/graphs"
+
+	list := getJSON[graphList](t, base, auth...)
+	require.Equal(t, graphList{[]engine.Summary{far.View.Summary(), near["near"].Summary()}, true}, list)
+	require.Equal(t, far.members["a/b"], getJSON[engine.VertexDetail](t, base+"/far/vertices/a%2Fb", auth...).Cluster)
+	require.Equal(t, http.StatusNotFound, get(t, base+"/unknown", auth...).status)
+
+	live := openStream(t, base+"/far/changes/stream?type=merge&min_size=5", auth...)
+	bees := far.mergeBees()
+	require.Contains(t, live("data:"), fmt.Sprintf(`"from":%d,`, bees))
+	require.Equal(t, http.StatusTemporaryRedirect, get(t, fmt.Sprint(base, "/far/clusters/", bees), auth...).status)
+}
+
+func TestOnlyTheOwnerIsBelieved(t *testing.T) {
+	graphs := map[string]Graph{"g": newTestGraph("g").View}
+	for name, owner := range map[string]Peer{
+		"another worker at its address": {"gone", serve(t, Options{}, false, &testWorker{graphs: graphs}).Self().Addr},
+		"another token":                 serve(t, Options{Token: testToken}, false, &testWorker{graphs: graphs}).Self(),
+	} {
+		base := serve(t, Options{}, false, &testWorker{nil, owner, []Peer{owner}}).URL() + "/v1/graphs"
+		r := get(t, base+"/g")
+		require.Equal(t, http.StatusServiceUnavailable, r.status, name)
+		require.Contains(t, r.body, "--advertise")
+		require.Equal(t, graphList{[]engine.Summary{}, false}, getJSON[graphList](t, base), name)
+	}
+}

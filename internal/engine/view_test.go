@@ -1,0 +1,345 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
+)
+
+// viewTwin is a commit's state, kept the obvious way.
+type viewTwin struct {
+	edges   map[[2]string]float64 // directed
+	members map[string]uint64
+	seq     uint64
+	blocks  map[string][]byte
+}
+
+func (w *viewTwin) Put(key string, value []byte) { w.blocks[key] = value }
+func (w *viewTwin) Delete(key string)            { delete(w.blocks, key) }
+func (w *viewTwin) Member(vertex string, id uint64) {
+	if w.members[vertex] = id; id == 0 {
+		delete(w.members, vertex)
+	}
+}
+
+func (w *viewTwin) neighbours(vertex string) map[string]float64 {
+	weights := map[string]float64{}
+	for pair, weight := range w.edges {
+		if i := slices.Index(pair[:], vertex); i >= 0 {
+			weights[pair[1-i]] += weight
+		}
+	}
+	return weights
+}
+
+// viewDriver feeds an engine and its twin.
+type viewDriver struct {
+	*Shared
+	twin   viewTwin
+	random *rand.Rand
+	time   int64
+}
+
+const viewNames = 150
+
+func newViewDriver(seed uint64) *viewDriver {
+	return &viewDriver{
+		Shared: Share("g", New(DefaultSettings(), nil)),
+		twin:   viewTwin{edges: map[[2]string]float64{}, members: map[string]uint64{}, blocks: map[string][]byte{}},
+		random: rand.New(rand.NewPCG(seed, 0)),
+	}
+}
+
+func (d *viewDriver) send(op event.Op, src, dst string, weight float32) {
+	d.time++
+	d.Apply([]event.Event{{Op: op, Src: []byte(src), Dst: []byte(dst), Weight: weight, Time: d.time}})
+	switch op {
+	case event.Add:
+		d.twin.edges[[2]string{src, dst}] += float64(weight)
+	case event.RemovePair:
+		delete(d.twin.edges, [2]string{src, dst})
+	default:
+		maps.DeleteFunc(d.twin.edges, func(pair [2]string, _ float64) bool { return slices.Contains(pair[:], src) })
+	}
+}
+
+// churn erases often, so that numbers and names are reused within one commit.
+func (d *viewDriver) churn(events int) {
+	for range events {
+		a := d.random.IntN(viewNames)
+		src, dst := fmt.Sprint("v", a), fmt.Sprint("v", (a+1+d.random.IntN(6))%viewNames)
+		switch d.random.IntN(10) {
+		case 0, 1:
+			d.send(event.Erase, src, "", 0)
+		case 2:
+			d.send(event.RemovePair, src, dst, 0)
+		default:
+			d.send(event.Add, src, dst, float32(1+d.random.IntN(4))/2)
+		}
+	}
+}
+
+func (d *viewDriver) save() viewTwin {
+	d.Finish()
+	d.Save(&d.twin)
+	return viewTwin{maps.Clone(d.twin.edges), maps.Clone(d.twin.members), d.Stats().Seq, nil}
+}
+
+func (d *viewDriver) commit() {
+	d.save()
+	d.Confirm()
+}
+
+func (d *viewDriver) clique(prefixes ...string) {
+	var names []string
+	for _, prefix := range prefixes {
+		for i := range 5 {
+			names = append(names, fmt.Sprint(prefix, i))
+		}
+	}
+	for i, a := range names {
+		for _, b := range names[:i] {
+			d.send(event.Add, a, b, 1)
+		}
+	}
+}
+
+func requireVertices(t *testing.T, v *View, want viewTwin) {
+	for i := range viewNames {
+		name := fmt.Sprint("v", i)
+		got, err := v.Vertex(t.Context(), name, 1000)
+		if want.members[name] == 0 {
+			require.ErrorIs(t, err, ErrNotFound, name)
+			continue
+		}
+		require.NoError(t, err)
+		require.Equal(t, []uint64{want.seq, want.members[name]}, []uint64{got.Seq, got.Cluster})
+		edges, ties := map[string]float64{}, map[uint64]float64{}
+		for _, edge := range got.Edges {
+			require.Equal(t, want.members[edge.Vertex], edge.Cluster)
+			edges[edge.Vertex] += edge.Weight
+			ties[edge.Cluster] += edge.Weight
+		}
+		require.Equal(t, want.neighbours(name), edges, name)
+		require.Len(t, got.Ties, min(len(ties), listLength))
+		for _, tie := range got.Ties {
+			require.Equal(t, ties[tie.Cluster], tie.Weight)
+		}
+	}
+}
+
+func requireClusters(t *testing.T, v *View, want viewTwin) {
+	members, between, volume := map[uint64][]string{}, map[[2]uint64]float64{}, map[uint64]float64{}
+	for vertex, id := range want.members {
+		members[id] = append(members[id], vertex)
+		for neighbour, weight := range want.neighbours(vertex) {
+			between[[2]uint64{id, want.members[neighbour]}] += weight
+			volume[id] += weight
+		}
+	}
+	var listed []ClusterSize
+	for after, more := (ClusterSize{}), true; more; {
+		page, err := v.Clusters(t.Context(), after, 3)
+		require.NoError(t, err)
+		if listed, more = append(listed, page.Clusters...), page.More; more {
+			after = listed[len(listed)-1]
+		}
+	}
+	require.Len(t, listed, len(members))
+	require.True(t, slices.IsSortedFunc(listed, func(a, b ClusterSize) int { return cmp.Compare(b.Size, a.Size) }))
+
+	for _, c := range listed {
+		var names []string
+		for resume := uint32(0); resume != 0 || names == nil; {
+			page, err := v.Members(t.Context(), c.ID, resume, 4)
+			require.NoError(t, err)
+			names, resume = append(names, page.Members...), page.Resume
+		}
+		require.ElementsMatch(t, members[c.ID], names)
+
+		detail, err := v.Cluster(t.Context(), c.ID)
+		require.NoError(t, err)
+		require.False(t, detail.Estimated)
+		require.InDelta(t, between[[2]uint64{c.ID, c.ID}]/volume[c.ID], detail.Cohesion, 1e-6)
+		require.Len(t, detail.Leaders, min(c.Size, listLength))
+		for _, tie := range detail.Nearest {
+			require.Equal(t, between[[2]uint64{c.ID, tie.Cluster}], tie.Weight)
+		}
+	}
+
+	m, err := v.Map(t.Context(), 1000)
+	require.NoError(t, err)
+	require.Len(t, m.Clusters, len(members))
+	for _, c := range m.Clusters {
+		require.Contains(t, members[c.ID], c.Label)
+	}
+	require.Equal(t, len(between) > len(members), len(m.Links) > 0)
+	for _, link := range m.Links {
+		require.Equal(t, between[[2]uint64{link.A, link.B}], link.Weight)
+	}
+}
+
+func TestViewShowsTheLastConfirmedSave(t *testing.T) {
+	for seed := range uint64(3) {
+		d := newViewDriver(seed)
+		saves := []viewTwin{{}}
+		for range 12 {
+			// The engine works on, and saves, while the view is read.
+			var working sync.WaitGroup
+			var next viewTwin
+			working.Go(func() {
+				d.churn(150)
+				next = d.save()
+				d.churn(150)
+			})
+			requireVertices(t, d.View, saves[0])
+			working.Wait()
+			requireVertices(t, d.View, saves[0])
+			requireClusters(t, d.View, saves[0])
+
+			for saves = append(saves, next); len(saves) > 1 && d.random.IntN(3) > 0; saves = saves[1:] {
+				d.Confirm()
+			}
+		}
+	}
+}
+
+func TestViewOfALoadedGraphShowsWhatWasSaved(t *testing.T) {
+	d := newViewDriver(1)
+	d.churn(2000)
+	saved := d.save()
+	settings := DefaultSettings()
+	settings.MaxClusterSize = 3
+	e, err := Load(settings, nil, func(key string) ([]byte, bool) { return d.twin.blocks[key], d.twin.blocks[key] != nil })
+	require.NoError(t, err)
+	d.Shared = Share("g", e)
+	for range 2 {
+		requireVertices(t, d.View, saved)
+		requireClusters(t, d.View, saved)
+		saved = d.save()
+		d.Confirm()
+	}
+}
+
+func TestMapOfALargeGraphIsAFairEstimate(t *testing.T) {
+	const size, clusters = 3000, 8
+	d := newViewDriver(1)
+	for v := range size * clusters {
+		d.send(event.Add, fmt.Sprint("hub", v/size), fmt.Sprint(v), 10)
+		d.send(event.Add, fmt.Sprint(v), fmt.Sprint((v+size)%(size*clusters)), 0.1)
+	}
+	d.commit()
+	m, err := d.View.Map(t.Context(), clusters)
+	require.NoError(t, err)
+	require.True(t, m.Estimated)
+	require.Len(t, m.Links, clusters)
+	for _, link := range m.Links {
+		require.InEpsilon(t, size*0.1, link.Weight, 0.05)
+	}
+}
+
+func TestMergedClusterPointsToItsLastSuccessor(t *testing.T) {
+	d := newViewDriver(1)
+	for _, prefix := range []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o"} {
+		d.clique(prefix)
+	}
+	d.commit()
+	before := maps.Clone(d.twin.members)
+	d.clique("a", "b")
+	d.commit()
+	d.clique("c", "d", "e")
+	d.commit()
+	d.clique("a", "b", "c", "d", "e")
+	for _, prefix := range []string{"p", "q", "r", "s", "t", "u"} {
+		d.clique(prefix+"1", prefix+"2", prefix+"3", prefix+"4")
+	}
+	d.commit()
+
+	heir := d.twin.members["a0"]
+	require.Equal(t, heir, d.twin.members["e0"])
+	for _, vertex := range []string{"a0", "b0", "c0", "d0", "e0"} {
+		if id := before[vertex]; id != heir {
+			_, err := d.View.Cluster(t.Context(), id)
+			require.Equal(t, &MissingError{AsOf{"g", d.Stats().Seq}, fmt.Sprint("cluster ", id), heir}, err)
+		}
+	}
+	_, err := d.View.Cluster(t.Context(), 1<<40)
+	missing, _ := errors.AsType[*MissingError](err)
+	require.Zero(t, missing.Successor)
+}
+
+func TestRecentChangesComeOnceEachOrReportAGap(t *testing.T) {
+	d := newViewDriver(1)
+	next := uint64(0)
+	for range 20 {
+		page, err := d.View.Changes(ChangeQuery{After: &next, Limit: 7})
+		require.NoError(t, err)
+		d.churn(100)
+		d.save()
+		require.Equal(t, page.Seq, d.View.Summary().Seq, "not before the commit lands")
+		d.Confirm()
+		<-page.Stale
+		for next < d.Stats().Seq {
+			page, err = d.View.Changes(ChangeQuery{After: &next, Limit: 7})
+			require.NoError(t, err)
+			require.False(t, page.Missed)
+			for _, change := range page.Changes {
+				var decoded struct{ Seq uint64 }
+				require.NoError(t, json.Unmarshal(change.RawMessage, &decoded))
+				next++
+				require.Equal(t, next, decoded.Seq)
+			}
+			require.Equal(t, next, page.Next)
+		}
+	}
+
+	for d.Stats().Seq < next+3*recentChanges {
+		d.churn(100)
+	}
+	d.commit()
+	page, err := d.View.Changes(ChangeQuery{After: &next, Limit: 5000})
+	require.NoError(t, err)
+	require.True(t, page.Missed)
+	require.Len(t, page.Changes, recentChanges)
+	require.Equal(t, page.Seq-recentChanges+1, page.Changes[0].Seq)
+
+	merges, err := d.View.Changes(ChangeQuery{After: &next, Types: []string{"merge"}, Limit: 5000})
+	require.NoError(t, err)
+	require.False(t, merges.Missed, "joins and moves must not push merges out")
+	require.Less(t, merges.Changes[0].Seq, page.Changes[0].Seq)
+
+	d.View.Close()
+	<-page.Stale
+	_, err = d.View.Changes(ChangeQuery{Limit: 1})
+	require.ErrorIs(t, err, ErrClosed)
+	_, err = d.View.Vertex(t.Context(), "v1", 1)
+	require.ErrorIs(t, err, ErrClosed)
+}
+
+func TestLaneRestsOnlyAfterHoldingUpTheEngine(t *testing.T) {
+	for _, working := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			turn, lane := turn{token: make(chan struct{}, 1)}, lane{places: make(chan struct{}, 1)}
+			turn.working.Store(working)
+			start := time.Now()
+			for range 1000 {
+				require.NoError(t, lane.run(context.Background(), &turn, func() { time.Sleep(time.Millisecond) }))
+			}
+			share := map[bool]float64{false: 1, true: laneShare}[working]
+			require.InEpsilon(t, share, 1/time.Since(start).Seconds(), 0.1)
+		})
+	}
+}
