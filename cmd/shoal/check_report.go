@@ -24,6 +24,7 @@ type checkReport struct {
 	source  string
 
 	records, events, rejected int64
+	firstRejection            string
 	skips                     input.Skips
 }
 
@@ -43,7 +44,9 @@ func (r *checkReport) add(where string, events []event.Event, skips input.Skips,
 	}
 	switch {
 	case rejected:
-		r.rejected++
+		if r.rejected++; r.rejected == 1 {
+			r.firstRejection = where + ": " + rejection.Message
+		}
 		fmt.Fprintf(remarks, "%s: rejected (%s): %s\n", where, rejection.Reason, rejection.Message)
 	case len(events) == 0 || skipped != input.Skips{}:
 		fmt.Fprintf(remarks, "%s: skipped %s\n", where, cmp.Or(skipped.String(), "an empty dst list"))
@@ -109,13 +112,13 @@ func (r *checkReport) verdict() error {
 	fmt.Fprintln(r.notes, summary)
 	switch {
 	case r.rejected == r.records:
-		return fmt.Errorf("every record read from %s was rejected", r.source)
+		return fmt.Errorf("every record read from %s was rejected, first %s", r.source, r.firstRejection)
 	case r.events == 0 && r.skips.Unmapped > 0:
 		return fmt.Errorf("the mapping matched none of the records read from %s: check --preset, --map and --field", r.source)
 	case r.events == 0:
 		return fmt.Errorf("no record read from %s gave an event", r.source)
 	case r.rejected > 0 && !r.lenient:
-		return fmt.Errorf("%s holds records that would be rejected", r.source)
+		return fmt.Errorf("%s holds records that would be rejected, first %s", r.source, r.firstRejection)
 	}
 	return nil
 }

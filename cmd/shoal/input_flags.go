@@ -27,6 +27,7 @@ func addFileFlags(flags *pflag.FlagSet, o *input.Options) {
 	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: `yes|no` (default: worked out)")
 	flags.StringVar(&o.Comments, "comments", "", "whether # and % at the start of a line mean a comment: `yes|no` (default: worked out)")
 	flags.StringVar(&o.Decimal, "decimal", "", "decimal mark of weights such as 1,234: `point|comma`")
+	flags.StringVar(&o.FloatIDs, "float-ids", "", "what a vertex such as 12.0 is: `integer|text`")
 	flags.StringVar(&o.Encoding, "encoding", "", "`NAME` of the file's encoding, such as windows-1252 (default: UTF-8, or by byte-order mark)")
 	flags.BoolVar(&o.SkipBadLines, "skip-bad-lines", false, "count lines that cannot be read and go on, instead of stopping")
 }

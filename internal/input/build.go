@@ -29,11 +29,18 @@ type builder struct {
 	graphs map[string]string
 }
 
-// keep copies prefix and text, joined, into the arena.
-func (b *builder) keep(prefix string, text []byte) []byte {
+// keep copies text into the arena.
+func (b *builder) keep(text []byte) []byte {
+	start := len(b.arena)
+	b.arena = append(b.arena, text...)
+	return b.arena[start:]
+}
+
+// join is keep for a string and the bytes that follow it.
+func (b *builder) join(prefix string, text []byte) []byte {
 	start := len(b.arena)
 	b.arena = append(append(b.arena, prefix...), text...)
-	return b.arena[start:len(b.arena):len(b.arena)]
+	return b.arena[start:]
 }
 
 // build appends the draft's events, at defaultTime if it has no time of its own.
@@ -146,13 +153,15 @@ func (b *builder) operation() (event.Op, error) {
 }
 
 func (b *builder) checkLengths() error {
-	for _, f := range [...]field{fieldSrc, fieldDst, fieldID} {
-		if n := len(b.values[f]); n > MaxNameBytes {
-			return overLimit(f.String(), n, MaxNameBytes)
-		}
-	}
-	if n := len(b.values[fieldText]); n > MaxTextBytes {
-		return overLimit("text", n, MaxTextBytes)
+	switch v := &b.values; {
+	case len(v[fieldSrc]) > MaxNameBytes:
+		return overLimit("src", len(v[fieldSrc]), MaxNameBytes)
+	case len(v[fieldDst]) > MaxNameBytes:
+		return overLimit("dst", len(v[fieldDst]), MaxNameBytes)
+	case len(v[fieldID]) > MaxNameBytes:
+		return overLimit("id", len(v[fieldID]), MaxNameBytes)
+	case len(v[fieldText]) > MaxTextBytes:
+		return overLimit("text", len(v[fieldText]), MaxTextBytes)
 	}
 	for _, dst := range b.targets {
 		if len(dst) == 0 {

@@ -2,7 +2,9 @@ package input
 
 import (
 	"bytes"
+	"math"
 	"regexp"
+	"strconv"
 
 	"shoal/internal/event"
 )
@@ -10,40 +12,85 @@ import (
 // edgeTable builds events from the rows of an edge list.
 type edgeTable struct {
 	*table
-	builder *builder
-	decimal string // --decimal
+	builder  *builder
+	present  []field // the fields that have a column
+	decimal  string  // --decimal
+	floatIDs string  // --float-ids
+}
+
+func newEdgeTable(t *table, b *builder, o Options) *edgeTable {
+	edges := &edgeTable{table: t, builder: b, decimal: o.Decimal, floatIDs: o.FloatIDs}
+	for f := range fieldCount {
+		if t.columns[f] != absent {
+			edges.present = append(edges.present, f)
+		}
+	}
+	return edges
 }
 
 // build appends the events of the row that was read last.
 func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
-	b, cells := t.builder, t.cells
-	if len(cells) != t.width {
-		if err := t.checkWidth(len(cells)); err != nil {
+	if len(t.cells) != t.width {
+		if err := t.checkWidth(len(t.cells)); err != nil {
 			return into, err
 		}
 	}
-	for f, column := range &t.columns {
-		if uint(column) < uint(len(cells)) {
-			b.values[f] = cells[column]
-		} else {
-			b.values[f] = nil
+	b := t.builder
+	for _, f := range t.present {
+		var cell []byte
+		if column := t.columns[f]; column < len(t.cells) {
+			cell = t.cells[column]
 		}
-	}
-	if len(b.values[fieldWeight]) > 0 {
-		if b.values[fieldWeight], err = t.withDecimalPoint(b.values[fieldWeight]); err != nil {
+		switch {
+		case len(cell) == 0:
+		case f <= fieldDst && mayBeDamaged(cell):
+			cell, err = t.undamaged(f, cell)
+		case f == fieldWeight:
+			cell, err = t.withDecimalPoint(cell)
+		case f == fieldTime && t.delimiter == ';' && bytes.IndexByte(cell, ',') > 0 && commaSeconds.Match(cell):
+			cell = bytes.Replace(cell, []byte(","), []byte("."), 1)
+		}
+		if b.values[f] = cell; err != nil {
 			return into, err
 		}
-	}
-	if t.delimiter != ',' && bytes.IndexByte(b.values[fieldTime], ',') > 0 && commaSeconds.Match(b.values[fieldTime]) {
-		b.values[fieldTime] = bytes.Replace(b.values[fieldTime], []byte(","), []byte("."), 1)
 	}
 	if t.bipartite {
-		b.values[fieldSrc], b.values[fieldDst] = b.keep("left:", b.values[fieldSrc]), b.keep("right:", b.values[fieldDst])
+		b.values[fieldSrc], b.values[fieldDst] = b.join("left:", b.values[fieldSrc]), b.join("right:", b.values[fieldDst])
 	}
 	if t.dynamic && string(b.values[fieldWeight]) == "-1" {
 		return t.removal(into)
 	}
 	return b.build(event.NoTime, into)
+}
+
+var (
+	spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)`)
+	floatedInteger   = regexp.MustCompile(`^(\d+\.00?|\d\.\d+[eE]\+?\d+)$`)
+)
+
+// mayBeDamaged is the quick test for what undamaged looks for.
+func mayBeDamaged(name []byte) bool {
+	n := len(name)
+	return n > 2 && name[0] <= '9' && (name[0] == '#' || name[1] == '.' || name[n-2] == '.' || name[n-3] == '.')
+}
+
+// undamaged stops at a name that a spreadsheet or a data frame has rewritten.
+// Taken as text, 12.0 would be another vertex than 12, and #N/A a hub.
+func (t *edgeTable) undamaged(f field, name []byte) ([]byte, error) {
+	if spreadsheetError.Match(name) {
+		return nil, reject(ReasonInvalid, "%s is the spreadsheet error %s", f, excerpt(name))
+	}
+	if t.floatIDs == "text" || !floatedInteger.Match(name) {
+		return name, nil
+	}
+	number, _ := strconv.ParseFloat(string(name), 64)
+	if number >= 1<<53 || number != math.Trunc(number) {
+		return nil, reject(ReasonInvalid, "%s is %s, an ID that a float has rounded: export the column as text, or keep it as it is with --float-ids text", f, excerpt(name))
+	}
+	if t.floatIDs == "" {
+		return nil, reject(ReasonInvalid, "%s is %s, which may be the integer %.0f: choose --float-ids integer or --float-ids text", f, excerpt(name), number)
+	}
+	return strconv.AppendInt(nil, int64(number), 10), nil
 }
 
 // checkWidth lets a row end early only where its cells cannot have shifted.
@@ -61,6 +108,7 @@ func (t *edgeTable) checkWidth(cells int) error {
 func (t *edgeTable) removal(into []event.Event) ([]event.Event, error) {
 	t.builder.values[fieldOp] = []byte("remove")
 	events, err := t.builder.build(event.NoTime, into)
+	t.builder.values[fieldOp] = nil
 	if err == nil && t.undirected && len(events) > len(into) {
 		reverse := events[len(into)]
 		reverse.Src, reverse.Dst = reverse.Dst, reverse.Src

@@ -50,7 +50,9 @@ func (f *File) findLayout(o Options) error {
 		return nil
 	}
 	t, err := openTable(f.lines, edgeShape, o)
-	f.table = &edgeTable{table: t, builder: &f.decoder.builder, decimal: o.Decimal}
+	if err == nil {
+		f.table = newEdgeTable(t, &f.decoder.builder, o)
+	}
 	return err
 }
 
@@ -95,7 +97,7 @@ func (f *File) advance() (err error) {
 		return err
 	}
 	line, err := f.lines.nextJSON()
-	f.record.Value = f.decoder.keep("", line)
+	f.record.Value = f.decoder.keep(line)
 	return err
 }
 

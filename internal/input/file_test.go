@@ -63,6 +63,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"empty columns":    ",src,dst,weight,,\n,ada,bo,2.5,,\n,bo,zoë,1,,\n",
 		"comments":         "# a, b\n#todo\n" + clean + "% the end\n",
 		"title":            "Messages from Ada to Bo\nMarch, 2026\n\n" + clean,
+		"grouped header":   "Ends,,Values\n" + clean,
 		"padded title":     "Report,,\n,,\n" + clean,
 		"other names":      "Note,WEIGHT,Target ID,source_id\n\"two\nlines\",2.5,bo,ada\n,,zoë,bo\n",
 		"all quoted":       `"src","dst","weight"` + "\n" + `"ada", "bo" ,"2.5"` + "\n" + `"bo","zoë",""`,
@@ -116,6 +117,9 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 		{"src;dst;weight\na;b;1.234\n", "line 2", "--decimal comma", Options{Decimal: "comma"}, []string{"a>b w=1234"}},
 		{"src,dst,date\na,b,01/03/2026\n", "line 2", "--time-format", Options{TimeFormat: "%d/%m/%Y"}, []string{"a>b @-12h0m0s"}},
 		{"ada,bo\nbo,zo\xeb\n", "line 2", "--encoding windows-1252", Options{Encoding: "windows-1252"}, []string{"ada>bo", "bo>zoë"}},
+		{"1,2\n2,3.0\n3,4.000e+01\n", "line 2", "--float-ids integer", Options{FloatIDs: "integer"}, []string{"1>2", "2>3", "3>40"}},
+		{"9.0072E+15,1\n", "line 1", "--float-ids text", Options{FloatIDs: "text"}, []string{"9.0072E+15>1"}},
+		{"src,dst,Date\na,b,20260301\n", "line 2", "--time-format %Y%m%d", Options{TimeFormat: "%Y%m%d"}, []string{"a>b @-12h0m0s"}},
 		{"a:b\n", "line 1", "--delimiter", Options{Delimiter: ":"}, []string{"a>b"}},
 	} {
 		path := writeFile(t, "edges", c.content)
@@ -129,7 +133,7 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 }
 
 func TestBadLinesStopTheReadingUnlessSkipped(t *testing.T) {
-	tables := []string{"c", ",d", "c,d,e", `"c,d`, `"c"x,d`, "c," + strings.Repeat("d", MaxNameBytes+1), strings.Repeat("c", MaxRecordBytes+readBytes)}
+	tables := []string{"c", ",d", "c,d,e", `"c,d`, `"c"x,d`, "#N/A,d", "c,#REF!", "c," + strings.Repeat("d", MaxNameBytes+1), strings.Repeat("c", MaxRecordBytes+readBytes)}
 	for i, bad := range append(tables, "{") {
 		content := "a,b\n\n" + bad + "\nb,c\n"
 		if i == len(tables) {

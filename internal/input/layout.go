@@ -95,7 +95,7 @@ func (n *sniffer) sample() error {
 		case bytes.IndexByte(line, 0) >= 0 && len(n.rows) == 0:
 			return atLine(i+1, errors.New("not text: compressed files need the extension .gz or .zst, and UTF-16 a byte-order mark or --encoding"))
 		case len(line) > MaxRecordBytes || len(bytes.Trim(text, ",;|\t \"")) == 0:
-		case !startsComment(text) || n.comments == "no":
+		case !startsComment(text) || n.comments == "no" || spreadsheetError.Match(text):
 			n.rows = append(n.rows, sampled{index, i, line})
 		case len(n.rows) == 0:
 			n.preamble = append(n.preamble, text)
@@ -150,169 +150,24 @@ func (n *sniffer) sniff() (err error) {
 		}
 	}
 	n.numbered = len(n.rows) > 0 && n.areNumbers(n.rows, n.columns[fieldSrc]) && !n.shape.hashRows
-	return nil
+	return n.checkDates()
 }
 
-// findHeader looks for a row that names both needed columns. What stands above it is a title.
-func (n *sniffer) findHeader() bool {
-	if n.options.Header == "no" {
-		return false
-	}
-	for i, row := range n.rows {
-		for _, delimiter := range n.tried {
-			cells := filledCells(row.text, delimiter)
-			found := n.shape.match(cells, n.chosen)
-			// "u v" is as likely an edge as a header, unless numbers follow.
-			if n.shape.isComplete(found) && n.heads(i, delimiter, len(cells)) &&
-				(len(cells[found[fieldSrc]]) > 1 || n.chosen[fieldSrc] != nil || n.endsInNumbers(delimiter)) {
-				n.delimiter, n.columns = delimiter, found
-				n.takeHeader(i)
-				return true
-			}
-		}
-	}
-	return false
-}
+var dateAsNumber = regexp.MustCompile(`^(\d{5}([.,]\d+)?|\d{8})$`)
 
-// heads reports whether row i can be the header: a title such as "from Ada to Bo"
-// does not split as the rows below do, and a row of data has rows like it above.
-func (n *sniffer) heads(i int, delimiter byte, width int) bool {
-	below := n.rows[min(i+1, len(n.rows)-1):]
-	if n.bestDelimiter(below) != delimiter || delimiter == blanks && commonWidth(below, delimiter) != width {
-		return false
-	}
-	alike := 0
-	for _, above := range n.rows[:i] {
-		if len(filledCells(above.text, delimiter)) == width {
-			alike++
-		}
-	}
-	setApart := i > 0 && n.rows[i-1].last+1 < n.rows[i].index
-	return alike == 0 || alike < i || setApart
-}
-
-func (n *sniffer) endsInNumbers(delimiter byte) bool {
-	return slices.ContainsFunc(filledCells(n.rows[len(n.rows)-1].text, delimiter), numeric.Match)
-}
-
-func (n *sniffer) takeHeader(i int) {
-	header := n.rows[i]
-	cells, _ := splitCells(header.text, n.delimiter, nil)
-	n.header, n.width = header.text, len(cells)
-	n.skip(header.last + 1 - n.number)
-	n.rows = n.rows[i+1:]
-}
-
-// withoutKnownHeader handles bare rows, a header in a comment, and a header in unknown words.
-func (n *sniffer) withoutKnownHeader() error {
-	n.delimiter = n.bestDelimiter(n.rows)
-	n.width = commonWidth(n.rows, n.delimiter)
-	top := n.titleRows()
-	first := n.rows[top]
-	cells := filledCells(first.text, n.delimiter)
-	if top > 0 {
-		n.skip(n.rows[top-1].last + 1)
-	}
-	if n.width < 2 {
-		return atLine(first.index+1, fmt.Errorf("%s is one column, and two are needed: name the separator with --delimiter", excerpt(first.text)))
-	}
-	if n.headerInComment() {
+// checkDates stops at 46082 or 20260301 in a column called date, which are no Unix times.
+func (n *sniffer) checkDates() error {
+	column, header := n.columns[fieldTime], filledCells(n.header, n.delimiter)
+	if column == absent || column >= len(header) || !strings.HasPrefix(foldName(string(header[column])), "date") ||
+		n.options.TimeUnit != "" || n.options.TimeFormat != "" {
 		return nil
 	}
-	named := n.shape.match(cells, n.chosen)
-	isHeader := n.options.Header == "yes" || n.options.Header == "" && n.standsOverNumbers(top)
-	positional := len(n.options.Columns) > 0 || n.shape != edgeShape || n.width == 2
-	switch {
-	case n.hasChosen():
-		return atLine(first.index+1, fmt.Errorf("the header %s lacks a src or dst column: check --field", excerpt(first.text)))
-	case isHeader && !positional:
-		return atLine(first.index+1, fmt.Errorf("the header %s does not say which columns are the ends of an edge: use --field src=COLUMN --field dst=COLUMN", excerpt(first.text)))
-	case !isHeader && n.options.Header == "" && n.shape == edgeShape && named != noColumns() && n.isWordy(cells):
-		return atLine(first.index+1, fmt.Errorf("%s may be a header or an edge: use --field src=COLUMN --field dst=COLUMN, --header yes or --header no", excerpt(first.text)))
-	case !positional:
-		return atLine(first.index+1, unnamedColumns(first.text, n.width))
-	}
-	n.columns[fieldSrc], n.columns[n.shape.secondField] = 0, 1
-	if n.rows = n.rows[top:]; isHeader {
-		n.takeHeader(0)
+	for _, row := range n.rows {
+		if cells := filledCells(row.text, n.delimiter); column < len(cells) && dateAsNumber.Match(cells[column]) {
+			return atLine(row.index+1, fmt.Errorf("the date %s may count a spreadsheet's days: export it as 2026-03-01, or use --time-format %%Y%%m%%d or --time-unit s", excerpt(cells[column])))
+		}
 	}
 	return nil
-}
-
-func (n *sniffer) hasChosen() bool {
-	return len(n.options.Columns) == 0 && (n.chosen[fieldSrc] != nil || n.chosen[fieldDst] != nil)
-}
-
-// isWordy reports whether a row has no number and no one-letter name, as a header has not.
-func (n *sniffer) isWordy(cells [][]byte) bool {
-	return !slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) == 1 || numeric.Match(cell) })
-}
-
-func unnamedColumns(row []byte, width int) error {
-	choices := "--columns src,dst,time, --columns src,dst,weight"
-	if width > 3 {
-		choices = "--columns src,dst,weight,time, --columns src,dst,time,weight"
-	}
-	return fmt.Errorf("%s has %d columns and no header names them: choose %s, or --columns src,dst to ignore the rest", excerpt(row), width, choices)
-}
-
-// titleRows counts the rows of words, not split as the rest are, at the top of a file without a header.
-func (n *sniffer) titleRows() int {
-	for i, row := range n.rows[:len(n.rows)-1] {
-		cells := filledCells(row.text, n.delimiter)
-		prose := len(cells) == 1 && bytes.ContainsAny(cells[0], " =") && !numeric.Match(bytes.Fields(cells[0])[0])
-		if n.delimiter == blanks {
-			prose = len(cells) != n.width && len(cells) > 0 && !numeric.Match(cells[0]) && n.areNumbers(n.rows[len(n.rows)-1:], 0)
-		}
-		if !prose {
-			return i
-		}
-	}
-	return len(n.rows) - 1
-}
-
-// headerInComment takes the columns from a line such as SNAP's "# FromNodeId ToNodeId".
-func (n *sniffer) headerInComment() bool {
-	for _, comment := range slices.Backward(n.preamble) {
-		for _, delimiter := range []byte{n.delimiter, blanks} {
-			cells := filledCells(bytes.TrimLeft(comment, "#% \t"), delimiter)
-			if found := n.shape.match(cells, n.chosen); n.shape.isComplete(found) && len(cells) == n.width && n.options.Header != "no" {
-				n.columns = found
-				if !isPlainComment(comment) {
-					n.header = comment
-				}
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var numeric = regexp.MustCompile(`^[+-]?\d[\d.,:/ TZe+-]*$`)
-
-// standsOverNumbers reports whether a row is all words while some column below it is all numbers or dates.
-func (n *sniffer) standsOverNumbers(top int) bool {
-	cells, below := filledCells(n.rows[top].text, n.delimiter), n.rows[top+1:]
-	if len(below) == 0 || slices.ContainsFunc(cells, numeric.Match) {
-		return false
-	}
-	// One column of numbers is not enough where it holds vertices: "ada bo" may well precede "bo 7".
-	if n.shape == edgeShape && n.areNumbers(below, 0) && n.areNumbers(below, 1) && len(below) > 1 {
-		return true
-	}
-	for column := range cells {
-		if (len(cells) > 2 || n.shape != edgeShape) && len(cells[column]) > 0 && n.areNumbers(below, column) {
-			return true
-		}
-	}
-	return false
-}
-
-func (n *sniffer) areNumbers(rows []sampled, column int) bool {
-	return !slices.ContainsFunc(rows, func(row sampled) bool {
-		cells := filledCells(row.text, n.delimiter)
-		return column >= len(cells) || !numeric.Match(cells[column])
-	})
 }
 
 // bestDelimiter picks the first delimiter that splits most rows. Blanks come

@@ -34,7 +34,7 @@ const (
 )
 
 // Rejection says why one record cannot be read. Other records are unaffected.
-type Rejection struct {
+type Rejection struct { //nolint:errname // a verdict on a record, named as the rejected topic is
 	Reason  string // one of the Reason constants
 	Message string // short, and safe to print
 }

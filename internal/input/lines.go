@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -27,6 +28,7 @@ type lines struct {
 	name      string // for messages
 	extension string // in lower case, without that of the compression
 	number    int    // of the line that next returned last
+	allUTF8   bool   // of every line so far
 	// beforeWait, if set, is called before each read that may wait for a pipe's writer.
 	beforeWait func()
 
@@ -34,6 +36,8 @@ type lines struct {
 	isPipe   bool
 	close    func()
 	scanner  *bufio.Scanner
+	searched int    // how much of the scanner's data is known to hold no line end
+	block    []byte // the lines scanned and not yet returned
 	ahead    [][]byte
 	overlong bool // the rest of a line past the limit is being dropped
 }
@@ -45,7 +49,7 @@ func openLines(path, encodingName string) (_ *lines, err error) {
 			return nil, fmt.Errorf("--encoding %q: want a name such as windows-1252 or utf-16le", encodingName)
 		}
 	}
-	l := &lines{name: "standard input", file: os.Stdin, close: func() {}}
+	l := &lines{name: "standard input", file: os.Stdin, close: func() {}, allUTF8: true}
 	if path != "-" {
 		if l.file, err = os.Open(path); err != nil {
 			return nil, err
@@ -59,7 +63,7 @@ func openLines(path, encodingName string) (_ *lines, err error) {
 	}
 	l.scanner = bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(raw, readBytes), unicode.BOMOverride(fallback.NewDecoder())))
 	l.scanner.Buffer(make([]byte, readBytes), 2*MaxRecordBytes)
-	l.scanner.Split(l.split)
+	l.scanner.Split(l.splitBlock)
 	return l, nil
 }
 
@@ -90,33 +94,24 @@ func (l *lines) Read(p []byte) (int, error) {
 	return l.file.Read(p)
 }
 
-// split ends a line at LF, CRLF or CR. Of a line past the limit it gives just enough to show that.
-func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	line, advance = data, 0
-	if lf := bytes.IndexByte(data, '\n'); lf >= 0 {
-		line, advance = data[:lf], lf+1
-	}
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
-		if line = line[:cr]; cr+1 < len(data) && data[cr+1] != '\n' {
-			advance = cr + 1
+// splitBlock gives all the whole lines in data at once, so that what holds for
+// all of them is found once. Of a line past the limit it gives enough to show that.
+func (l *lines) splitBlock(data []byte, atEOF bool) (advance int, block []byte, err error) {
+	end := len(data)
+	if !atEOF {
+		fresh := bytes.TrimSuffix(data[l.searched:], []byte("\r")) // its LF may be yet to come
+		if last := bytes.LastIndexAny(fresh, "\r\n"); last >= 0 {
+			end = l.searched + last + 1
+		} else if l.searched += len(fresh); l.searched > MaxRecordBytes {
+			end = l.searched
+		} else {
+			return 0, nil, nil
 		}
 	}
-	switch {
-	case advance > 0 && l.overlong:
-		l.overlong = false
-		rest, line, err := l.split(data[advance:], atEOF)
-		return advance + rest, line, err
-	case advance > 0:
-		return advance, line, nil
-	case l.overlong:
-		return len(line), nil, nil
-	case len(line) > MaxRecordBytes:
-		l.overlong = true
-		return len(line), line, nil
-	case atEOF && len(data) > 0:
-		return len(data), line, nil
+	if l.searched = 0; end == 0 {
+		return 0, nil, nil
 	}
-	return 0, nil, nil
+	return end, data[:end], nil
 }
 
 // next returns the next line, valid until the following call, or io.EOF.
@@ -143,14 +138,54 @@ func (l *lines) peek(i int) ([]byte, error) {
 }
 
 func (l *lines) scan() ([]byte, error) {
+	for len(l.block) == 0 {
+		if err := l.nextBlock(); err != nil {
+			return nil, err
+		}
+	}
+	end := bytes.IndexByte(l.block, '\n')
+	if end < 0 {
+		line := l.block
+		l.block, l.overlong = nil, true
+		return line, nil
+	}
+	line := l.block[:end]
+	l.block = l.block[end+1:]
+	return line, nil
+}
+
+func (l *lines) nextBlock() error {
 	// After a failed read the scanner offers the broken line as if it were the last.
-	if l.scanner.Scan() && l.scanner.Err() == nil {
-		return l.scanner.Bytes(), nil
+	if !l.scanner.Scan() || l.scanner.Err() != nil {
+		if errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF) {
+			return errors.New("the compressed data is cut short")
+		}
+		return cmp.Or(l.scanner.Err(), io.EOF)
 	}
-	if errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF) {
-		return nil, errors.New("the compressed data is cut short")
+	if l.block = l.scanner.Bytes(); bytes.IndexByte(l.block, '\r') >= 0 {
+		l.block = withLineFeeds(l.block)
 	}
-	return nil, cmp.Or(l.scanner.Err(), io.EOF)
+	if l.overlong {
+		var ended bool
+		_, l.block, ended = bytes.Cut(l.block, []byte("\n"))
+		l.overlong = !ended
+	}
+	l.allUTF8 = l.allUTF8 && utf8.Valid(l.block)
+	return nil
+}
+
+// withLineFeeds turns each CRLF and CR into LF, in place.
+func withLineFeeds(block []byte) []byte {
+	kept := block[:0]
+	for {
+		line, rest, found := bytes.Cut(block, []byte("\r"))
+		if kept = append(kept, line...); !found {
+			return kept
+		}
+		if block = rest; len(rest) == 0 || rest[0] != '\n' {
+			kept = append(kept, '\n')
+		}
+	}
 }
 
 // skip drops n lines that were peeked at.

@@ -256,7 +256,7 @@ func (m *mapping) scalar(f field, value any) ([]byte, error) {
 		} else if !utf8.ValidString(v) {
 			return nil, reject(ReasonInvalid, "%s is %s, which holds half a surrogate pair or is not UTF-8", f, excerpt(v))
 		}
-		return m.keep(v, nil), nil
+		return m.join(v, nil), nil
 	case json.Number:
 		number = string(v)
 	case int:
@@ -271,5 +271,5 @@ func (m *mapping) scalar(f field, value any) ([]byte, error) {
 	default:
 		return nil, wrongType(f, []byte(gojq.Preview(value)))
 	}
-	return checkNumber(f, m.keep(number, nil))
+	return checkNumber(f, m.join(number, nil))
 }

@@ -26,6 +26,7 @@ type Options struct {
 	Header       string   // yes or no
 	Comments     string   // yes or no: whether # and % always begin a comment
 	Decimal      string   // point or comma
+	FloatIDs     string   // integer or text: what a name such as 12.0 is
 	Encoding     string   // a WHATWG name; a byte-order mark overrides it
 	SkipBadLines bool
 	// KeepUntimed gives event.NoTime to rows that come before the file's first time.
@@ -50,6 +51,7 @@ func (o Options) Validate() error {
 		{"--time-unit", o.TimeUnit, "s, ms, us, ns"},
 		{"--header", o.Header, "yes, no"},
 		{"--comments", o.Comments, "yes, no"},
+		{"--float-ids", o.FloatIDs, "integer, text"},
 		{"--decimal", o.Decimal, "point, comma"},
 	} {
 		if choice.value != "" && !slices.Contains(strings.Split(choice.allowed, ", "), choice.value) {

@@ -119,6 +119,7 @@ func (p *parser) flush(ctx context.Context) {
 	select {
 	case next = <-p.free:
 	default:
+		next = batch{make([]event.Event, 0, batchEvents), make([]byte, 0, cap(*arena))}
 	}
 	p.events, *arena = next.events[:0], next.arena[:0]
 }

@@ -40,7 +40,7 @@ func (t *table) row(b *builder) ([][]byte, error) {
 				continue
 			}
 		}
-		if err := t.splitRow(b.keep("", line)); err != nil {
+		if err := t.splitRow(b.keep(line)); err != nil {
 			return nil, err
 		}
 		if len(t.cells) > 0 {
@@ -58,7 +58,7 @@ func (t *table) splitRow(row []byte) (err error) {
 			return err
 		}
 	}
-	if !utf8.Valid(row) {
+	if !t.allUTF8 && !utf8.Valid(row) {
 		return reject(ReasonMalformed, "not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
 	}
 	t.cells = withoutEmptyTail(t.cells)
@@ -111,6 +111,8 @@ func (l *lines) continueRow(first []byte, from int, delimiter byte) (row []byte,
 // isComment judges a line that begins with # or %, as a hashtag's row does too.
 func (t *table) isComment(line []byte) (bool, error) {
 	switch {
+	case spreadsheetError.Match(line):
+		return false, nil
 	case t.comments != "":
 		return t.comments == "yes", nil
 	case t.numbered || !t.couldBeRow(line):
