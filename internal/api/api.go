@@ -44,6 +44,8 @@ type Worker interface {
 // ErrElsewhere means that a graph is for another worker to answer, or is loading.
 var ErrElsewhere = errors.New("the graph is loading or changing hands")
 
+var errBusy = errors.New("the worker is too busy to answer")
+
 // answerTimeout bounds the wait for a graph's engine.
 const answerTimeout = 10 * time.Second
 
@@ -107,6 +109,8 @@ func answer(get func(context.Context, *params, Graph) (any, error)) graphHandler
 		body, err := get(ctx, newParams(r), g)
 		if err == nil {
 			writeJSON(w, http.StatusOK, body)
+		} else if errors.Is(err, context.DeadlineExceeded) {
+			return errBusy
 		}
 		return err
 	}
@@ -131,8 +135,6 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 		status = http.StatusNotFound
 	case errors.Is(err, errBadRequest):
 		status = http.StatusBadRequest
-	case errors.Is(err, context.DeadlineExceeded):
-		body.Error = "the worker is too busy to answer"
 	}
 	writeJSON(w, status, body)
 }

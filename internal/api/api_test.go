@@ -171,7 +171,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 // openStream returns a function that gives the next line with a prefix, or "" at the end.
 func openStream(t *testing.T, url string, headers ...string) func(prefix string) string {
-	response := send(t, http.MethodGet, url, headers...) //nolint:bodyclose // with the test
+	response := send(t, http.MethodGet, url, headers...)
 	t.Cleanup(func() { response.Body.Close() })
 	require.Equal(t, "text/event-stream", response.Header.Get("Content-Type"))
 	lines := bufio.NewScanner(response.Body)

@@ -96,7 +96,7 @@ func (s *Server) Self() Peer { return s.self }
 
 // URL is the page's address on this machine.
 func (s *Server) URL() string {
-	addr := s.listener.Addr().(*net.TCPAddr) //nolint:errcheck // Listen binds TCP
+	addr := s.listener.Addr().(*net.TCPAddr)
 	if addr.IP.IsUnspecified() {
 		return "http://127.0.0.1:" + strconv.Itoa(addr.Port)
 	}

@@ -140,7 +140,7 @@ func (v *View) summarise() Summary {
 	stats := v.engine.Stats()
 	summary := Summary{
 		Name: v.name, Seq: stats.Seq, Retained: stats.Retained, Vertices: stats.Vertices, Clusters: stats.Clusters,
-		Threshold: stats.Threshold, Received: stats.Kept + stats.Discarded + stats.Ignored,
+		Threshold: stats.Threshold, Sampled: stats.Kept + stats.Ignored,
 	}
 	if stats.Time != 0 {
 		summary.Time = time.UnixMicro(stats.Time).UTC()

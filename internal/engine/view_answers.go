@@ -50,8 +50,8 @@ type Summary struct {
 	Vertices  int       `json:"vertices"`
 	Clusters  int       `json:"clusters"`
 	Threshold float64   `json:"threshold"`
-	// Received counts edges, kept or not, since the graph was last loaded.
-	Received uint64 `json:"received"`
+	// Sampled counts the edges that passed the threshold since the graph was loaded.
+	Sampled uint64 `json:"sampled"`
 }
 
 // ClusterSize is a cluster in a list.

@@ -1,26 +1,64 @@
 package engine
 
-import (
-	"slices"
+import "shoal/cluster"
 
-	"shoal/cluster"
+const (
+	journalBuckets = 256
+	// fewRecords is the most that a history keeps in one list. A worker may
+	// have thousands of quiet graphs, which should not pay for buckets.
+	fewRecords = 1024
 )
-
-// journalBuckets divides a journal by vertex, so that a lookup reads a small
-// part of it while writing stays a plain append.
-const journalBuckets = 256
 
 func bucketOf(v cluster.Vertex) int { return int(v % journalBuckets) }
 
-// formerLink is a link as it was before a change. Weight 0 means absent.
-type formerLink struct {
-	from cluster.Vertex
-	cluster.Link
+// former is what a vertex had before a change.
+type former[T any] struct {
+	vertex cluster.Vertex
+	was    T
 }
 
-type formerName struct {
-	vertex cluster.Vertex
-	name   string
+// history is divided by vertex, so that a lookup reads a small part of it
+// while writing stays a plain append.
+type history[T any] struct {
+	few     []former[T]
+	buckets *[journalBuckets][]former[T]
+}
+
+func (h *history[T]) add(v cluster.Vertex, was T) {
+	if h.buckets != nil {
+		h.buckets[bucketOf(v)] = append(h.buckets[bucketOf(v)], former[T]{v, was})
+	} else if h.few = append(h.few, former[T]{v, was}); len(h.few) > fewRecords {
+		records := h.few
+		h.few, h.buckets = nil, new([journalBuckets][]former[T])
+		for _, r := range records {
+			h.add(r.vertex, r.was)
+		}
+	}
+}
+
+// around returns a list that has all records of v's bucket, oldest first.
+func (h *history[T]) around(v cluster.Vertex) []former[T] {
+	if h.buckets != nil {
+		return h.buckets[bucketOf(v)]
+	}
+	return h.few
+}
+
+func (h *history[T]) lists() [][]former[T] {
+	if h.buckets != nil {
+		return h.buckets[:]
+	}
+	return [][]former[T]{h.few}
+}
+
+func (h *history[T]) reset() {
+	records, lists := 0, h.lists()
+	for i, list := range lists {
+		records, lists[i] = records+len(list), emptied(list)
+	}
+	if records <= fewRecords {
+		*h = history[T]{}
+	}
 }
 
 type placement struct {
@@ -34,8 +72,8 @@ type placement struct {
 //
 // An engine that is not shared has a nil journal, which records nothing.
 type journal struct {
-	links [journalBuckets][]formerLink
-	names [journalBuckets][]formerName
+	links history[cluster.Link] // weight 0 means absent
+	names history[string]
 
 	placements []placement
 	all, major changeTail
@@ -44,19 +82,16 @@ type journal struct {
 }
 
 func (j *journal) relink(a, b cluster.Vertex, was float32) {
-	if j == nil {
-		return
+	if j != nil {
+		j.links.add(a, cluster.Link{To: b, Weight: was})
+		j.links.add(b, cluster.Link{To: a, Weight: was})
 	}
-	at := &j.links[bucketOf(a)]
-	*at = append(*at, formerLink{a, cluster.Link{To: b, Weight: was}})
-	at = &j.links[bucketOf(b)]
-	*at = append(*at, formerLink{b, cluster.Link{To: a, Weight: was}})
 }
 
 // release notes that v's number may now go to another vertex.
 func (j *journal) release(v cluster.Vertex, name string) {
 	if j != nil {
-		j.names[bucketOf(v)] = append(j.names[bucketOf(v)], formerName{v, name})
+		j.names.add(v, name)
 	}
 }
 
@@ -77,9 +112,8 @@ func (j *journal) record(c *Change) {
 }
 
 func (j *journal) reset() {
-	for b := range journalBuckets {
-		j.links[b], j.names[b] = emptied(j.links[b]), emptied(j.names[b])
-	}
+	j.links.reset()
+	j.names.reset()
 	j.placements, j.mergers = emptied(j.placements), emptied(j.mergers)
 	j.all, j.major = changeTail{}, changeTail{} // their memory has gone to the readers
 }
@@ -118,11 +152,11 @@ func (v *View) eachLinks(vertices []cluster.Vertex, visit func(cluster.Vertex, [
 	for _, x := range vertices {
 		v.marks.add(x)
 	}
-	former := map[cluster.Vertex][]cluster.Link{}
+	changed := map[cluster.Vertex][]cluster.Link{}
 	for _, j := range v.journals {
-		for _, link := range j.links[bucketOf(vertices[0])] {
-			if v.marks.has(link.from) {
-				former[link.from] = append(former[link.from], link.Link)
+		for _, r := range j.links.around(vertices[0]) {
+			if v.marks.has(r.vertex) {
+				changed[r.vertex] = append(changed[r.vertex], r.was)
 			}
 		}
 	}
@@ -130,17 +164,17 @@ func (v *View) eachLinks(vertices []cluster.Vertex, visit func(cluster.Vertex, [
 		v.marks.remove(x)
 	}
 	for _, x := range vertices {
-		visit(x, v.undo(v.engine.graph.Links(x), former[x]))
+		visit(x, v.undo(v.engine.graph.Links(x), changed[x]))
 	}
 }
 
 // undo takes changes back. The oldest record of each link holds its committed weight.
-func (v *View) undo(live, former []cluster.Link) []cluster.Link {
-	if len(former) == 0 {
+func (v *View) undo(live, changed []cluster.Link) []cluster.Link {
+	if len(changed) == 0 {
 		return live
 	}
 	links := v.undone[:0]
-	for _, link := range former {
+	for _, link := range changed {
 		if !v.marks.has(link.To) && link.Weight > 0 {
 			links = append(links, link)
 		}
@@ -151,28 +185,21 @@ func (v *View) undo(live, former []cluster.Link) []cluster.Link {
 			links = append(links, link)
 		}
 	}
-	for _, link := range former {
+	for _, link := range changed {
 		v.marks.remove(link.To)
 	}
 	v.undone = links
 	return links
 }
 
-// formerNameOf returns the name that x had at the last commit, if it has lost it since.
-func (v *View) formerNameOf(x cluster.Vertex) (string, bool) {
-	for _, j := range v.journals {
-		names := j.names[bucketOf(x)]
-		if i := slices.IndexFunc(names, func(n formerName) bool { return n.vertex == x }); i >= 0 {
-			return names[i].name, true
-		}
-	}
-	return "", false
-}
-
 // nameOf returns the name of a committed vertex.
 func (v *View) nameOf(x cluster.Vertex) string {
-	if name, lost := v.formerNameOf(x); lost {
-		return name
+	for _, j := range v.journals {
+		for _, r := range j.names.around(x) {
+			if r.vertex == x {
+				return r.was
+			}
+		}
 	}
 	return v.engine.names.list[x]
 }
@@ -185,10 +212,10 @@ func (v *View) numberOf(name string) (cluster.Vertex, bool) {
 		return x, true
 	}
 	for _, j := range v.journals {
-		for b := range j.names {
-			for _, former := range j.names[b] {
-				if former.name == name && bears(former.vertex) {
-					return former.vertex, true
+		for _, list := range j.names.lists() {
+			for _, r := range list {
+				if r.was == name && bears(r.vertex) {
+					return r.vertex, true
 				}
 			}
 		}

@@ -201,7 +201,7 @@ func TestViewShowsTheLastConfirmedSave(t *testing.T) {
 			var working sync.WaitGroup
 			var next viewTwin
 			working.Go(func() {
-				d.churn(150)
+				d.churn(150 << (2 * seed)) // from one list to buckets
 				next = d.save()
 				d.churn(150)
 			})

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, seq: number, retained: number, vertices: number, clusters: number,
- *   threshold: number, received: number}} Summary
+ *   threshold: number, sampled: number}} Summary
  * @typedef {{graphs: Summary[], complete: boolean}} GraphList
  * @typedef {{id: number, size: number, label: string}} MapCluster
  * @typedef {{total: number, vertices: number, clusters: MapCluster[],

@@ -45,7 +45,9 @@ export class Charts {
     const at = performance.now();
     const before = this.#samples.find((s) => at - s.at <= rateMillis) ?? this.#samples.at(-1);
     // The count starts again when another worker takes the graph over.
-    const rate = before ? (1000 * Math.max(0, summary.received - before.received)) / (at - before.at) : NaN;
+    const sampled = before ? (1000 * Math.max(0, summary.sampled - before.sampled)) / (at - before.at) : NaN;
+    // The rest of the stream is dropped before it reaches the graph's owner.
+    const rate = sampled / summary.threshold;
     this.#samples = [...this.#samples.filter((s) => at - s.at < spanMillis), { ...summary, at, rate }];
     this.#figures.each((measure, i, figures) => this.#draw(figures[i], measure));
   }
