@@ -1,6 +1,9 @@
 package codicil
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // ranking selects the heaviest of many entries with distinct keys. Every
 // choice of terms, content neighbours or backbone edges goes through it.
@@ -40,7 +43,7 @@ func moveLargestFirst(values []uint64, n int) {
 		sample := func(i uint64) uint64 { return values[mix(uint64(len(values))<<2|i)%uint64(len(values))] }
 		a, b, c := sample(0), sample(1), sample(2)
 		pivot := max(min(a, b), min(max(a, b), c))
-		above, at := 0, 0
+		above := 0
 		for i, value := range values {
 			values[i], values[above] = values[above], value
 			above += oneIf(value > pivot)
@@ -49,8 +52,7 @@ func moveLargestFirst(values []uint64, n int) {
 			values = values[:above]
 			continue
 		}
-		for at = above; values[at] != pivot; at++ {
-		}
+		at := above + slices.Index(values[above:], pivot)
 		values[at], values[above] = values[above], pivot
 		values, n = values[above+1:], n-above-1
 	}
