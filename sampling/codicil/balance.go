@@ -69,8 +69,8 @@ func typicalWeight(sample []Edge) float64 {
 }
 
 // trust measures, without labels, whether text says anything about communities.
-// Of the links whose ends are very alike in text, it is the share that chance
-// does not explain: near 0 for random text, and near 1 when the two agree.
+// It is 1 − c², where c is the share that chance explains of the links whose ends
+// are very alike in text: near 0 for random text, and near 1 when the two agree.
 //
 // Chance is the same links with their ends shuffled, and very alike is as alike
 // as the top 2% of those.
@@ -94,7 +94,8 @@ func (c *Corpus) trust(sample []Edge) float64 {
 		observed += oneIf(linked[i] >= bar)
 		expected += oneIf(shuffled[i] >= bar)
 	}
-	return max(leastTrust, 1-float64(expected)/float64(observed))
+	chance := float64(expected) / float64(observed)
+	return max(leastTrust, 1-chance*chance)
 }
 
 // quantile sorts values.

@@ -189,7 +189,7 @@ func TestTextWeighsAsMuchAsItAgreesWithTheLinks(t *testing.T) {
 	texts := topicTexts(vertices, 1)
 	require.Greater(t, weight(Fusion{Neighbors: 5}, texts), 0.85)
 	random.Shuffle(vertices, func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
-	require.Less(t, weight(Fusion{Neighbors: 5}, texts), 0.25)
+	require.Less(t, weight(Fusion{Neighbors: 5}, texts), 0.4)
 	require.Less(t, weight(Fusion{Neighbors: 5}, slices.Repeat([]string{"hello"}, vertices)), 0.05)
 	require.InDelta(t, 2, weight(Fusion{Neighbors: 5, Weight: 2}, texts), 1e-9)
 }

@@ -63,11 +63,14 @@ func reach[T any](slice []T, i uint32) []T {
 const (
 	// postingsPerNeighbor bounds the index entries that a search reads.
 	postingsPerNeighbor = 80
+	// stretch is how far it may exceed that to read them all, which spares it the finalists.
+	stretch = 3
 	// finalistsPerNeighbor bounds the candidates that it compares in full.
 	finalistsPerNeighbor = 2
 	// pathsPerNeighbor bounds the paths of two links that it follows instead.
 	pathsPerNeighbor = 20
-	// leastEffort is the k whose bounds apply to every smaller k.
+	// leastEffort is the k whose bounds apply to every smaller k. A vertex with
+	// more terms than k gets the bounds of that many neighbours.
 	leastEffort = 50
 )
 
@@ -97,9 +100,17 @@ func (c *Corpus) NewSearcher() *Searcher { return &Searcher{corpus: c} }
 // candidates are then compared in full. A term that everyone shares thus costs
 // no more than any other.
 func (s *Searcher) Nearest(v Vertex, k int) Vector {
-	effort := max(k, leastEffort)
+	own, postings := s.corpus.Vector(v), s.corpus.postings
+	effort := max(k, len(own), leastEffort)
+	budget, all := effort*postingsPerNeighbor, 0
+	for _, e := range own {
+		all += len(postings[e.Key])
+	}
+	if all <= stretch*budget {
+		budget = all
+	}
 	s.scores, s.touched = reach(s.scores, uint32(len(s.corpus.vectors))), s.touched[:0]
-	complete := s.accumulate(v, s.corpus.Vector(v), s.corpus.postings, effort*postingsPerNeighbor)
+	complete := s.accumulate(v, own, postings, budget)
 	s.ranking.reset(v)
 	for _, u := range s.touched {
 		if u != v {
