@@ -19,6 +19,8 @@ type Header struct {
 	Threshold              sampling.Threshold
 	Clustering             cluster.Checkpoint
 	Patent                 bool
+	// Content says that the blocks of a ContentLayout belong to the graph too.
+	Content bool
 }
 
 // Graph is a graph's stored state. Adjacency, trees and totals are derived from it.
@@ -51,6 +53,7 @@ const (
 const (
 	flagUnsettled = 1 << iota
 	flagPatent
+	flagContent
 )
 
 // Save writes the blocks that changed, then the header.
@@ -68,6 +71,9 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	if g.Patent {
 		flags |= flagPatent
 	}
+	if g.Content {
+		flags |= flagContent
+	}
 	block := appendCount(newBlock(96+len(l.edges)+len(l.removals)), flags)
 	block = appendCount(appendCount(block, g.Seq), g.Clustering.NextID)
 	block = binary.AppendVarint(binary.AppendVarint(block, g.StreamTime), g.LatestTime)
@@ -79,8 +85,9 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 // LoadHeader reads the header and the list of blocks that Load goes on to read.
 func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
 	r := openBlock(read, HeaderKey)
-	flags := r.count(flagUnsettled | flagPatent)
+	flags := r.count(flagUnsettled | flagPatent | flagContent)
 	h.Clustering.Unsettled, h.Patent = flags&flagUnsettled != 0, flags&flagPatent != 0
+	h.Content = flags&flagContent != 0
 	h.Seq, h.Clustering.NextID = r.uvarint(), cluster.ID(r.uvarint())
 	h.StreamTime, h.LatestTime = r.varint(), r.varint()
 	h.Threshold, h.Clustering.Resolution = sampling.Threshold(r.float()), r.float()

@@ -2,34 +2,31 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"iter"
+	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"shoal/internal/engine"
 	"shoal/internal/event"
-	"shoal/internal/input"
 	"shoal/internal/output"
-	"shoal/internal/progress"
-	"shoal/sampling"
 )
 
 func init() { commands = append(commands, newClusterCommand) }
 
 type clusterCommand struct {
-	settings engine.Settings
-	input    input.Options
+	graphFile
 	format   output.Format
 	changes  string
-	graph    string // the one asked for, else the first in the file
+	clusters int
 }
 
 func newClusterCommand() *cobra.Command {
-	c := clusterCommand{settings: engine.DefaultSettings()}
+	c := clusterCommand{graphFile: graphFile{settings: engine.DefaultSettings()}}
 	cmd := &cobra.Command{
 		Use:   "cluster FILE",
 		Short: "Cluster a file of edges, without Kafka",
@@ -37,77 +34,93 @@ func newClusterCommand() *cobra.Command {
 vertex with its cluster. FILE may be - for standard input.`,
 		Example: `  shoal cluster follows.csv > clusters.tsv
   shoal cluster messages.txt --columns src,dst,time --window 7d --changes changes.jsonl
+  shoal cluster citations.tsv --content abstracts.tsv --clusters 6
   shoal generate | shoal cluster - --resolution auto`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	addEngineFlags(flags, &c.settings)
-	addInputFlags(flags, &c.input)
-	addFileFlags(flags, &c.input)
+	c.addFlags(flags)
 	flags.IntVar(&c.settings.Step, "step", 0, "edges between updates (default: grows with the graph)")
 	flags.StringVar(&c.changes, "changes", "", "write the change events to `FILE` as JSON Lines")
-	flags.StringVar(&c.graph, "graph", "", "`NAME` of the graph to cluster, if the file has several")
+	flags.IntVar(&c.clusters, "clusters", 0, "ask for about `K` clusters; their size then has no cap unless one is given")
 	flags.Var(&c.format, "format", "of the output: tsv, csv or jsonl")
 	return cmd
 }
 
 func (c *clusterCommand) run(cmd *cobra.Command, path string) error {
-	if err := c.settings.Validate(); err != nil {
+	switch flags := cmd.Flags(); {
+	case !flags.Changed("clusters"):
+	case c.clusters < 1:
+		return errors.New("--clusters must be at least 1")
+	case c.changes != "" || c.settings.Patent || flags.Changed("resolution"):
+		return errors.New("--clusters chooses the resolution after the last edge, so it cannot go with --changes, --resolution or --method patent")
+	case !flags.Changed("max-cluster-size"):
+		c.settings.MaxClusterSize = math.MaxInt32
+	}
+	if err := c.validate(cmd.Flags(), path); err != nil {
 		return err
 	}
 	emit, closeChanges, err := c.openChanges(path)
 	if err != nil {
 		return err
 	}
-	e := engine.New(c.settings, emit)
-	e.FollowEvents()
-	summary, err := c.feed(cmd, path, e)
-	if err == nil {
-		e.Finish()
-	}
+	e, loners, err := c.cluster(cmd, path, emit)
 	if err = errors.Join(err, closeChanges()); err != nil {
 		return err
 	}
-	stats := e.Stats()
-	cmd.PrintErrf("%s\n%d vertices in %d clusters, from %d edges retained at threshold %.3g\n",
-		summary, stats.Vertices, stats.Clusters, stats.Retained, stats.Threshold)
-	return writeMembers(cmd.OutOrStdout(), c.format, e)
+	members, stats := e.Members(), e.Stats()
+	if c.clusters > 0 {
+		if members, stats.Clusters, err = e.Fit(cmd.Context(), c.clusters); err != nil {
+			return err
+		}
+	}
+	cmd.PrintErrf("%d vertices in %d clusters, from %d edges retained at threshold %.3g\n",
+		stats.Vertices, stats.Clusters, stats.Retained, stats.Threshold)
+	if len(loners) > 0 {
+		cmd.PrintErrf("%d more have no link and no word in common with anyone, and get a cluster each\n", len(loners))
+	}
+	return writeMembers(cmd.OutOrStdout(), c.format, members, loners)
 }
 
-func (c *clusterCommand) feed(cmd *cobra.Command, path string, e *engine.Engine) (input.Summary, error) {
-	line := progress.New(cmd.ErrOrStderr())
-	defer line.Clear()
-	tagger, chosen := sampling.Tagger{Seed: c.settings.Seed}, c.graph != ""
-	var position int64
-	summary, err := input.ReadFile(cmd.Context(), path, c.input, func(events []event.Event) error {
-		kept := 0
-		for i := range events {
-			ev := &events[i]
-			graph := cmp.Or(ev.Graph, event.DefaultGraph)
-			if c.graph = cmp.Or(c.graph, graph); graph != c.graph && chosen {
-				continue
-			} else if graph != c.graph {
-				return fmt.Errorf("the file has several graphs, among them %s and %s: choose one with --graph", c.graph, graph)
-			}
-			ev.Stamp(tagger, 0, position, 0)
-			if position++; kept != i {
-				events[kept] = *ev
-			}
-			kept++
-		}
-		e.Apply(events[:kept])
-		line.Update("%d events, %d clusters", position, e.Stats().Clusters)
-		return nil
-	})
-	switch {
-	case err != nil:
-	case chosen && position == 0:
-		err = fmt.Errorf("the file has no events for --graph %s", output.Terminal(c.graph))
-	case c.settings.Window > 0 && !summary.Timed:
-		err = errors.New("--window needs times and the file has none: name their column with --columns or --field")
+// cluster returns a finished engine, and the vertices with text that it has in no cluster.
+func (c *clusterCommand) cluster(cmd *cobra.Command, path string, emit func(*engine.Change)) (_ *engine.Engine, loners []string, _ error) {
+	if c.content.byPaper {
+		return c.clusterBackbone(cmd, path, emit)
 	}
-	return summary, err
+	e, err := c.load(cmd, path, c.settings, emit)
+	if err == nil && c.settings.Content {
+		err = pickAll(cmd, e)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	e.Finish()
+	return e, slices.Collect(e.Loners()), nil
+}
+
+func (c *clusterCommand) clusterBackbone(cmd *cobra.Command, path string, emit func(*engine.Change)) (_ *engine.Engine, loners []string, _ error) {
+	b, err := c.backbone(cmd, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The backbone is a sample already.
+	settings := c.settings
+	settings.Content, settings.Window, settings.MinThreshold = false, 0, 1
+	settings.MaxEdges = max(settings.MaxEdges, len(b.edges))
+	e, linked := engine.New(settings, emit), make([]bool, len(b.names))
+	for _, edge := range b.edges {
+		e.Apply([]event.Event{{Src: []byte(b.names[edge.A]), Dst: []byte(b.names[edge.B]), Weight: edge.Weight}})
+		linked[edge.A], linked[edge.B] = true, true
+	}
+	e.Finish()
+	for v, name := range b.names {
+		if !linked[v] {
+			loners = append(loners, name)
+		}
+	}
+	return e, loners, nil
 }
 
 // openChanges returns the function that writes a change, nil if none are wanted.
@@ -115,14 +128,7 @@ func (c *clusterCommand) openChanges(source string) (emit func(*engine.Change), 
 	if c.changes == "" {
 		return nil, func() error { return nil }, nil
 	}
-	sourceInfo, err := os.Stat(source)
-	if err != nil && source != "-" {
-		return nil, nil, err
-	}
-	if info, err := os.Stat(c.changes); err == nil && os.SameFile(info, sourceInfo) {
-		return nil, nil, errors.New("--changes names the input file, which it would overwrite")
-	}
-	file, err := os.Create(c.changes)
+	file, err := createOutput(c.changes, source, c.content.path)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--changes: %w", err)
 	}
@@ -133,12 +139,18 @@ func (c *clusterCommand) openChanges(source string) (emit func(*engine.Change), 
 	return emit, func() error { return errors.Join(out.Flush(), file.Close()) }, nil
 }
 
-func writeMembers(out io.Writer, format output.Format, e *engine.Engine) error {
-	members := output.NewMembers(out, format)
-	for vertex, cluster := range e.Members() {
-		if err := members.Write(vertex, cluster); err != nil {
+func writeMembers(out io.Writer, format output.Format, members iter.Seq2[string, uint64], loners []string) error {
+	rows, last := output.NewMembers(out, format), uint64(0)
+	for vertex, cluster := range members {
+		if err := rows.Write(vertex, cluster); err != nil {
+			return err
+		}
+		last = max(last, cluster)
+	}
+	for i, vertex := range loners {
+		if err := rows.Write(vertex, last+1+uint64(i)); err != nil {
 			return err
 		}
 	}
-	return members.Flush()
+	return rows.Flush()
 }

@@ -105,6 +105,9 @@ func (e *Engine) observe(time int64) {
 func (e *Engine) add(ev *event.Event, src, dst cluster.Vertex) {
 	if !ev.Continues {
 		e.outdated = ev.Key != 0 && !e.replace(ev)
+		if e.content != nil {
+			e.content.add(ev, src)
+		}
 	}
 	switch {
 	case len(ev.Dst) == 0:
@@ -182,7 +185,7 @@ func (e *Engine) erasedSince(name []byte, time int64) bool {
 
 func (e *Engine) removeRecord(ev *event.Event) {
 	e.supersede(ev.Key, ev.Time)
-	if e.sample.RemoveKey(ev.Key, ev.Time) == 0 {
+	if hadText := e.content.remove(ev); e.sample.RemoveKey(ev.Key, ev.Time) == 0 && !hadText {
 		e.stats.UnknownRemovals++
 	}
 }
@@ -199,6 +202,7 @@ func (e *Engine) erase(ev *event.Event) {
 	e.removals.Remember(sampling.OfVertex, sampling.VertexKey(ev.Src), ev.Time)
 	if v := e.names.find(ev.Src); v != noVertex {
 		e.sample.Erase(uint32(v), ev.Time)
+		e.content.erase(v, ev.Time)
 	} else {
 		e.stats.UnknownRemovals++
 	}

@@ -22,6 +22,7 @@ type Engine struct {
 	sample   *sampling.Sample
 	removals sampling.Removals
 	graph    *cluster.Graph
+	content  *content // nil for a graph without text
 
 	clock      *event.Clock // set if the engine takes its time from its events
 	streamTime int64
@@ -60,6 +61,11 @@ type Stats struct {
 	// UnknownRemovals counts removals and erasures that found nothing retained.
 	UnknownRemovals uint64
 	Merges, Splits  uint64
+
+	// Texts and Words are the texts held and their vocabulary. EvictedTexts
+	// counts those that the budget dropped.
+	Texts, Words int
+	EvictedTexts uint64
 }
 
 // New returns the engine of an empty graph. It calls emit, which may be nil,
@@ -82,6 +88,9 @@ func newEngine(settings Settings, emit func(*Change), threshold sampling.Thresho
 		pause:      func() {},
 	}
 	e.sample = sampling.NewSample(threshold, e.dropped)
+	if settings.Content {
+		e.content = newContent(e)
+	}
 	return e
 }
 
@@ -141,6 +150,9 @@ func (e *Engine) Stats() Stats {
 	stats := e.stats
 	stats.Retained, stats.Vertices, stats.Clusters = e.sample.Len(), e.graph.Vertices(), e.graph.Clusters()
 	stats.Threshold, stats.Resolution, stats.Time = float64(e.Threshold()), e.graph.Resolution(), e.now()
+	if e.content != nil {
+		stats.Texts, stats.Words = e.content.layer.Len(), e.content.layer.Words()
+	}
 	return stats
 }
 

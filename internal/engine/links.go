@@ -28,7 +28,7 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 	}
 }
 
-// relink puts a loaded sample's edges in the graph.
+// relink puts a loaded sample's edges, and the picks, in the graph.
 func (e *Engine) relink(graph *cluster.Graph) {
 	ends, weights := make([]cluster.Vertex, 0, 2*batchSize), make([]float32, 0, batchSize)
 	flush := func() {
@@ -45,4 +45,5 @@ func (e *Engine) relink(graph *cluster.Graph) {
 		}
 	}
 	flush()
+	e.content.relink(graph)
 }

@@ -61,6 +61,8 @@ func (n *names) confirm(name []byte, candidate cluster.Vertex) cluster.Vertex {
 	return noVertex
 }
 
+func (n *names) count() int { return n.byKey.Len() + len(n.collided) }
+
 // find returns the name's vertex, or noVertex.
 func (n *names) find(name []byte) cluster.Vertex {
 	return n.confirm(name, n.candidate(n.keyOf(name)))

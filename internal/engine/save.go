@@ -60,6 +60,9 @@ func (e *Engine) Save(sink Sink) {
 	}
 	changed := state.Changed{Names: drain(&e.unsaved.names), Labels: drain(&e.unsaved.labels), ClusterOf: e.graph.ClusterOf}
 	e.saveMembers(sink, changed.Labels)
+	if e.content != nil {
+		e.content.Save(pausingSink{sink, e.pause}, e.content.layer)
+	}
 	e.layout.Save(pausingSink{sink, e.pause}, e.stored(), changed)
 }
 
@@ -103,6 +106,7 @@ func (e *Engine) stored() *state.Graph {
 			Threshold:  e.Threshold(),
 			Clustering: e.graph.Checkpoint(),
 			Patent:     e.settings.Patent,
+			Content:    e.content != nil,
 		},
 		Names:    e.names.list,
 		Edges:    &e.sample.Log,
@@ -128,6 +132,13 @@ func Load(settings Settings, emit func(*Change), read state.BlockSource) (*Engin
 	e.layout, e.unsaved, e.loaded = layout, &unsaved{}, labels
 	e.stats.Seq, e.latestTime = header.Seq, header.LatestTime
 	e.names.restore(stored.Names)
+	// Stored text outlives a start without Settings.Content, which only keeps new text out.
+	if header.Content {
+		e.content = newContent(e)
+		if err := e.content.Load(read, e.content.layer, stored.Names); err != nil {
+			return nil, err
+		}
+	}
 	header.Clustering.Unsettled = header.Clustering.Unsettled || header.Patent != settings.Patent
 	e.graph = cluster.Restore(e.clusterOptions(), header.Clustering, labels, e.relink)
 	e.AdvanceTime(header.StreamTime)

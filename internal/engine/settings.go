@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"time"
+
+	"shoal/sampling/codicil"
 )
 
 // Settings are the user's choices for one graph.
@@ -23,6 +25,9 @@ type Settings struct {
 	Seed       uint64
 	// Step is the number of events between updates. Zero lets it grow with the graph.
 	Step int
+	// Content has the events' text count, in the way that Fusion says.
+	Content bool
+	Fusion  codicil.Fusion
 }
 
 // DefaultSettings returns the settings that apply without flags.
@@ -34,6 +39,7 @@ func DefaultSettings() Settings {
 		MinThreshold:   0.25,
 		Resolution:     1,
 		Seed:           1,
+		Fusion:         codicil.DefaultFusion(),
 	}
 }
 
@@ -53,6 +59,14 @@ func (s Settings) Validate() error {
 		return errors.New("--merge-edges must not be negative")
 	case s.Step < 0:
 		return errors.New("--step must not be negative")
+	case s.Content && s.Patent:
+		return errors.New("text needs --method refined: the patent's merge rule ignores weights")
+	case s.Content && (s.Fusion.Neighbors < 1 || s.Fusion.Neighbors > codicil.MaxNeighbors):
+		return errors.New("--neighbors must be between 1 and 1000")
+	case s.Fusion.Weighting.TopTerms < 0:
+		return errors.New("--top-terms must not be negative")
+	case s.Fusion.Weight > 1000:
+		return errors.New("--content-weight must be at most 1000")
 	}
 	return nil
 }

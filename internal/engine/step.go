@@ -38,7 +38,7 @@ func (e *Engine) stepSize() int {
 
 // Busy reports whether Step has work to do, even if no more events come.
 func (e *Engine) Busy() bool {
-	return e.stepEvents > 0 || e.sample.Sweeping() || e.graph.Unsettled() || e.sample.Len() > e.budget
+	return e.stepEvents > 0 || e.sample.Sweeping() || e.graph.Unsettled() || e.sample.Len() > e.budget || e.content.busy()
 }
 
 // Step brings the clusters up to date and emits their changes. It also does one
@@ -54,10 +54,14 @@ func (e *Engine) Step() {
 		}
 		e.removals.Trim(e.sample.Horizon(), e.streamTime)
 	}
+	e.content.step(e.stepEvents)
 	e.graph.Settle(e.publish)
 	for _, v := range e.graph.Departed() {
-		e.release(v)
+		if !e.content.holds(v) {
+			e.release(v)
+		}
 	}
+	e.content.releaseSilent()
 	if e.sample.ReviewDue() {
 		e.sample.Review(e.census(), e.budget)
 	}
@@ -114,7 +118,7 @@ func (e *Engine) medianNeighbours() int {
 	counts := []int{1}
 	for v := 0; v < len(e.names.list); v += 1 + len(e.names.list)/4096 {
 		if links := e.graph.Links(cluster.Vertex(v)); len(links) > 0 {
-			counts = append(counts, len(links))
+			counts = append(counts, max(1, len(links)-e.content.picksAround(cluster.Vertex(v))))
 		}
 	}
 	slices.Sort(counts)

@@ -41,8 +41,8 @@ func Backbone(links []Edge, corpus *Corpus, p Paper, spread Spread) []Edge {
 	for _, e := range links {
 		n = max(n, int(e.A)+1, int(e.B)+1)
 	}
-	linked := adjacency(n, links)
-	union := adjacency(n, append(p.contentEdges(linked, corpus, spread), links...))
+	linked := Adjacency(n, links)
+	union := Adjacency(n, append(p.contentEdges(linked, corpus, spread), links...))
 
 	neighborhoods, texts := make([]Vector, n), make([]Vector, n)
 	for v := range n {
@@ -88,8 +88,8 @@ func edgesOf(choices []Vector) (edges []Edge) {
 	return edges
 }
 
-// adjacency returns each vertex's neighbours. The weights of repeated edges add up.
-func adjacency(n int, edges []Edge) []Vector {
+// Adjacency returns each vertex's neighbours. The weights of repeated edges add up.
+func Adjacency(n int, edges []Edge) []Vector {
 	degrees := make([]int, n)
 	for _, e := range edges {
 		degrees[e.A]++

@@ -46,8 +46,8 @@ func TestBackboneStepByStep(t *testing.T) {
 	require.InDelta(t, 0.787, nearest.at(e), 1e-3)
 
 	// 2. Every other vertex's nearest is linked to it already, so the union gains only ef.
-	linked := adjacency(6, strayLink)
-	union := adjacency(6, append(p.contentEdges(linked, corpus, Serial), strayLink...))
+	linked := Adjacency(6, strayLink)
+	union := Adjacency(6, append(p.contentEdges(linked, corpus, Serial), strayLink...))
 	for v, want := range []string{"bc", "ac", "abd", "cef", "df", "de"} {
 		require.Equal(t, want, keys(union[v]))
 	}
@@ -82,7 +82,7 @@ func TestEveryVariantCutsTheStrayLink(t *testing.T) {
 
 func TestHopsLimitTheSearch(t *testing.T) {
 	corpus := corpusOf(Weighting{}, "sea boat net", "sea", "sea boat", "sea boat net")
-	path, s := adjacency(4, edges("ab bc cd")), corpus.NewSearcher()
+	path, s := Adjacency(4, edges("ab bc cd")), corpus.NewSearcher()
 	require.Equal(t, "b", keys(s.nearestWithin(0, 1, path, 1)))
 	require.Equal(t, "c", keys(s.nearestWithin(0, 1, path, 2)))
 	require.Equal(t, "d", keys(s.Nearest(0, 1)))
@@ -95,7 +95,7 @@ func TestTwoHopsThroughAHubAreBounded(t *testing.T) {
 		star = append(star, Edge{leaves, leaf, 1})
 	}
 	s := corpusOf(Weighting{}, slices.Repeat([]string{"the"}, leaves)...).NewSearcher()
-	require.Len(t, s.nearestWithin(0, 5, adjacency(leaves+1, star), 2), 5)
+	require.Len(t, s.nearestWithin(0, 5, Adjacency(leaves+1, star), 2), 5)
 	require.LessOrEqual(t, len(s.touched), 1+leastEffort*pathsPerNeighbor)
 }
 
@@ -118,5 +118,5 @@ func TestAlphaAndWeightsDecideWhatIsKept(t *testing.T) {
 }
 
 func TestRepeatedLinksAddUp(t *testing.T) {
-	require.Equal(t, []Vector{{{1, 2}, {2, 1}}, {{0, 2}}, {{0, 1}}}, adjacency(3, edges("ac ab ba")))
+	require.Equal(t, []Vector{{{1, 2}, {2, 1}}, {{0, 2}}, {{0, 1}}}, Adjacency(3, edges("ac ab ba")))
 }

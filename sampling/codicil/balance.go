@@ -11,8 +11,6 @@ type Links struct {
 	Edges, Vertices int
 	// Changes counts the edges that have come or gone.
 	Changes uint64
-	// Sample returns about n of the edges, evenly spread.
-	Sample func(n int) []Edge
 }
 
 const (
@@ -38,7 +36,7 @@ func (l *Layer) review() {
 		return
 	}
 	l.surveyed = links.Changes
-	sample := links.Sample(surveySize)
+	sample := l.host.SampleLinks(surveySize)
 	strength := typicalWeight(sample) * max(1, 2*float64(links.Edges)/float64(links.Vertices))
 	share := l.fusion.Weight
 	if share == 0 {

@@ -17,6 +17,14 @@ type Fusion struct {
 	Weight float64
 }
 
+// MaxNeighbors bounds Fusion.Neighbors.
+const MaxNeighbors = 1000
+
+// DefaultFusion returns the settings that apply without flags.
+func DefaultFusion() Fusion {
+	return Fusion{Neighbors: 50, Weighting: Weighting{TopTerms: 128, SoftIDF: true}}
+}
+
 // Host is the graph that a Layer adds to, and the keeper of its state.
 type Host interface {
 	Link(a, b Vertex, weight float32)
@@ -25,9 +33,10 @@ type Host interface {
 	Neighbors(v Vertex) iter.Seq[Vertex]
 	// Links describes the graph without the picks.
 	Links() Links
+	// SampleLinks returns about n of those edges, evenly spread.
+	SampleLinks(n int) []Edge
 
-	// Hold is called when v gains text, and Release when its text and picks are gone.
-	Hold(v Vertex)
+	// Release is called when the text of v and all picks to or from it are gone.
 	Release(v Vertex)
 	// PostChanged and AuthorChanged say what has to be stored again.
 	PostChanged(slot uint32)
@@ -78,7 +87,6 @@ type author struct {
 	lost       int32   // picks that went silent since it picked
 	round      uint32  // the sweep in which it last picked
 	confidence float32 // how far its terms can single out k vertices
-	held       bool
 	stale, due bool
 }
 

@@ -47,15 +47,16 @@ func (h *ledger) Neighbors(v Vertex) iter.Seq[Vertex] {
 }
 
 func (h *ledger) Links() Links {
-	return Links{len(h.links), len(h.held), uint64(len(h.links)), func(int) []Edge { return slices.Clone(h.links) }}
+	return Links{len(h.links), len(h.held), uint64(len(h.links))}
 }
 
-func (h *ledger) Hold(v Vertex)        { require.False(h.t, h.held[v]); h.held[v] = true }
-func (h *ledger) Release(v Vertex)     { require.True(h.t, h.held[v]); delete(h.held, v) }
-func (h *ledger) PostChanged(uint32)   {}
-func (h *ledger) AuthorChanged(Vertex) {}
+func (h *ledger) SampleLinks(int) []Edge { return slices.Clone(h.links) }
+func (h *ledger) Release(v Vertex)       { require.True(h.t, h.held[v]); delete(h.held, v) }
+func (h *ledger) PostChanged(uint32)     {}
+func (h *ledger) AuthorChanged(Vertex)   {}
 
 func (l *Layer) say(v Vertex, key uint64, time int64, text string) {
+	l.host.(*ledger).held[v] = true
 	l.Insert(Post{v, key, time, l.Read([]byte(text))})
 }
 
@@ -128,7 +129,7 @@ func TestLayerAgreesWithARecount(t *testing.T) {
 			}
 		}
 
-		l.Sweep()
+		l.progress.Unit = 0 // sets off a sweep
 		l.drain()
 		for v := range host.held {
 			picks := l.Author(v).Picks

@@ -16,7 +16,7 @@ const leadingEffort = 1 << 17
 func (l *Layer) LeadingTerms(members iter.Seq[Vertex], n int) []string {
 	read := 0
 	for v := range members {
-		if int(v) < len(l.authors) {
+		if l.Speaks(v) {
 			l.countPosts(v)
 			if read += int(l.authors[v].entries); read >= leadingEffort {
 				break

@@ -73,13 +73,17 @@ func (p *posts) take(slot uint32) Post {
 // Posts returns all slots. They must not be changed.
 func (l *Layer) Posts() []Post { return l.posts.slots }
 
-// Find returns the post with a key.
-func (l *Layer) Find(key uint64) (post Post, found bool) {
-	if slot, found := l.posts.byKey[key]; found {
-		return l.posts.slots[slot], true
-	}
-	return Post{}, false
+// Len returns the number of posts.
+func (l *Layer) Len() int { return len(l.posts.heap) }
+
+// Has reports whether a post has this key.
+func (l *Layer) Has(key uint64) bool {
+	_, found := l.posts.byKey[key]
+	return found
 }
+
+// Speaks reports whether v has a post.
+func (l *Layer) Speaks(v Vertex) bool { return int(v) < len(l.authors) && len(l.authors[v].posts) > 0 }
 
 // Insert adds a post whose bag, not empty, comes from Read, and whose key no other has.
 func (l *Layer) Insert(post Post) {
@@ -101,12 +105,10 @@ func (l *Layer) Remove(key uint64, time int64) (removed bool) {
 }
 
 // Erase drops the posts of v that are not later than time.
-func (l *Layer) Erase(v Vertex, time int64) (removed bool) {
-	for int(v) < len(l.authors) && len(l.authors[v].posts) > 0 && l.posts.slots[l.authors[v].posts[0]].Time <= time {
+func (l *Layer) Erase(v Vertex, time int64) {
+	for l.Speaks(v) && l.posts.slots[l.authors[v].posts[0]].Time <= time {
 		l.drop(l.authors[v].posts[0], true)
-		removed = true
 	}
-	return removed
 }
 
 // Oldest returns the time of the oldest post, if there is one.
@@ -131,10 +133,6 @@ func (l *Layer) seat(slot uint32, post Post) {
 	l.posts.put(slot, post)
 	l.authors = reach(l.authors, post.Vertex)
 	a := &l.authors[post.Vertex]
-	if !a.held {
-		a.held = true
-		l.host.Hold(post.Vertex)
-	}
 	l.speakers += oneIf(len(a.posts) == 0)
 	at := len(a.posts)
 	for at > 0 && l.posts.slots[a.posts[at-1]].Time > post.Time {

@@ -42,6 +42,3 @@ func (l *Layer) Restore(posts []Post, authors []Author, progress Progress) {
 	// A new round, so that the sweep skips nobody in its remaining stretch.
 	l.progress, l.round = progress, 1
 }
-
-// Sweep has every vertex pick again, with a weight measured afresh.
-func (l *Layer) Sweep() { l.progress.Unit, l.progress.Left = 0, uint32(len(l.authors)) }

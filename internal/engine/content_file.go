@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"shoal/cluster"
+	"shoal/internal/granularity"
+	"shoal/sampling/codicil"
+)
+
+// This file holds what only a finite input needs. All but Fit need Settings.Content.
+
+// AddText adds to a vertex's text outside the stream of events, unless the
+// vertex was erased. It reports whether the vertex has an edge.
+func (e *Engine) AddText(vertex, text []byte) (linked bool) {
+	v := e.names.find(vertex)
+	if !e.erasedSince(vertex, math.MinInt64+1) {
+		e.content.insert(vertex, v, codicil.Post{Time: math.MaxInt64}, text)
+	}
+	return len(e.graph.Links(v)) > 0
+}
+
+// catchUp carries out the pending erasures and expiry without clustering.
+func (e *Engine) catchUp() {
+	e.holdBudget(e.sample.Len())
+	e.sweep(math.MaxInt)
+	e.content.shed(math.MaxInt)
+	e.content.layer.Index()
+}
+
+// PickAll lets every waiting vertex pick before the clusters next settle, which
+// is faster than settling on the way. It reports how many are left as it goes.
+func (e *Engine) PickAll(ctx context.Context, report func(left int)) error {
+	e.catchUp()
+	for layer := e.content.layer; layer.Backlog() > 0 && ctx.Err() == nil; {
+		layer.Step(idlePicks, e.content.spread)
+		report(layer.Backlog())
+	}
+	return ctx.Err()
+}
+
+// Names returns the vertices' names by number. Those of free numbers are empty.
+func (e *Engine) Names() []string {
+	names := make([]string, len(e.names.list))
+	for v, name := range e.names.list {
+		if len(e.graph.Links(cluster.Vertex(v))) > 0 || e.content.holds(cluster.Vertex(v)) {
+			names[v] = name
+		}
+	}
+	return names
+}
+
+// Backbone returns the paper's backbone of the retained edges and the text.
+func (e *Engine) Backbone(ctx context.Context, paper codicil.Paper) ([]codicil.Edge, error) {
+	e.catchUp()
+	interruptible := e.content.spread
+	interruptible.Run = func(jobs int, do func(worker, job int)) {
+		e.content.spread.Run(jobs, func(worker, job int) {
+			if ctx.Err() == nil {
+				do(worker, job)
+			}
+		})
+	}
+	return codicil.Backbone(e.content.SampleLinks(math.MaxInt), e.content.layer.Corpus, paper, interruptible), ctx.Err()
+}
+
+// Fused returns the graph that is clustered: links and picks, summed by pair.
+func (e *Engine) Fused() (edges []codicil.Edge) {
+	for v := range cluster.Vertex(len(e.names.list)) {
+		for _, link := range e.graph.Links(v) {
+			if v < link.To {
+				edges = append(edges, codicil.Edge{A: uint32(v), B: uint32(link.To), Weight: link.Weight})
+			}
+		}
+	}
+	return edges
+}
+
+// Loners yields, after a step, the vertices in no cluster: they have text, but
+// no link and no word in common with anyone.
+func (e *Engine) Loners() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for v, name := range e.names.list {
+			if name != "" && e.graph.ClusterOf(cluster.Vertex(v)) == 0 && !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+// Fit is Members for about the given number of clusters, once the engine has
+// finished. It leaves the engine's own clusters at some other resolution.
+func (e *Engine) Fit(ctx context.Context, clusters int) (members iter.Seq2[string, uint64], found int, _ error) {
+	ids, err := granularity.Fit(ctx, e.graph, len(e.names.list), clusters, e.settings.MaxClusterSize, func() {
+		for e.graph.Unsettled() && ctx.Err() == nil {
+			e.graph.Settle(func(*cluster.Change) {})
+		}
+	})
+	for _, id := range ids {
+		found = max(found, int(id))
+	}
+	return func(yield func(string, uint64) bool) {
+		for v, id := range ids {
+			if id != 0 && !yield(e.names.list[v], uint64(id)) {
+				return
+			}
+		}
+	}, found, err
+}
