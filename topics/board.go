@@ -118,6 +118,8 @@ type Board struct {
 	Owners map[int32]Progress
 	// Next is the offset after the last record applied.
 	Next int64
+	// OnGraph, if set, hears of each status that is applied.
+	OnGraph func(GraphStatus)
 }
 
 // NewBoard returns an empty board.
@@ -178,7 +180,9 @@ func (b *Board) Apply(record *kgo.Record) error {
 		if !r.Ok() || !(graph.Threshold >= 0 && graph.Threshold <= 1) {
 			return Damaged(what)
 		}
-		b.Graphs[name] = graph
+		if b.Graphs[name] = graph; b.OnGraph != nil {
+			b.OnGraph(graph)
+		}
 		return nil
 	}
 	progress := Progress{Partition: r.Varint(), Busy: r.Bool()}

@@ -52,11 +52,11 @@ var ErrNoDeployment = errors.New("no deployment")
 // that only connects: its options are used for further clients.
 func ReadDeployment(ctx context.Context, client *kgo.Client, name Name) (*Deployment, error) {
 	absent := fmt.Errorf("%w named %q on these brokers: check --brokers and --name, or start one with 'shoal run'", ErrNoDeployment, name)
-	existing, err := describe(ctx, client, name.Thresholds())
+	exists, err := Exists(ctx, client, name.Thresholds())
 	if err != nil {
 		return nil, err
 	}
-	if len(existing) == 0 {
+	if !exists {
 		return nil, absent
 	}
 	ends, err := EndOffsets(ctx, client, name.Thresholds())

@@ -45,10 +45,13 @@ func Scan(ctx context.Context, connect []kgo.Opt, ends Offsets, visit func(*kgo.
 		if err := FetchError(fetches); err != nil {
 			return nil, err
 		}
-		for record := range fetches.RecordsAll() {
-			if err := scan.take(record); err != nil {
-				return nil, err
+		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+			for i := 0; i < len(fetched.Records) && err == nil; i++ {
+				err = scan.take(fetched.Records[i], fetched.LastStableOffset)
 			}
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return scan.reached, nil
@@ -87,14 +90,16 @@ func (s *scan) assign(ctx context.Context, client *kgo.Client) error {
 	return nil
 }
 
-func (s *scan) take(record *kgo.Record) error {
+// take goes on to the stable offset, since compaction may have removed a record
+// below the end in favour of one beyond it.
+func (s *scan) take(record *kgo.Record, stable int64) error {
 	where := partition{record.Topic, record.Partition}
 	origin, open := s.open[where]
 	if !open {
 		return nil
 	}
 	marker := record.Attrs.IsControl()
-	if record.Offset+1 >= s.ends[origin] && (marker || !record.Attrs.IsTransactional()) {
+	if record.Offset+1 >= max(s.ends[origin], stable) && (marker || !record.Attrs.IsTransactional()) {
 		s.reached[origin] = record.Offset + 1
 		delete(s.open, where)
 	}

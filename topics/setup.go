@@ -97,11 +97,22 @@ func SetUp(ctx context.Context, client *kgo.Client, plan Plan) (*Deployment, err
 	if err := d.Verify(ctx, client); err != nil {
 		return nil, err
 	}
-	// Operators delete the rejected topic to empty it.
-	if _, err := create(ctx, client, plan.Partitions, plan.Name.specs()); err != nil {
+	if err := EnsureRejected(ctx, client, plan.Name); err != nil {
 		return nil, err
 	}
 	return d, checkConfigs(ctx, client, plan.Name.specs())
+}
+
+// EnsureRejected creates the rejected topic again, should it have been deleted to empty it.
+func EnsureRejected(ctx context.Context, client *kgo.Client, name Name) error {
+	_, err := create(ctx, client, 1, slices.DeleteFunc(name.specs(), func(s spec) bool { return s.topic != name.Rejected() }))
+	return err
+}
+
+// Exists reports whether the brokers have the topic.
+func Exists(ctx context.Context, client *kgo.Client, topic string) (bool, error) {
+	existing, err := describe(ctx, client, topic)
+	return len(existing) > 0, err
 }
 
 // EnsureInput creates the default input topic if it is missing. Any other must
@@ -116,8 +127,7 @@ func EnsureInput(ctx context.Context, client *kgo.Client, name Name, topic strin
 
 // RequireInput reports an input topic that does not exist, and names some that do.
 func RequireInput(ctx context.Context, client *kgo.Client, topic string) error {
-	existing, err := describe(ctx, client, topic)
-	if err != nil || len(existing) > 0 {
+	if exists, err := Exists(ctx, client, topic); err != nil || exists {
 		return err
 	}
 	others := "the brokers show no topic at all"

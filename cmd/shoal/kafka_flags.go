@@ -205,3 +205,20 @@ func (k *kafkaFlags) saslMechanism() (sasl.Mechanism, error) {
 	}
 	return nil, errors.New("--sasl must be plain, scram-sha-256 or scram-sha-512")
 }
+
+// withDeployment connects, finds the deployment and calls use.
+func (k *kafkaFlags) withDeployment(ctx context.Context, use func(*kgo.Client, *topics.Deployment) error) error {
+	client, err := k.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	deployment, err := topics.ReadDeployment(ctx, client, k.name)
+	if err != nil {
+		return err
+	}
+	if err := deployment.Verify(ctx, client); err != nil {
+		return err
+	}
+	return use(client, deployment)
+}

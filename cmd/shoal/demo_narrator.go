@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/progress"
+	"shoal/topics"
+	"shoal/worker"
+)
+
+// narrator prints the demo's merges and thresholds, from the committed topics.
+type narrator struct {
+	consumer *kgo.Client
+	name     topics.Name
+	out      io.Writer
+	line     *progress.Line
+	minSize  int
+
+	board *topics.Board
+	// thresholds holds each graph's as last printed.
+	thresholds map[string]float64
+	// next is the offset reached in each partition of the merges topic.
+	next          map[int32]int64
+	merges, shown int
+}
+
+func newNarrator(client *kgo.Client, name topics.Name, out io.Writer, line *progress.Line, minSize int) (*narrator, error) {
+	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), topics.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(name.Merges(), name.Thresholds())})...)
+	n := &narrator{consumer: consumer, name: name, out: out, line: line, minSize: minSize,
+		board: topics.NewBoard(), thresholds: map[string]float64{}, next: map[int32]int64{}}
+	n.board.OnGraph = n.noteGraph
+	return n, err
+}
+
+func (n *narrator) close() {
+	n.line.Clear()
+	n.consumer.Close()
+}
+
+// advance prints what is committed in the next moment.
+func (n *narrator) advance(ctx context.Context) error {
+	moment, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+	defer cancel()
+	fetches := n.consumer.PollFetches(moment)
+	if err := topics.FetchError(fetches); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	for record := range fetches.RecordsAll() {
+		note := n.noteMerge
+		if record.Topic == n.name.Thresholds() {
+			note = n.board.Apply
+		}
+		if err := note(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish prints the merges that are committed and not yet shown.
+func (n *narrator) finish(ctx context.Context, client *kgo.Client) error {
+	ends, err := topics.StableOffsets(ctx, client, n.name.Merges())
+	for origin, end := range ends {
+		for err == nil && n.next[origin.Partition] < end {
+			err = n.advance(ctx)
+		}
+	}
+	return err
+}
+
+func (n *narrator) noteMerge(record *kgo.Record) error {
+	if n.next[record.Partition] = record.Offset + 1; record.Attrs.IsControl() {
+		return nil
+	}
+	var merge topics.Change
+	if err := json.Unmarshal(record.Value, &merge); err != nil {
+		return err
+	}
+	if n.merges++; merge.FromSize >= n.minSize {
+		n.shown++
+		n.say(describeChange(&merge))
+	}
+	return nil
+}
+
+func (n *narrator) noteGraph(g topics.GraphStatus) {
+	was, known := n.thresholds[g.Name]
+	if !known {
+		was = 1
+	}
+	// Small steps are told once they add up.
+	const step = 1.1
+	const indent = "                     " // the width of a change's time
+	switch {
+	case g.Threshold*step <= was:
+		n.say(fmt.Sprintf(indent+"threshold falls from %.2f to %.2f: re-sampling keeps %.0f%% of the retained edges, and %d are left",
+			was, g.Threshold, 100*g.Threshold/was, g.Retained))
+		n.thresholds[g.Name] = g.Threshold
+	case g.Threshold >= was*step:
+		n.say(fmt.Sprintf(indent+"threshold rises from %.2f to %.2f", was, g.Threshold))
+		n.thresholds[g.Name] = g.Threshold
+	}
+	n.line.Update("%d edges retained, %d vertices, %d clusters", g.Retained, g.Vertices, g.Clusters)
+}
+
+func (n *narrator) say(text string) {
+	n.line.Clear()
+	fmt.Fprintln(n.out, text)
+}
+
+func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.Worker, status *topics.Status, sent string, took time.Duration) error {
+	counts, err := counters(w)
+	if err != nil {
+		return err
+	}
+	n.say(fmt.Sprintf("\nSummary, after %.1f s", took.Seconds()))
+	n.say("  input     " + sent)
+	n.say(fmt.Sprintf("  sampling  %.0f edges kept, %.0f discarded on arrival, %.0f dropped by re-sampling",
+		counts["shoal_events_kept_total"], counts["shoal_events_discarded_total"], counts["shoal_edges_resampled_total"]))
+	n.say(fmt.Sprintf("  changes   %.0f, among them %s; %d of those moved %s or more and are shown",
+		counts["shoal_changes_total"], plural(n.merges, "merge"), n.shown, plural(n.minSize, "member")))
+	const listed = 5
+	for _, g := range status.Graphs[:min(len(status.Graphs), listed)] {
+		members, err := topics.ReadMembers(ctx, client, w.Deployment(), g.Name)
+		if err != nil {
+			return err
+		}
+		n.say(fmt.Sprintf("  graph     %s: %d vertices in %s (largest: %s), %s retained at threshold %.2f",
+			g.Name, g.Vertices, plural(int(g.Clusters), "cluster"), largestClusters(members, listed), plural(int(g.Retained), "edge"), g.Threshold))
+	}
+	if more := len(status.Graphs) - listed; more > 0 {
+		n.say("            and " + plural(more, "more graph"))
+	}
+	return nil
+}
+
+// counters sums each of the worker's counters over its labels.
+func counters(w *worker.Worker) (map[string]float64, error) {
+	families, err := w.Metrics().Gather()
+	sums := map[string]float64{}
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			sums[family.GetName()] += series.GetCounter().GetValue()
+		}
+	}
+	return sums, err
+}
+
+func largestClusters(members map[string]uint64, count int) string {
+	sizes := map[uint64]int{}
+	for _, cluster := range members {
+		sizes[cluster]++
+	}
+	var largest []string
+	for _, size := range slices.Backward(slices.Sorted(maps.Values(sizes))) {
+		if len(largest) < count {
+			largest = append(largest, strconv.Itoa(size))
+		}
+	}
+	return strings.Join(largest, ", ")
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/progress"
+	"shoal/topics"
+)
+
+func init() { commands = append(commands, newStatusCommand) }
+
+func newStatusCommand() *cobra.Command {
+	var (
+		kafka        kafkaFlags
+		asJSON, wait bool
+	)
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the lag and each graph's size, from the brokers",
+		Long: `Status shows each graph as of its last commit. The lag is the number of input
+records that have not reached committed output, and is 0 only when nothing is left to do.`,
+		Example: `  shoal status --brokers localhost:9092
+  shoal status --json | jq .lag
+  shoal send edges.csv && shoal status --wait && shoal export`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return kafka.withDeployment(cmd.Context(), func(client *kgo.Client, d *topics.Deployment) error {
+				line := progress.New(cmd.ErrOrStderr())
+				status, err := awaitStatus(cmd.Context(), client, d, func(s *topics.Status) bool {
+					line.Update("lag %d", s.Lag)
+					return !wait || s.Lag == 0
+				})
+				if line.Clear(); err != nil {
+					return err
+				}
+				if asJSON {
+					return json.NewEncoder(cmd.OutOrStdout()).Encode(status)
+				}
+				return printStatus(cmd.OutOrStdout(), status)
+			})
+		},
+	}
+	addKafkaFlags(cmd.Flags(), &kafka)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().BoolVar(&wait, "wait", false, "first wait until the lag is 0")
+	return cmd
+}
+
+// awaitStatus reads the status until accept returns true.
+func awaitStatus(ctx context.Context, client *kgo.Client, d *topics.Deployment, accept func(*topics.Status) bool) (*topics.Status, error) {
+	for {
+		began := time.Now()
+		status, err := topics.ReadStatus(ctx, client, d)
+		if err != nil || accept(status) {
+			return status, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(100*time.Millisecond + 4*time.Since(began)):
+		}
+	}
+}
+
+func printStatus(out io.Writer, status *topics.Status) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "lag %d\n", status.Lag)
+	if len(status.Graphs) == 0 {
+		fmt.Fprintln(table, "no graph has an edge yet")
+	} else {
+		fmt.Fprintln(table, "GRAPH\tRETAINED\tVERTICES\tCLUSTERS\tTHRESHOLD\tSEQ")
+	}
+	for _, g := range status.Graphs {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.3g\t%d\n", g.Name, g.Retained, g.Vertices, g.Clusters, g.Threshold, g.Seq)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,129 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"shoal/topics"
+)
+
+// newClient returns a client that reads committed records and produces when
+// flushed, to the partitions that records name. Its requests end stopGrace
+// after ctx does, so that closing it does not hang on a broker that is down.
+func (w *Worker) newClient(ctx context.Context, options ...kgo.Opt) (_ *kgo.Client, closeClient func(), _ error) {
+	ctx, stop := context.WithCancel(ctx)
+	life, end := outlast(ctx)
+	client, err := kgo.NewClient(slices.Concat(w.config.Connect, topics.ReadCommitted(), []kgo.Opt{
+		kgo.WithContext(life),
+		kgo.WithLogger(clientLog{w.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 5 * time.Second})}),
+		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*firstBackoff, time.Second) }),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ManualFlushing(),
+		kgo.MaxBufferedRecords(2 * flushRecords),
+		kgo.StopProducerOnDataLossDetected(),
+	}, options)...)
+	closeClient = func() {
+		stop()
+		if client != nil {
+			client.CloseAllowingRebalance()
+		}
+		end()
+	}
+	if err != nil {
+		closeClient()
+	}
+	return client, closeClient, fatal(err)
+}
+
+// clientLog passes on the client's warnings, such as a broker that is down.
+type clientLog struct{ log zerolog.Logger }
+
+func (clientLog) Level() kgo.LogLevel { return kgo.LogLevelWarn }
+
+func (c clientLog) Log(_ kgo.LogLevel, message string, fields ...any) {
+	entry := c.log.Warn()
+	for i := 1; i < len(fields); i += 2 {
+		if err, ok := fields[i].(error); ok && (errors.Is(err, context.Canceled) || errors.Is(err, kgo.ErrClientClosed)) {
+			entry.Discard()
+		}
+		entry.Str(fmt.Sprint(fields[i-1]), fmt.Sprint(fields[i]))
+	}
+	entry.Msg("kafka: " + message)
+}
+
+// groupOptions are those that both roles join their groups with.
+func (w *Worker) groupOptions(group string, subscription ...string) []kgo.Opt {
+	return []kgo.Opt{
+		kgo.ConsumerGroup(group),
+		kgo.ConsumeTopics(subscription...),
+		kgo.DisableAutoCommit(),
+		kgo.SessionTimeout(w.config.SessionTimeout),
+		kgo.RebalanceTimeout(2 * w.config.SessionTimeout),
+		// Members learn of a rebalance from their heartbeats.
+		kgo.HeartbeatInterval(min(w.config.SessionTimeout/6, 500*time.Millisecond)),
+	}
+}
+
+// noteMember stores the worker's ID in a group, for [Worker.evictPredecessor].
+func (w *Worker) noteMember(client *kgo.Client, group string) {
+	id, _ := client.GroupMetadata()
+	if stored, err := w.store.Member(group); err == nil && stored != id {
+		_ = w.store.SetMember(group, id) // tendStore reports a failed store
+	}
+}
+
+// evictPredecessor removes from the groups the last worker that held this data
+// directory. It is dead, and they would wait out its session.
+func (w *Worker) evictPredecessor(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, w.config.SessionTimeout)
+	defer cancel()
+	for _, group := range []string{w.config.Name.SamplerGroup(), w.config.Name.OwnerGroup()} {
+		if id, _ := w.store.Member(group); id != "" {
+			request := kmsg.LeaveGroupRequest{Group: group, MemberID: id, Members: []kmsg.LeaveGroupRequestMember{{MemberID: id}}}
+			_, _ = request.RequestWith(ctx, w.admin) // failing only costs that wait
+		}
+	}
+}
+
+// poll waits at most so long for records. It survives the errors of a group's
+// session, which the client mends by joining again.
+func poll(ctx context.Context, client *kgo.Client, wait time.Duration) (kgo.Fetches, error) {
+	// Nothing is polled with a context that has ended.
+	brief, cancel := context.WithTimeout(ctx, max(wait, time.Millisecond))
+	defer cancel()
+	fetches := client.PollFetches(brief)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	for _, failure := range fetches.Errors() {
+		_, ofSession := errors.AsType[*kgo.ErrGroupSession](failure.Err)
+		switch {
+		case isFatal(failure.Err) && failure.Topic == "":
+			return nil, failure.Err
+		case !ofSession && !errors.Is(failure.Err, context.DeadlineExceeded):
+			return nil, fmt.Errorf("read %s partition %d: %w", failure.Topic, failure.Partition, failure.Err)
+		}
+	}
+	return fetches, nil
+}
+
+// commitOffsets returns only fatal errors. Offsets that are not committed cost
+// some repeated work at worst.
+func commitOffsets(ctx context.Context, client *kgo.Client, offsets map[string]map[int32]kgo.EpochOffset) (failure error) {
+	if len(offsets) == 0 {
+		return nil
+	}
+	client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, _ *kmsg.OffsetCommitResponse, err error) {
+		if isFatal(err) {
+			failure = err
+		}
+	})
+	return failure
+}

@@ -1,0 +1,84 @@
+package worker
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"shoal/internal/event"
+	"shoal/topics"
+)
+
+// marks say how much of each origin an owner has applied. They make the
+// samplers' at-least-once into exactly-once, and give the stream its time.
+type marks struct {
+	list  []topics.Mark
+	index map[topics.Origin]int
+	// time never goes back. It is in Unix microseconds, or event.NoTime.
+	time int64
+}
+
+func restoreMarks(time int64, list []topics.Mark) marks {
+	m := marks{list: list, index: map[topics.Origin]int{}, time: time}
+	for i, mark := range list {
+		m.index[mark.Origin] = i
+	}
+	return m
+}
+
+// admit returns the first offset of the block that is new. Its error describes
+// records that were lost before the block.
+func (m *marks) admit(block *topics.Block) (from int64, loss error) {
+	if i, known := m.index[block.Origin]; known {
+		next := m.list[i].Next
+		if block.From > next {
+			loss = fmt.Errorf("offsets %d to %d of %s never reached Shoal, because retention deleted them first or the samplers' offsets were moved",
+				next, block.From-1, block.Origin)
+		}
+		return next, loss
+	}
+	if m.recreated(block.Origin) {
+		loss = fmt.Errorf("the input topic %s was deleted and recreated, and records of the old one may never have been read", block.Topic)
+	}
+	return block.From, loss
+}
+
+// recreated reports whether the origin's topic is known, but not by this ID.
+func (m *marks) recreated(origin topics.Origin) bool {
+	named := func(mark topics.Mark) bool { return mark.Topic == origin.Topic }
+	same := func(mark topics.Mark) bool { return named(mark) && mark.ID == origin.ID }
+	return slices.ContainsFunc(m.list, named) && !slices.ContainsFunc(m.list, same)
+}
+
+// pass records that a block was applied.
+func (m *marks) pass(block *topics.Block) {
+	i, known := m.index[block.Origin]
+	if !known {
+		m.index[block.Origin], m.list = len(m.list), append(m.list, block.Mark)
+		return
+	}
+	mark := &m.list[i]
+	mark.Next, mark.Time = max(mark.Next, block.Next), max(mark.Time, block.Time)
+}
+
+// advance moves time to the least clock among the origins that have records
+// still to come, or with none to the greatest. Otherwise a partition that runs
+// ahead would expire the edges of one that lags, or an idle one stop the time.
+//
+// The ends must have been listed after the blocks that were passed were fetched.
+// It returns the number of offsets still to come.
+func (m *marks) advance(ends topics.Offsets) (behind int64) {
+	least, greatest := int64(math.MaxInt64), int64(event.NoTime)
+	for origin, end := range ends {
+		mark := topics.Mark{Time: event.NoTime}
+		if i, known := m.index[origin]; known {
+			mark = m.list[i]
+		}
+		if greatest = max(greatest, mark.Time); mark.Next < end {
+			least = min(least, mark.Time)
+			behind += end - mark.Next
+		}
+	}
+	m.time = max(m.time, min(least, greatest))
+	return behind
+}

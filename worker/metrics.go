@@ -1,0 +1,205 @@
+package worker
+
+import (
+	"cmp"
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"shoal/internal/engine"
+	"shoal/internal/input"
+	"shoal/topics"
+)
+
+type metrics struct {
+	registry *prometheus.Registry
+
+	records, events              prometheus.Counter
+	rejected, skipped, discarded *prometheus.CounterVec
+
+	kept, ignored, resampled, expired, removed, unknownRemovals, merges prometheus.Counter
+	changes                                                             *prometheus.CounterVec
+
+	takeovers, commitFailures, repeatedBlocks, losses prometheus.Counter
+	commitSeconds, restoreSeconds                     prometheus.Histogram
+	lag, storeBytes                                   prometheus.Gauge
+}
+
+func newMetrics(w *Worker) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), ownedCollector{w})
+	auto := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return auto.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	counters := func(name, help, label string, values ...string) *prometheus.CounterVec {
+		vec := auto.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+		for _, value := range values {
+			vec.WithLabelValues(value) // so that its first increase shows in a rate
+		}
+		return vec
+	}
+	seconds := func(name, help string, least float64) prometheus.Histogram {
+		return auto.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2, 14)})
+	}
+	return &metrics{
+		registry: registry,
+		records:  counter("shoal_records_read_total", "Input records read."),
+		events:   counter("shoal_events_read_total", "Events decoded from input records."),
+		rejected: counters("shoal_records_rejected_total", "Input records sent to the rejected topic.", "reason",
+			input.ReasonMalformed, input.ReasonMissing, input.ReasonInvalid, input.ReasonLimit,
+			input.ReasonFuture, input.ReasonMapping, input.ReasonSchema, input.ReasonUnsupported),
+		skipped: counters("shoal_records_skipped_total", "Readable input that gave no edge.", "reason",
+			"tombstone", "self_loop", "non_positive_weight", "unmapped"),
+		discarded: counters("shoal_events_discarded_total", "Edges that did not enter the sample.", "role", "sampler", "owner"),
+
+		kept:            counter("shoal_events_kept_total", "Edges that entered the sample."),
+		ignored:         counter("shoal_events_ignored_total", "Edges too old for the window, removed already, or one repeat too many."),
+		resampled:       counter("shoal_edges_resampled_total", "Retained edges dropped when a threshold fell."),
+		expired:         counter("shoal_edges_expired_total", "Retained edges that left the window."),
+		removed:         counter("shoal_edges_removed_total", "Retained edges removed, replaced or erased."),
+		unknownRemovals: counter("shoal_removals_unknown_total", "Removals that found nothing in the sample."),
+		merges:          counter("shoal_merges_total", "Merge events committed."),
+		changes: counters("shoal_changes_total", "Change events committed.", "type",
+			topics.Merge, topics.Join, topics.Move, topics.Split, topics.Leave),
+
+		takeovers:      counter("shoal_takeovers_total", "Attempts to take over a partition."),
+		commitFailures: counter("shoal_commit_failures_total", "Commits that failed or ended in doubt."),
+		repeatedBlocks: counter("shoal_blocks_repeated_total", "Sampled blocks that an owner had seen before, whole or in part."),
+		losses:         counter("shoal_losses_accepted_total", "Gaps in the input that --accept-loss let pass."),
+		commitSeconds:  seconds("shoal_commit_duration_seconds", "Time that a commit's transaction took.", 0.002),
+		restoreSeconds: seconds("shoal_restore_duration_seconds", "Time from the start of a take-over until the graphs were loaded.", 0.05),
+		lag:            auto.NewGauge(prometheus.GaugeOpts{Name: "shoal_lag_records", Help: "Input offsets not yet in committed output, for the whole deployment."}),
+		storeBytes:     auto.NewGauge(prometheus.GaugeOpts{Name: "shoal_store_bytes", Help: "Size of Pebble's tables."}),
+	}
+}
+
+// count adds what a graph did in a commit that has landed.
+func (m *metrics) count(g *savedGraph) {
+	before, after := &g.before, &g.after
+	m.kept.Add(float64(after.Kept - before.Kept))
+	m.discarded.WithLabelValues("owner").Add(float64(after.Discarded - before.Discarded))
+	m.ignored.Add(float64(after.Ignored - before.Ignored))
+	m.resampled.Add(float64(after.Resampled - before.Resampled))
+	m.expired.Add(float64(after.Expired - before.Expired))
+	m.removed.Add(float64(after.Removed - before.Removed))
+	m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
+	var kinds [8]int
+	for _, change := range g.changes {
+		kinds[change.kind]++
+	}
+	for kind, n := range kinds {
+		if n > 0 {
+			m.changes.WithLabelValues(engine.Kind(kind).String()).Add(float64(n))
+		}
+	}
+	m.merges.Add(float64(kinds[engine.Merge]))
+}
+
+// sizeHistogram counts clusters by size, up to each power of two.
+type sizeHistogram struct {
+	counts [32]uint64
+	sum    uint64
+}
+
+func (h *sizeHistogram) add(size int) {
+	h.counts[bits.Len(uint(max(size, 1)-1))]++
+	h.sum += uint64(size)
+}
+
+// labelledGraphs bounds the series of a worker with thousands of graphs.
+const labelledGraphs = 100
+
+var (
+	thresholdDesc = prometheus.NewDesc("shoal_threshold", "Sampling threshold of an owned graph.", []string{"graph"}, nil)
+	retainedDesc  = prometheus.NewDesc("shoal_retained_edges", "Retained edges of an owned graph.", []string{"graph"}, nil)
+	verticesDesc  = prometheus.NewDesc("shoal_vertices", "Vertices of an owned graph.", []string{"graph"}, nil)
+	clustersDesc  = prometheus.NewDesc("shoal_clusters", "Clusters of an owned graph.", []string{"graph"}, nil)
+
+	graphsDesc      = prometheus.NewDesc("shoal_worker_graphs", "Graphs that this worker owns.", nil, nil)
+	workerEdgesDesc = prometheus.NewDesc("shoal_worker_retained_edges", "Retained edges of all those graphs.", nil, nil)
+	edgeLimitDesc   = prometheus.NewDesc("shoal_worker_max_edges", "The value of --max-worker-edges.", nil, nil)
+	stateBytesDesc  = prometheus.NewDesc("shoal_state_bytes", "Size of those graphs' live state records.", nil, nil)
+	sizesDesc       = prometheus.NewDesc("shoal_cluster_size", "Sizes of those graphs' clusters at present.", nil, nil)
+	partitionsDesc  = prometheus.NewDesc("shoal_partitions", "Partitions that this worker owns.", []string{"state"}, nil)
+	restoreLeftDesc = prometheus.NewDesc("shoal_restore_remaining_records", "Offsets of the state topic that take-overs have yet to read.", nil, nil)
+	readyDesc       = prometheus.NewDesc("shoal_ready", "1 if /readyz says yes.", nil, nil)
+)
+
+// ownedCollector reports the committed state of what the worker owns now.
+type ownedCollector struct{ w *Worker }
+
+func (c ownedCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	var (
+		held             = c.w.owners.held()
+		live             = map[int32]bool{}
+		sizes            []*sizeHistogram
+		bytes, remaining int64
+	)
+	for _, t := range held {
+		if remaining += t.restoreLeft.Load(); t.live.Load() {
+			live[t.partition], bytes, sizes = true, bytes+t.stateBytes.Load(), append(sizes, t.clusterSizes.Load())
+		}
+	}
+	gauge(partitionsDesc, float64(len(live)), "live")
+	gauge(partitionsDesc, float64(len(held)-len(live)), "restoring")
+	gauge(restoreLeftDesc, float64(remaining))
+	gauge(stateBytesDesc, float64(bytes))
+	gauge(edgeLimitDesc, float64(c.w.config.MaxWorkerEdges))
+	ready := 0.0
+	if c.w.Ready() == nil {
+		ready = 1
+	}
+	gauge(readyDesc, ready)
+	out <- sumHistograms(sizes)
+
+	graphs, edges := c.graphsIn(live), int64(0)
+	for i, g := range graphs {
+		if edges += g.Retained; i < labelledGraphs {
+			gauge(thresholdDesc, g.Threshold, g.Name)
+			gauge(retainedDesc, float64(g.Retained), g.Name)
+			gauge(verticesDesc, float64(g.Vertices), g.Name)
+			gauge(clustersDesc, float64(g.Clusters), g.Name)
+		}
+	}
+	gauge(graphsDesc, float64(len(graphs)))
+	gauge(workerEdgesDesc, float64(edges))
+}
+
+// graphsIn returns the partitions' graphs, largest first.
+func (c ownedCollector) graphsIn(partitions map[int32]bool) (graphs []topics.GraphStatus) {
+	c.w.board.view(func(b *topics.Board) { graphs = slices.Collect(maps.Values(b.Graphs)) })
+	graphs = slices.DeleteFunc(graphs, func(g topics.GraphStatus) bool { return !partitions[c.w.board.route(g.Name).partition] })
+	slices.SortFunc(graphs, func(a, b topics.GraphStatus) int {
+		return cmp.Or(cmp.Compare(b.Retained, a.Retained), cmp.Compare(a.Name, b.Name))
+	})
+	return graphs
+}
+
+func sumHistograms(parts []*sizeHistogram) prometheus.Metric {
+	const largestBucket = 20 // as a power of two
+	parts = slices.DeleteFunc(parts, func(h *sizeHistogram) bool { return h == nil })
+	buckets := map[float64]uint64{}
+	var count, sum uint64
+	for power := range len(sizeHistogram{}.counts) {
+		for _, h := range parts {
+			count += h.counts[power]
+		}
+		if power <= largestBucket {
+			buckets[float64(int(1)<<power)] = count
+		}
+	}
+	for _, h := range parts {
+		sum += h.sum
+	}
+	return prometheus.MustNewConstHistogram(sizesDesc, count, float64(sum), buckets)
+}

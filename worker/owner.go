@@ -1,0 +1,275 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/event"
+	"shoal/state"
+	"shoal/topics"
+)
+
+// owner holds one partition's graphs, from one take-over on. It works in
+// rounds: gather blocks, apply them, commit. The commit is in flight during
+// the next round.
+type owner struct {
+	*tenure
+	w      *Worker
+	log    zerolog.Logger
+	client *kgo.Client
+
+	graphs   map[string]*graph
+	marks    marks
+	position int64 // the next offset in the sampled topic
+	ledger   state.Ledger
+	blocks   topics.BlockReader
+
+	// dirty is set when there is something to commit, and busy while an engine has work.
+	dirty, busy bool
+	// behind is set while the input has a backlog.
+	behind bool
+	// unsent counts the changes and their members since the last commit.
+	unsent               int
+	roundAt, committedAt time.Time
+	// sizesDueAt is when cluster sizes are next counted, or zero if none changed.
+	sizesDueAt time.Time
+
+	// The commit in flight alone uses the producer.
+	committing flight
+	producer   producer
+	fail       context.CancelCauseFunc
+}
+
+const (
+	// roundBytes ends the gathering of blocks early.
+	roundBytes = 4 << 20
+	// backlogRecords is the lag at which throughput counts for more than latency.
+	backlogRecords = 100_000
+	// maxUnsent bounds a commit, and the memory that it waits in.
+	maxUnsent = 400_000
+	// idleRound is how often an owner without input looks at its graphs.
+	idleRound = time.Second
+)
+
+func newOwner(w *Worker, t *tenure, client *kgo.Client, log zerolog.Logger) *owner {
+	return &owner{tenure: t, w: w, log: log, client: client, producer: producer{client: client},
+		graphs: map[string]*graph{}, marks: restoreMarks(event.NoTime, nil)}
+}
+
+// release withdraws what the owner has told the rest of the worker.
+func (o *owner) release() {
+	o.live.Store(false)
+	o.clusterSizes.Store(nil)
+	o.w.budget.share(o.partition, nil)
+}
+
+func (o *owner) serve(ctx context.Context) (err error) {
+	ctx, o.fail = context.WithCancelCause(ctx)
+	defer func() {
+		o.fail(err)
+		if failure := o.committing.wait(); failure != nil && !isFatal(err) {
+			err = failure
+		}
+	}()
+	// The first commit publishes this worker's inputs, and what its settings change.
+	o.dirty, o.sizesDueAt = true, time.Now()
+	if err := o.round(ctx, nil); err != nil {
+		return err
+	}
+	if err := o.committing.wait(); err != nil {
+		return err
+	}
+	o.live.Store(true)
+	for {
+		records, err := o.gather(ctx)
+		if err != nil {
+			return err
+		}
+		if err := o.round(ctx, records); err != nil {
+			return err
+		}
+	}
+}
+
+// gather collects blocks until a round is due. After a silence that is at once.
+func (o *owner) gather(ctx context.Context) (records []*kgo.Record, _ error) {
+	for size := 0; size < roundBytes; {
+		var wait time.Duration
+		switch {
+		case len(records) > 0, o.dirty:
+			wait = o.w.config.CommitInterval
+		case !o.busy:
+			wait = idleRound
+		}
+		wait -= time.Since(o.roundAt)
+		if wait <= 0 && len(records) > 0 {
+			break
+		}
+		fetches, err := poll(ctx, o.client, wait)
+		if err != nil {
+			return nil, err
+		}
+		if fetches.NumRecords() == 0 {
+			break
+		}
+		for record := range fetches.RecordsAll() {
+			records, size = append(records, record), size+len(record.Value)
+		}
+	}
+	return records, nil
+}
+
+func (o *owner) round(ctx context.Context, records []*kgo.Record) error {
+	o.roundAt = time.Now()
+	interval := o.w.config.CommitInterval
+	if len(records) > 0 {
+		if err := o.applyAll(ctx, records); err != nil {
+			return err
+		}
+	}
+	if o.behind && !o.overdue(false) && (len(records) > 0 || o.dirty) {
+		return nil
+	}
+	// Deferred work gets a little of a round that had input, and all of one that had none.
+	if len(records) > 0 {
+		o.tend(interval / 4)
+	} else {
+		o.tend(2 * interval)
+	}
+	if o.dirty {
+		if err := o.commit(ctx); err != nil {
+			return err
+		}
+	}
+	o.countClusterSizes()
+	return nil
+}
+
+// overdue reports whether a commit is due in spite of a backlog. It comes
+// sooner just after a step, for a commit ends the step that it interrupts.
+func (o *owner) overdue(stepped bool) bool {
+	limit := o.w.config.backlogInterval()
+	if stepped {
+		limit /= 2
+	}
+	return o.unsent >= maxUnsent || time.Since(o.committedAt) >= 2*limit
+}
+
+// applyAll applies a round's blocks, committing between them if it must.
+func (o *owner) applyAll(ctx context.Context, records []*kgo.Record) error {
+	// Without the ends, time stands still for a round.
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	ends, _ := topics.EndOffsets(brief, o.w.admin, o.w.config.Inputs...)
+	cancel()
+	for i, record := range records {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		stepped, err := o.apply(record)
+		if err != nil {
+			return err
+		}
+		o.position, o.dirty = record.Offset+1, true
+		o.behind = o.marks.advance(ends) > backlogRecords
+		if o.unsent >= maxUnsent || o.behind && stepped && o.overdue(true) && i+1 < len(records) {
+			o.tend(0)
+			if err := o.commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// apply hands what is new in a block to the engines, and reports whether one took a step.
+func (o *owner) apply(record *kgo.Record) (stepped bool, _ error) {
+	if record.Attrs.IsControl() {
+		return false, nil
+	}
+	block, err := topics.ParseBlock(record.Value)
+	if err != nil {
+		return false, err
+	}
+	from, loss := o.marks.admit(&block)
+	if loss != nil {
+		if err := o.meetLoss(loss); err != nil {
+			return false, err
+		}
+	}
+	if from > block.From {
+		o.w.metrics.repeatedBlocks.Inc()
+	}
+	err = o.blocks.Read(&block, from, func(name []byte, batch []event.Event) {
+		g := o.graph(name)
+		stepped = stepped || len(batch) >= g.engine.StepRoom()
+		g.advanceTime(o.marks.time)
+		g.engine.Apply(batch)
+		g.dirty = true
+	})
+	o.marks.pass(&block)
+	return stepped, err
+}
+
+// graph returns the graph of that name, new if need be.
+func (o *owner) graph(name []byte) *graph {
+	if len(name) == 0 {
+		name = []byte(event.DefaultGraph)
+	}
+	g := o.graphs[string(name)]
+	if g == nil {
+		g = newGraph(string(name), o.w.config.Engine)
+		o.adopt(g)
+	}
+	return g
+}
+
+func (o *owner) adopt(g *graph) {
+	g.unsent = &o.unsent
+	o.graphs[g.name] = g
+}
+
+// tend brings every graph up to the stream's time and under the worker's
+// limit, and spends about so long on the work that this or the input has left.
+func (o *owner) tend(allowance time.Duration) {
+	retained := make([]int, 0, len(o.graphs))
+	for _, g := range o.graphs {
+		retained = append(retained, g.engine.Stats().Retained)
+	}
+	limit := min(o.w.budget.share(o.partition, retained), o.w.config.Engine.MaxEdges)
+	var busy []*graph
+	for _, g := range o.graphs {
+		g.advanceTime(o.marks.time)
+		g.limitEdges(limit)
+		if g.engine.Busy() {
+			busy = append(busy, g)
+		}
+		o.dirty = o.dirty || g.dirty
+	}
+	deadline := time.Now().Add(allowance)
+	for ; len(busy) > 0 && o.unsent < maxUnsent && time.Now().Before(deadline); busy = busy[1:] {
+		g := busy[0]
+		g.engine.Step()
+		if g.dirty, o.dirty = true, true; g.engine.Busy() {
+			busy = append(busy, g)
+		}
+	}
+	// The board has to hear when the last of the work is done.
+	o.dirty = o.dirty || o.busy != (len(busy) > 0)
+}
+
+func (o *owner) countClusterSizes() {
+	if o.sizesDueAt.IsZero() || time.Now().Before(o.sizesDueAt) {
+		return
+	}
+	sizes := new(sizeHistogram)
+	for _, g := range o.graphs {
+		for size := range g.engine.ClusterSizes() {
+			sizes.add(size)
+		}
+	}
+	o.clusterSizes.Store(sizes)
+	o.sizesDueAt = time.Time{}
+}

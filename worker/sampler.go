@@ -1,0 +1,211 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/topics"
+)
+
+// sampler is one stay in the samplers' group. It works in rounds: poll, decode,
+// send. A round is sent only after the one before it has landed whole, for a
+// block that landed after a failed one would hide the gap. On any failure the
+// next sampler starts from the committed offsets.
+type sampler struct {
+	w      *Worker
+	client *kgo.Client
+	// sendCtx outlasts a stop, so that the last round can land.
+	sendCtx context.Context
+	// readers holds the idle ones, of one for each core.
+	readers chan *reader
+	notices notices
+
+	mu       sync.Mutex // held by a round, or by a rebalance
+	sources  map[inputPartition]*source
+	producer producer
+	sending  flight
+}
+
+type inputPartition struct {
+	topic  string
+	number int32
+}
+
+const (
+	// metadataAge is how soon a partition added to the input is noticed.
+	metadataAge = 5 * time.Second
+	// smallRound is the number of records below which a sampler lets more gather.
+	smallRound = 4096
+)
+
+func (w *Worker) sample(ctx context.Context) error {
+	select {
+	case <-w.board.loaded:
+	case <-ctx.Done():
+		return nil
+	}
+	ctx, stop := context.WithCancel(ctx)
+	sendCtx, stopSending := outlast(ctx)
+	defer stopSending()
+	defer stop()
+	s := &sampler{w: w, sendCtx: sendCtx, sources: map[inputPartition]*source{}, readers: make(chan *reader, runtime.GOMAXPROCS(0))}
+	for range cap(s.readers) {
+		r, err := newReader(w)
+		if err != nil {
+			return fatal(err)
+		}
+		s.readers <- r
+	}
+	s.mu.Lock()
+	client, closeClient, err := w.newClient(ctx, s.options()...)
+	s.client, s.producer.client = client, client
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	err = s.run(ctx)
+	stop()
+	closeClient() // which revokes, and so commits
+	w.sampling.Store(false)
+	return err
+}
+
+func (s *sampler) options() []kgo.Opt {
+	return append(s.w.groupOptions(s.w.config.Name.SamplerGroup(), s.w.config.Inputs...),
+		// Otherwise records polled before a rebalance could be taken for the ones after it.
+		kgo.BlockRebalanceOnPoll(),
+		kgo.OnPartitionsAssigned(func(_ context.Context, client *kgo.Client, _ map[string][]int32) {
+			s.w.noteMember(client, s.w.config.Name.SamplerGroup())
+			s.w.sampling.Store(true)
+		}),
+		kgo.AdjustFetchOffsetsFn(s.assign),
+		kgo.OnPartitionsRevoked(s.revoke),
+		kgo.OnPartitionsLost(s.lose),
+		kgo.MetadataMaxAge(metadataAge),
+		kgo.FetchMaxWait(500*time.Millisecond),
+		kgo.FetchMaxPartitionBytes(512<<10),
+		kgo.MaxDecompressBatchBytes(128<<20),
+		kgo.WithPools(&recordPool{}),
+		kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerBatchMaxBytes(topics.LargeBatchBytes),
+	)
+}
+
+func (s *sampler) run(ctx context.Context) error {
+	interval := s.w.config.CommitInterval
+	for {
+		began := time.Now()
+		fetches, err := poll(ctx, s.client, interval/2)
+		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+			return truncated(topics.Origin{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo)
+		} else if err != nil {
+			return err
+		}
+		records := fetches.NumRecords()
+		if err := s.round(ctx, fetches, records == 0); err != nil {
+			return err
+		}
+		s.client.AllowRebalance()
+		if records < smallRound {
+			pause(ctx, interval/5-time.Since(began))
+		}
+	}
+}
+
+func (s *sampler) round(ctx context.Context, fetches kgo.Fetches, quiet bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.decode(ctx, fetches); err != nil {
+		// A source may have stopped in mid-record, so nothing more of it is sent.
+		clear(s.sources)
+		return err
+	}
+	return s.send(quiet)
+}
+
+// decode works on the fetched partitions side by side.
+func (s *sampler) decode(ctx context.Context, fetches kgo.Fetches) error {
+	work := map[*source][]*kgo.Record{}
+	for _, fetch := range fetches {
+		for _, topic := range fetch.Topics {
+			for _, fetched := range topic.Partitions {
+				if len(fetched.Records) == 0 {
+					continue
+				}
+				from := s.sources[inputPartition{topic.Topic, fetched.Partition}]
+				if from == nil || fetched.Records[0].Offset < from.next || topic.TopicID != from.ID && topic.TopicID != [16]byte{} {
+					return fmt.Errorf("%s partition %d is not where it was: it may have been recreated", topic.Topic, fetched.Partition)
+				}
+				if work[from] == nil {
+					work[from] = fetched.Records
+				} else {
+					work[from] = slices.Concat(work[from], fetched.Records)
+				}
+			}
+		}
+	}
+	outcomes := make(chan error, len(work))
+	for from, records := range work {
+		r := <-s.readers
+		go func() {
+			err := r.read(ctx, from, records)
+			s.notices.add(r.takeTally(s.w.metrics))
+			s.readers <- r
+			outcomes <- err
+		}()
+	}
+	var err error
+	for range work {
+		err = errors.Join(err, <-outcomes)
+	}
+	s.notices.tell(s.w)
+	return err
+}
+
+// send starts the round's records on their way. Now and then, and whenever the
+// input is quiet, every owner hears from a source, and its offset is committed.
+func (s *sampler) send(quiet bool) error {
+	var records []*kgo.Record
+	offsets := map[string]map[int32]kgo.EpochOffset{}
+	for _, from := range s.sources {
+		due := quiet || time.Since(from.reportedAt) >= s.w.config.backlogInterval()
+		if due && from.report() {
+			if offsets[from.Topic] == nil {
+				offsets[from.Topic] = map[int32]kgo.EpochOffset{}
+			}
+			offsets[from.Topic][from.Partition] = kgo.EpochOffset{Epoch: from.epoch, Offset: from.next}
+		}
+		records = append(records, from.drain()...)
+	}
+	if len(records) == 0 {
+		return s.sending.wait()
+	}
+	return s.sending.start(func() error {
+		for _, record := range records {
+			s.producer.addRecord(s.sendCtx, record)
+		}
+		if err := s.producer.flush(s.sendCtx); err != nil {
+			return err
+		}
+		return commitOffsets(s.sendCtx, s.client, offsets)
+	})
+}
+
+// recordPool spares the collector most of the cost of a fetch.
+type recordPool struct{ pool sync.Pool }
+
+func (p *recordPool) GetRecords(n int) []kgo.Record {
+	if records, ok := p.pool.Get().(*[]kgo.Record); ok && cap(*records) >= n {
+		return *records
+	}
+	return make([]kgo.Record, n, n+n/8)
+}
+
+func (p *recordPool) PutRecords(records []kgo.Record) { p.pool.Put(&records) }

@@ -1,0 +1,92 @@
+package worker
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/event"
+	"shoal/sampling"
+	"shoal/topics"
+)
+
+// blockBytes is the size at which a block ends, between two records.
+const blockBytes = 256 << 10
+
+// source is an input partition in a sampler's hands. To each owner it sends a
+// chain of blocks, each beginning where the last one ended.
+type source struct {
+	topics.Origin
+	sampled string // the topic that blocks go to
+	// stream names the source for tags. It leaves out the topic's ID, so that
+	// the same input gives the same sample in another deployment.
+	stream uint64
+	clock  event.Clock
+
+	next  int64 // offset
+	epoch int32 // of the record before next
+
+	chains []chain // by owner
+	// reported is the offset that every chain has reached.
+	reported   int64
+	reportedAt time.Time
+	outbox     []*kgo.Record
+}
+
+type chain struct {
+	block topics.BlockWriter
+	from  int64
+}
+
+func newSource(w *Worker, origin topics.Origin, at kgo.EpochOffset) *source {
+	s := &source{
+		Origin:  origin,
+		sampled: w.config.Name.Sampled(),
+		stream:  sampling.KeyOf([]byte(origin.Topic)) + uint64(origin.Partition),
+		clock:   event.NewClock(w.config.Engine.Window),
+		next:    at.Offset,
+		epoch:   at.Epoch,
+		chains:  make([]chain, w.deployment.Owners()),
+		// The first report tells the owners where the source begins.
+		reported: -1,
+	}
+	for i := range s.chains {
+		s.chains[i].from = at.Offset
+	}
+	return s
+}
+
+// cut ends an owner's block at the source's next offset.
+func (s *source) cut(owner int32) {
+	c := &s.chains[owner]
+	value := c.block.Finish(nil, c.from, topics.Mark{Origin: s.Origin, Next: s.next, Time: s.clock.Now()})
+	s.outbox = append(s.outbox, &kgo.Record{Topic: s.sampled, Partition: owner, Value: value})
+	c.from = s.next
+}
+
+// report brings every chain up to date, even with an empty block: owners need
+// the offset and the time of records that held nothing for them. It returns
+// false if there was no news.
+func (s *source) report() bool {
+	if s.reported == s.next {
+		return false
+	}
+	for owner := range s.chains {
+		if s.chains[owner].from < s.next || s.reported < 0 {
+			s.cut(int32(owner))
+		}
+	}
+	s.reported, s.reportedAt = s.next, time.Now()
+	return true
+}
+
+// drain returns all that is ready to be sent.
+func (s *source) drain() (records []*kgo.Record) {
+	for owner := range s.chains {
+		if s.chains[owner].block.Len() > 0 {
+			s.cut(int32(owner))
+		}
+	}
+	records, s.outbox = s.outbox, nil
+	return records
+}

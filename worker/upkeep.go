@@ -1,0 +1,142 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"shoal/topics"
+)
+
+const watchEvery = 2 * time.Second
+
+// watchTopics measures the lag, and stops the worker if a topic is replaced
+// under it, which clients would otherwise wait on or overlook.
+func (w *Worker) watchTopics(ctx context.Context) error {
+	select {
+	case <-w.board.loaded:
+	case <-ctx.Done():
+		return nil
+	}
+	for first, missed := true, false; ; first = false {
+		err := w.checkTopics(ctx)
+		// A broker that is starting may briefly deny a topic, so it takes two in a row.
+		if err != nil && (missed || !isFatal(err)) {
+			return err
+		}
+		if missed = err != nil; !missed {
+			if err := w.measureLag(ctx, first); err != nil {
+				return err
+			}
+		}
+		if !pause(ctx, watchEvery) {
+			return nil
+		}
+	}
+}
+
+func (w *Worker) checkTopics(ctx context.Context) error {
+	if err := w.deployment.Verify(ctx, w.admin); err != nil {
+		return err
+	}
+	for _, input := range w.config.Inputs {
+		if exists, err := topics.Exists(ctx, w.admin, input); err != nil {
+			return err
+		} else if !exists {
+			return fatal(fmt.Errorf("the input topic %s was deleted: create it again and run with --accept-loss, "+
+				"or take it out of --input, or start afresh with 'shoal reset'", input))
+		}
+	}
+	return topics.EnsureRejected(ctx, w.admin, w.config.Name)
+}
+
+func (w *Worker) measureLag(ctx context.Context, noteEmpty bool) error {
+	starts, err := topics.StartOffsets(ctx, w.admin, w.config.Inputs...)
+	if err != nil {
+		return err
+	}
+	ends, err := topics.EndOffsets(ctx, w.admin, w.config.Inputs...)
+	if err != nil {
+		return err
+	}
+	w.board.view(func(b *topics.Board) { w.metrics.lag.Set(float64(b.Lag(w.deployment.Owners(), starts, ends))) })
+	records := map[string]int64{}
+	for origin, end := range ends {
+		records[origin.Topic] += end - starts[origin]
+	}
+	for topic, count := range records {
+		if noteEmpty && count == 0 {
+			w.log.Info().Msgf("the input topic %s is empty; waiting for records", topic)
+		}
+	}
+	return nil
+}
+
+const (
+	flushEvery = 5 * time.Second
+	// purgeEvery bounds how long the store's files keep what was deleted or
+	// overwritten, and partitions that the worker has lost.
+	purgeEvery = time.Hour
+	// slackBytes is the waste that is never worth a compaction.
+	slackBytes = 1 << 20
+)
+
+// tendStore makes the store's writes durable and keeps its size near the live state's.
+func (w *Worker) tendStore(ctx context.Context) error {
+	purgedAt := time.Now()
+	var unowned int64
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-w.store.Failed():
+			return fatal(w.store.Err())
+		case <-time.After(flushEvery):
+		}
+		purge := time.Since(purgedAt) >= purgeEvery
+		if purge {
+			purgedAt = time.Now()
+		}
+		var err error
+		if unowned, err = w.tidyStore(ctx, purge, unowned); err != nil && ctx.Err() == nil {
+			return fatal(err)
+		}
+	}
+}
+
+// tidyStore compacts the store if half of it is waste, or to purge it. Unowned
+// is what the last compaction left beyond the live state; it returns the new value.
+func (w *Worker) tidyStore(ctx context.Context, purge bool, unowned int64) (int64, error) {
+	if purge {
+		if err := w.dropUnowned(); err != nil {
+			return 0, err
+		}
+	}
+	if err := w.store.Flush(); err != nil {
+		return 0, err
+	}
+	var live int64
+	for _, t := range w.owners.held() {
+		if live += t.stateBytes.Load(); !t.live.Load() && !purge {
+			return unowned, nil // its size is not known yet
+		}
+	}
+	size, err := w.store.Size()
+	if w.metrics.storeBytes.Set(float64(size)); err != nil || !purge && size <= 2*live+unowned+slackBytes {
+		return unowned, err
+	}
+	if err := w.store.Compact(ctx); err != nil {
+		return 0, err
+	}
+	size, err = w.store.Size()
+	w.metrics.storeBytes.Set(float64(size))
+	return max(0, size-live), err
+}
+
+func (w *Worker) dropUnowned() error {
+	partitions, err := w.store.Partitions()
+	for i := 0; i < len(partitions) && err == nil; i++ {
+		w.owners.ifUnused(partitions[i], func() { err = w.store.Drop(partitions[i]) })
+	}
+	return err
+}

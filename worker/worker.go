@@ -1,0 +1,165 @@
+// Package worker runs Shoal on Kafka. Every worker plays two roles, each a
+// consumer group:
+//
+//   - Samplers share the input's partitions. They decode and tag events, drop
+//     what the threshold rejects, and forward the rest in blocks, at least once.
+//   - Owners share the sampled topic's partitions. They skip what they have
+//     seen, run their graphs' engines, and commit changes, members and state in
+//     one transaction.
+//
+// Either role meets any doubt by dropping what it holds and starting again from
+// what is committed.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/state"
+	"shoal/topics"
+)
+
+// Worker is one member of a deployment.
+type Worker struct {
+	config     Config
+	log        zerolog.Logger
+	store      *state.Store
+	admin      *kgo.Client
+	deployment *topics.Deployment
+
+	board   *board
+	budget  *budget
+	owners  *owners
+	metrics *metrics
+	// sampling is set while the worker is in the samplers' group.
+	sampling atomic.Bool
+}
+
+// New locks the data directory, sets up the topics and checks that the two
+// belong together. Call [Worker.Run] once, and then [Worker.Close].
+func New(ctx context.Context, config Config) (_ *Worker, err error) {
+	if len(config.Inputs) == 0 {
+		config.Inputs = []string{config.Name.Edges()}
+	}
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	w := &Worker{config: config, log: config.Log, budget: newBudget(config.MaxWorkerEdges)}
+	if w.store, err = state.Open(config.DataDir); err != nil {
+		return nil, err
+	}
+	if w.store.Damage != nil {
+		w.logRebuild(w.store.Damage)
+	}
+	if w.admin, err = kgo.NewClient(config.Connect...); err != nil {
+		return nil, errors.Join(err, w.store.Close())
+	}
+	if err = w.join(ctx); errors.Is(err, state.ErrCorrupt) {
+		if err = w.replaceStore(err); err == nil {
+			err = w.join(ctx)
+		}
+	}
+	if err != nil {
+		_ = w.Close() // the first error is the one to tell
+		return nil, err
+	}
+	w.board, w.owners = newBoard(w.deployment, config.MaxGraphs), newOwners(w)
+	w.metrics = newMetrics(w)
+	return w, nil
+}
+
+// join finds or founds the deployment, unless the data directory is another's.
+func (w *Worker) join(ctx context.Context) error {
+	identity, err := w.store.Identity()
+	if err != nil {
+		return err
+	}
+	if identity.ID != "" {
+		if err := w.checkIdentity(ctx, identity); err != nil {
+			return err
+		}
+	}
+	c := &w.config
+	plan := topics.Plan{Name: c.Name, Inputs: c.Inputs, Partitions: c.Partitions, Seed: c.Engine.Seed, AcceptLoss: c.AcceptLoss}
+	if w.deployment, err = topics.SetUp(ctx, w.admin, plan); err != nil {
+		return err
+	}
+	return w.store.Claim(c.Name, w.deployment.ID)
+}
+
+func (w *Worker) checkIdentity(ctx context.Context, identity state.Identity) error {
+	dir := w.config.DataDir
+	deployment, err := topics.ReadDeployment(ctx, w.admin, w.config.Name)
+	switch absent := errors.Is(err, topics.ErrNoDeployment); {
+	case absent && identity.Name == w.config.Name:
+		return fmt.Errorf("the data directory %s holds the deployment %q, but the brokers do not: they were wiped or reset, or are other brokers. "+
+			"Check --brokers, or start afresh with 'shoal reset --data-dir %[1]s'", dir, identity.Name)
+	case absent, err == nil && deployment.ID != identity.ID:
+		return fmt.Errorf("the data directory %s belongs to another deployment (named %q, ID %s), or to this one before a reset. "+
+			"Check --brokers and --name, or empty the directory with 'shoal reset --local --data-dir %[1]s'", dir, identity.Name, identity.ID)
+	}
+	return err
+}
+
+// Run works until ctx ends, and then stops cleanly and returns nil. An error
+// is one that trying again would not mend.
+func (w *Worker) Run(ctx context.Context) error {
+	w.log.Info().Str("name", string(w.config.Name)).Strs("input", w.config.Inputs).Str("data_dir", w.config.DataDir).Msg("worker started")
+	err := w.runRoles(ctx)
+	// A disk that corrupts one store after another needs an operator.
+	for rebuilds := 0; errors.Is(err, state.ErrCorrupt) && rebuilds < 3; rebuilds++ {
+		if err = w.replaceStore(err); err != nil {
+			break
+		}
+		if err = w.store.Claim(w.config.Name, w.deployment.ID); err == nil {
+			err = w.runRoles(ctx)
+		}
+	}
+	if err == nil {
+		w.log.Info().Msg("worker stopped")
+	}
+	return err
+}
+
+// runRoles runs the worker's parts until ctx ends or one of them fails.
+func (w *Worker) runRoles(parent context.Context) error {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	w.evictPredecessor(ctx)
+	var running sync.WaitGroup
+	for name, part := range map[string]func(context.Context) error{
+		"board":   w.followBoard,
+		"sampler": w.sample,
+		"owners":  w.owners.run,
+		"watch":   w.watchTopics,
+		"store":   w.tendStore,
+	} {
+		running.Go(func() { stop(persist(ctx, w.log.With().Str("role", name).Logger(), part)) })
+	}
+	running.Wait()
+	if err := context.Cause(ctx); isFatal(err) {
+		return err
+	}
+	return nil
+}
+
+func (w *Worker) replaceStore(damage error) error {
+	w.logRebuild(damage)
+	return w.store.SetAside()
+}
+
+func (w *Worker) logRebuild(damage error) {
+	w.log.Warn().Err(damage).Msg("setting the corrupt store aside as pebble.corrupt, and rebuilding it from the state topic")
+}
+
+// Close flushes the store and unlocks the data directory.
+func (w *Worker) Close() error {
+	w.admin.Close()
+	return w.store.Close()
+}
