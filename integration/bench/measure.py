@@ -23,12 +23,12 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def run(command: Command, output: Path | None = None) -> Sample:
+def run(command: Command, output: Path | None = None, log: Path | None = None) -> Sample:
     """Returns a command's seconds, CPU seconds and peak bytes, from start to exit."""
     words = [str(word) for word in command]
     with (
         open(output or os.devnull, "wb") as out,
-        tempfile.TemporaryFile("w+") as errors,
+        open(log, "w+") if log else tempfile.TemporaryFile("w+") as errors,
         tempfile.NamedTemporaryFile("r") as peak,
     ):
         began = time.perf_counter()

@@ -30,6 +30,7 @@ UNSAMPLED = "--min-threshold 1"
 STEP = 100
 LAST_TENTH = range(90, 101)  # percent
 THRESHOLDS = (1, 0.75, 0.5, 0.35, 0.25, 0.1)
+MERGE_EDGES = (1, 2, 4, 8, 16, 32, 64)
 PLANTED_VERTICES = 100_000
 CLIQUES, CLIQUE_SIZE = 100, 10
 
@@ -142,11 +143,11 @@ class Quality:
         rows = []
         for graph in self.graphs:
             patent, default = self.modularity(graph, "--method patent"), self.modularity(graph)
-            figures = (f"{modularity:.3f}" for modularity in (patent, default, self.leiden(graph)))
+            tuned = max(self.modularity(graph, f"--method patent --merge-edges {count}") for count in MERGE_EDGES)
+            figures = (f"{modularity:.3f}" for modularity in (patent, tuned, default, self.leiden(graph)))
             rows.append([graph.name, f"{graph.vertices:,}", f"{len(graph):,}", *figures])
-        print_table(
-            "Modularity by method", ["Graph", "Vertices", "Events", "`--method patent`", "Default", "Leiden"], rows
-        )
+        methods = ["`--method patent`", "The same, best `--merge-edges` in hindsight", "Default", "Leiden"]
+        print_table("Modularity by method", ["Graph", "Vertices", "Events", *methods], rows)
 
     def section_threshold(self) -> None:
         from chart import draw_threshold_chart

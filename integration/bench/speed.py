@@ -178,6 +178,8 @@ class Speed:
         rows = []
         for command, main in ("cluster", self.on_file()), ("run", self.on_kafka()):
             for shape, (stream, flags) in SHAPES.items():
+                if command == "cluster" and "--graphs" in stream:
+                    continue  # it takes one graph at a time
                 if runs := self.results.shoal(
                     f"shapes/{command}/{shape}", partial(measure, command, stream, flags), most=1
                 ):

@@ -99,7 +99,10 @@ def steady(work: Workspace, broker: Broker, edges: Path, flags: str) -> Sample:
 
 
 def cluster(work: Workspace, edges: Path, flags: str = "") -> Sample:
-    return run([work.shoal, "cluster", edges, *flags.split()], work.members) | {"events": count_lines(edges)}
+    log = work.folder / "cluster.log"
+    sample = run([work.shoal, "cluster", edges, *flags.split()], work.members, log)
+    (retained,) = re.findall(r"([\d,]+) edges retained", log.read_text())
+    return sample | {"events": count_lines(edges), "retained": int(retained.replace(",", ""))}
 
 
 def modularity(work: Workspace, edges: Path) -> Sample:
