@@ -14,8 +14,13 @@ import (
 type Block struct {
 	// Mark is where the owner stands once it has applied the block.
 	Mark
-	From   int64
-	events []byte
+	From int64
+
+	unread []byte
+	// The last event read, with its record's offset and its graph.
+	last   event.Event
+	offset int64
+	graph  []byte
 }
 
 // An event is a byte of these flags and its Op, then the fields that it has.
@@ -86,73 +91,60 @@ func (w *BlockWriter) Finish(dst []byte, from int64, mark Mark) []byte {
 const blockRecord = "a record of the sampled topic"
 
 // ParseBlock reads a block's head. The block borrows value.
-func ParseBlock(value []byte) (Block, error) {
+func ParseBlock(value []byte) (*Block, error) {
 	r := &kbin.Reader{Src: value}
 	if err := CheckVersion(blockRecord, int(r.Int8()), formatVersion); err != nil {
-		return Block{}, err
+		return nil, err
 	}
-	block := Block{Mark: readMark(r), From: r.Varlong()}
-	if block.events = r.Src; !r.Ok() || block.From > block.Next {
-		return Block{}, Damaged(blockRecord)
+	block := &Block{Mark: readMark(r), From: r.Varlong()}
+	if block.unread = r.Src; !r.Ok() || block.From > block.Next {
+		return nil, Damaged(blockRecord)
 	}
 	return block, nil
 }
 
-// batchEvents is the length at which a batch ends, between two runs. It keeps
-// a batch in the processor's cache.
-const batchEvents = 2048
+// Done reports whether all of the block's events have been read.
+func (b *Block) Done() bool { return len(b.unread) == 0 }
 
-// BlockReader decodes blocks. The zero value is ready.
-type BlockReader struct{ batch []event.Event }
-
-// Read yields the events from records at offset from or later, in batches of
-// one graph that cut no run. Both arguments are valid only during the call.
-// The default graph's name is given as it was written, which may be empty.
-func (br *BlockReader) Read(block *Block, from int64, yield func(graph []byte, batch []event.Event)) error {
-	var (
-		r      = &kbin.Reader{Src: block.events}
-		batch  = br.batch[:0]
-		e      event.Event
-		offset int64
-		graph  []byte
-	)
-	flush := func() {
-		if len(batch) > 0 {
-			yield(graph, batch)
-			br.batch, batch = batch, batch[:0]
+// Read appends the next events, leaving out those from records before the
+// offset from. It stops where the graph changes or, between two runs, once it
+// has read limit events. The default graph's name may be empty.
+func (b *Block) Read(into []event.Event, from int64, limit int) (graph []byte, _ []event.Event, _ error) {
+	r, e := &kbin.Reader{Src: b.unread}, &b.last
+	for n := 0; len(r.Src) > 0; n++ {
+		flags := r.Src[0]
+		continues := flags&continuesRun != 0
+		if n > 0 && !continues && (n >= limit || flags&hasGraph != 0) {
+			break
 		}
-	}
-	for first := true; len(r.Src) > 0; first = false {
-		flags := byte(r.Int8())
-		e.Op, e.Continues, e.Text, e.Weight = event.Op(flags&opMask), flags&continuesRun != 0, nil, 1
-		if !e.Continues {
-			if flags&hasGraph != 0 || len(batch) >= batchEvents {
-				flush()
-			}
-			if flags&hasOffset != 0 {
-				offset += r.Varlong()
-			}
-			if flags&hasGraph != 0 {
-				graph = r.VarintBytes()
-			}
-			readRunStart(r, flags, &e)
+		r.Src = r.Src[1:]
+		e.Op, e.Continues, e.Text, e.Weight = event.Op(flags&opMask), continues, nil, 1
+		if !continues {
+			b.readRunStart(r, flags)
 		}
 		if flags&hasWeight != 0 {
 			e.Weight = math.Float32frombits(r.Uint32())
 		}
 		e.Tag, e.Dst = sampling.Tag(r.Uint32()), readField(r)
-		if !r.Ok() || first && e.Continues {
-			return Damaged(blockRecord)
+		if !r.Ok() || n == 0 && continues {
+			return nil, into, Damaged(blockRecord)
 		}
-		if offset >= from {
-			batch = append(batch, e)
+		if b.offset >= from {
+			into = append(into, *e)
 		}
 	}
-	flush()
-	return nil
+	b.unread = r.Src
+	return b.graph, into, nil
 }
 
-func readRunStart(r *kbin.Reader, flags byte, e *event.Event) {
+func (b *Block) readRunStart(r *kbin.Reader, flags byte) {
+	e := &b.last
+	if flags&hasOffset != 0 {
+		b.offset += r.Varlong()
+	}
+	if flags&hasGraph != 0 {
+		b.graph = r.VarintBytes()
+	}
 	if e.Key = 0; flags&hasKey != 0 {
 		e.Key = uint64(r.Int64())
 	}

@@ -50,22 +50,22 @@ func (m *marks) recreated(origin topics.Origin) bool {
 	return slices.ContainsFunc(m.list, named) && !slices.ContainsFunc(m.list, same)
 }
 
-// pass records that a block was applied.
-func (m *marks) pass(block *topics.Block) {
-	i, known := m.index[block.Origin]
+// move brings an origin's mark forward.
+func (m *marks) move(origin topics.Origin, next, time int64) {
+	i, known := m.index[origin]
 	if !known {
-		m.index[block.Origin], m.list = len(m.list), append(m.list, block.Mark)
+		m.index[origin], m.list = len(m.list), append(m.list, topics.Mark{Origin: origin, Next: next, Time: time})
 		return
 	}
 	mark := &m.list[i]
-	mark.Next, mark.Time = max(mark.Next, block.Next), max(mark.Time, block.Time)
+	mark.Next, mark.Time = max(mark.Next, next), max(mark.Time, time)
 }
 
 // advance moves time to the least clock among the origins that have records
 // still to come, or with none to the greatest. Otherwise a partition that runs
 // ahead would expire the edges of one that lags, or an idle one stop the time.
 //
-// The ends must have been listed after the blocks that were passed were fetched.
+// The ends must have been listed after the applied blocks were fetched.
 // It returns the number of offsets still to come.
 func (m *marks) advance(ends topics.Offsets) (behind int64) {
 	least, greatest := int64(math.MaxInt64), int64(event.NoTime)

@@ -9,7 +9,6 @@ import (
 
 	"shoal/internal/event"
 	"shoal/state"
-	"shoal/topics"
 )
 
 // owner holds one partition's graphs, from one take-over on. It works in
@@ -25,7 +24,7 @@ type owner struct {
 	marks    marks
 	position int64 // the next offset in the sampled topic
 	ledger   state.Ledger
-	blocks   topics.BlockReader
+	batch    []event.Event
 
 	// dirty is set when there is something to commit, and busy while an engine has work.
 	dirty, busy bool
@@ -125,12 +124,11 @@ func (o *owner) gather(ctx context.Context) (records []*kgo.Record, _ error) {
 func (o *owner) round(ctx context.Context, records []*kgo.Record) error {
 	o.roundAt = time.Now()
 	interval := o.w.config.CommitInterval
-	if len(records) > 0 {
-		if err := o.applyAll(ctx, records); err != nil {
-			return err
-		}
+	stepped, err := o.apply(ctx, records)
+	if err != nil {
+		return err
 	}
-	if o.behind && !o.overdue(false) && (len(records) > 0 || o.dirty) {
+	if o.behind && !o.overdue(stepped) && (len(records) > 0 || o.dirty) {
 		return nil
 	}
 	// Deferred work gets a little of a round that had input, and all of one that had none.
@@ -156,61 +154,6 @@ func (o *owner) overdue(stepped bool) bool {
 		limit /= 2
 	}
 	return o.unsent >= maxUnsent || time.Since(o.committedAt) >= 2*limit
-}
-
-// applyAll applies a round's blocks, committing between them if it must.
-func (o *owner) applyAll(ctx context.Context, records []*kgo.Record) error {
-	// Without the ends, time stands still for a round.
-	brief, cancel := context.WithTimeout(ctx, time.Second)
-	ends, _ := topics.EndOffsets(brief, o.w.admin, o.w.config.Inputs...)
-	cancel()
-	for i, record := range records {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		stepped, err := o.apply(record)
-		if err != nil {
-			return err
-		}
-		o.position, o.dirty = record.Offset+1, true
-		o.behind = o.marks.advance(ends) > backlogRecords
-		if o.unsent >= maxUnsent || o.behind && stepped && o.overdue(true) && i+1 < len(records) {
-			o.tend(0)
-			if err := o.commit(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// apply hands what is new in a block to the engines, and reports whether one took a step.
-func (o *owner) apply(record *kgo.Record) (stepped bool, _ error) {
-	if record.Attrs.IsControl() {
-		return false, nil
-	}
-	block, err := topics.ParseBlock(record.Value)
-	if err != nil {
-		return false, err
-	}
-	from, loss := o.marks.admit(&block)
-	if loss != nil {
-		if err := o.meetLoss(loss); err != nil {
-			return false, err
-		}
-	}
-	if from > block.From {
-		o.w.metrics.repeatedBlocks.Inc()
-	}
-	err = o.blocks.Read(&block, from, func(name []byte, batch []event.Event) {
-		g := o.graph(name)
-		stepped = stepped || len(batch) >= g.engine.StepRoom()
-		g.advanceTime(o.marks.time)
-		g.engine.Apply(batch)
-		g.dirty = true
-	})
-	o.marks.pass(&block)
-	return stepped, err
 }
 
 // graph returns the graph of that name, new if need be.

@@ -104,7 +104,7 @@ func (n *narrator) noteGraph(g topics.GraphStatus) {
 	const indent = "                     " // the width of a change's time
 	switch {
 	case g.Threshold*step <= was:
-		n.say(fmt.Sprintf(indent+"threshold falls from %.2f to %.2f: re-sampling keeps %.0f%% of the retained edges, and %d are left",
+		n.say(fmt.Sprintf(indent+"threshold falls from %.2f to %.2f: re-sampling keeps about %.0f%% of the retained edges, and %d are left",
 			was, g.Threshold, 100*g.Threshold/was, g.Retained))
 		n.thresholds[g.Name] = g.Threshold
 	case g.Threshold >= was*step:
