@@ -40,7 +40,7 @@ func newReader(w *Worker) (*reader, error) {
 	log := w.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
 	options.Registry.Waiting = func(err error) { log.Warn().Err(err).Msg("waiting for the schema registry") }
 	decoder, err := input.NewDecoder(options)
-	return &reader{w: w, decoder: decoder, tagger: sampling.Tagger{Seed: w.config.Engine.Seed}}, err
+	return &reader{w: w, decoder: decoder, tagger: sampling.Tagger{Seed: w.config.Engine.Seed}, content: w.config.Engine.Content}, err
 }
 
 // read recycles the records.
@@ -101,7 +101,7 @@ func (r *reader) forward(from *source, offset int64) {
 		}
 		// The first of a run to survive begins it.
 		inRun = inRun && e.Continues
-		if e.Op == event.Add && len(e.Dst) > 0 && len(e.Text) == 0 && !to.threshold().Keeps(e.Tag) {
+		if !to.threshold().Keeps(e.Tag) && r.onlyAnEdge(e) {
 			r.tally.discarded++
 			continue
 		}
@@ -115,6 +115,13 @@ func (r *reader) forward(from *source, offset int64) {
 			from.cut(int32(owner))
 		}
 	}
+}
+
+// onlyAnEdge reports whether an event does nothing if its edge is not sampled.
+// With content, a record with an ID may replace an earlier one's text by none.
+func (r *reader) onlyAnEdge(e *event.Event) bool {
+	replacesText := r.content && e.Key != 0 && !e.Continues
+	return e.Op == event.Add && len(e.Dst) > 0 && len(e.Text) == 0 && !replacesText
 }
 
 // rejectedBytes leaves room in a batch for Shoal's own headers.

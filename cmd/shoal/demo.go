@@ -64,11 +64,12 @@ needs nothing installed and leaves nothing behind.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&d.stay, "stay", false, "keep the broker, the worker and the page up, and the generated stream flowing")
-	flags.IntVar(&d.minSize, "min-size", 30, "hide merges that move fewer vertices than this")
+	flags.IntVar(&d.minSize, "min-size", 3, "hide merges that move fewer vertices than this; 50 for the generated stream")
 	flags.StringVar(&d.listen, "listen", "127.0.0.1:8080", "`address` for metrics and health")
 	addInputFlags(flags, &d.reading)
 	addFileFlags(flags, &d.reading)
 	addEngineFlags(flags, &d.config.Engine)
+	addContentFlags(flags, &d.config.Engine)
 	addLogFlags(flags, &logs, "warn")
 	return cmd
 }

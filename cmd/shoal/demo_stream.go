@@ -22,10 +22,13 @@ const (
 )
 
 // fitToStream sets a budget that the generated stream outgrows, so that the
-// threshold has to fall.
+// threshold has to fall, and hides the merges that only build its communities up.
 func (d *demo) fitToStream(given func(flag string) bool) {
 	if !given("max-edges") {
 		d.config.Engine.MaxEdges = demoEvents / 2
+	}
+	if !given("min-size") {
+		d.minSize = 50
 	}
 	if d.stay && !given("window") {
 		d.config.Engine.Window = stayWindow
