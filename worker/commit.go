@@ -92,6 +92,8 @@ func (o *owner) landed(c *commit, took time.Duration) {
 	o.w.metrics.commitSeconds.Observe(took.Seconds())
 	for _, g := range c.graphs {
 		o.w.metrics.count(g)
+		g.engine.Confirm()
+		o.views.show(g.graph)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // graph is an engine and what it has done since its last commit.
 type graph struct {
 	name   string
-	engine *engine.Engine
+	engine *engine.Shared
 	// time and limit are the last that the engine was told.
 	time  int64
 	limit int
@@ -60,7 +60,7 @@ func loadGraph(ctx context.Context, name string, settings engine.Settings, block
 	return g, nil
 }
 
-func (g *graph) attach(e *engine.Engine) { g.engine = e }
+func (g *graph) attach(e *engine.Engine) { g.engine = engine.Share(g.name, e) }
 
 func (g *graph) emit(change *engine.Change) {
 	g.changes = append(g.changes, encodedChange{change.Kind, g.text.keep(change.AppendJSON(g.text.spare(), g.name))})

@@ -61,6 +61,7 @@ func newOwner(w *Worker, t *tenure, client *kgo.Client, log zerolog.Logger) *own
 // release withdraws what the owner has told the rest of the worker.
 func (o *owner) release() {
 	o.live.Store(false)
+	o.views.close()
 	o.clusterSizes.Store(nil)
 	o.w.budget.share(o.partition, nil)
 }
@@ -80,6 +81,9 @@ func (o *owner) serve(ctx context.Context) (err error) {
 	}
 	if err := o.committing.wait(); err != nil {
 		return err
+	}
+	for _, g := range o.graphs {
+		o.views.show(g)
 	}
 	o.live.Store(true)
 	for {

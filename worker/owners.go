@@ -31,7 +31,8 @@ type tenure struct {
 	revoked   atomic.Bool
 	done      chan struct{}
 
-	live atomic.Bool
+	live  atomic.Bool
+	views views
 	// committed is the position in the sampled topic.
 	committed atomic.Int64
 	// stateBytes is the size of the partition's live blocks.
@@ -53,6 +54,7 @@ func (g *owners) run(parent context.Context) error {
 	revoke := func(_ context.Context, _ *kgo.Client, revoked map[string][]int32) { g.revoke(revoked[name.Sampled()]) }
 	paused := make(chan struct{})
 	client, closeClient, err := g.w.newClient(ctx, append(g.w.groupOptions(name.OwnerGroup(), name.Sampled()),
+		g.w.advertise(),
 		kgo.OnPartitionsAssigned(func(_ context.Context, client *kgo.Client, assigned map[string][]int32) {
 			<-paused
 			g.w.noteMember(client, name.OwnerGroup())

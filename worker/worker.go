@@ -21,6 +21,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/api"
 	"shoal/state"
 	"shoal/topics"
 )
@@ -32,6 +33,7 @@ type Worker struct {
 	store      *state.Store
 	admin      *kgo.Client
 	deployment *topics.Deployment
+	self       api.Peer
 
 	board   *board
 	budget  *budget

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/api"
 	"shoal/internal/input"
 	"shoal/internal/progress"
 	"shoal/topics"
@@ -23,7 +24,7 @@ func init() { commands = append(commands, newDemoCommand) }
 // demo is a broker, a worker, a producer and a subscriber in one process.
 type demo struct {
 	config worker.Config
-	listen string
+	listen api.Options
 	stay   bool
 	// file is sent, or else a generated stream.
 	file    string
@@ -57,7 +58,7 @@ needs nothing installed and leaves nothing behind.`,
 				d.fitToStream(cmd.Flags().Changed)
 			}
 			if !d.stay && !cmd.Flags().Changed("listen") {
-				d.listen = "127.0.0.1:0" // a short run should not fail for a port in use
+				d.listen.Listen = "127.0.0.1:0" // a short run should not fail for a port in use
 			}
 			return unlessStopped(cmd.Context(), d.run(cmd.Context()))
 		},
@@ -65,7 +66,7 @@ needs nothing installed and leaves nothing behind.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&d.stay, "stay", false, "keep the broker, the worker and the page up, and the generated stream flowing")
 	flags.IntVar(&d.minSize, "min-size", 3, "hide merges that move fewer vertices than this; 50 for the generated stream")
-	flags.StringVar(&d.listen, "listen", "127.0.0.1:8080", "`address` for metrics and health")
+	addListenFlags(flags, &d.listen)
 	addInputFlags(flags, &d.reading)
 	addFileFlags(flags, &d.reading)
 	addEngineFlags(flags, &d.config.Engine)

@@ -1,12 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"os"
 	"runtime/debug"
 	"time"
@@ -16,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"shoal/internal/api"
 	"shoal/worker"
 )
 
@@ -25,7 +24,7 @@ func newRunCommand() *cobra.Command {
 	var (
 		kafka  kafkaFlags
 		logs   logFlags
-		listen string
+		listen api.Options
 		config = worker.DefaultConfig()
 	)
 	cmd := &cobra.Command{
@@ -43,7 +42,7 @@ many workers as you like, each with a data directory of its own.`,
 				return err
 			}
 			config.Name, config.Inputs = kafka.name, kafka.inputs(config.Inputs)
-			if err := config.Validate(); err != nil {
+			if err := cmp.Or(config.Validate(), listen.Validate()); err != nil {
 				return err
 			}
 			return unlessStopped(cmd.Context(), runWorker(cmd.Context(), &kafka, config, listen))
@@ -51,7 +50,8 @@ many workers as you like, each with a data directory of its own.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.DataDir, "data-dir", "", "`directory` for this worker's copy of the state (required)")
-	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "`address` for metrics and health")
+	addListenFlags(flags, &listen)
+	flags.StringVar(&listen.Advertise, "advertise", "", "`address` at which other workers reach this one (default: that of --listen)")
 	addKafkaFlags(flags, &kafka)
 	addInputTopicsFlag(flags, &config.Inputs)
 	addInputFlags(flags, &config.Input)
@@ -80,7 +80,7 @@ func unlessStopped(ctx context.Context, err error) error {
 	return err
 }
 
-func runWorker(ctx context.Context, kafka *kafkaFlags, config worker.Config, listen string) error {
+func runWorker(ctx context.Context, kafka *kafkaFlags, config worker.Config, listen api.Options) error {
 	client, err := kafka.connect(ctx)
 	if err != nil {
 		return err
@@ -97,20 +97,23 @@ func runWorker(ctx context.Context, kafka *kafkaFlags, config worker.Config, lis
 // servedWorker is a worker with its listener.
 type servedWorker struct {
 	*worker.Worker
-	listener net.Listener
+	server *api.Server
 }
 
-func openWorker(ctx context.Context, config worker.Config, listen string) (*servedWorker, error) {
+func openWorker(ctx context.Context, config worker.Config, listen api.Options) (*servedWorker, error) {
 	w, err := worker.New(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", listen)
+	server, err := api.Listen(listen)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("--listen: %w", err), w.Close())
+		return nil, errors.Join(err, w.Close())
 	}
-	config.Log.Info().Stringer("address", listener.Addr()).Msg("listening")
-	return &servedWorker{w, listener}, nil
+	config.Log.Info().Str("address", server.Self().Addr).Str("page", server.URL()).Msg("listening")
+	if server.Locked() {
+		config.Log.Warn().Msg("serving only metrics and health: beyond loopback the API and the page need --api-token")
+	}
+	return &servedWorker{w, server}, nil
 }
 
 // run works until ctx ends, and closes the worker.
@@ -120,9 +123,10 @@ func (s *servedWorker) run(ctx context.Context) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
 	}
-	server := &http.Server{Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second}
-	go server.Serve(s.listener) //nolint:errcheck // it ends when closed
-	defer server.Close()
+	// The listener outlasts ctx, to answer for health while the worker stops.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go s.server.Serve(serving, s.API(s.server.Self()), s.Handler()) //nolint:errcheck // it ends when stopped
 	if err := s.Run(ctx); err != nil {
 		_ = s.Close() // it would repeat the cause
 		return err
@@ -158,4 +162,4 @@ func init() {
 	zerolog.DurationFieldInteger = true
 }
 
-func (s *servedWorker) url() string { return "http://" + s.listener.Addr().String() }
+func (s *servedWorker) url() string { return s.server.URL() }

@@ -33,12 +33,19 @@ type Worker interface {
 	// Graph returns ErrElsewhere unless this worker is ready to speak for the
 	// name, and then engine.ErrNotFound if no such graph exists.
 	Graph(name string) (Graph, error)
-	// Graphs lists this worker's graphs. It is not complete while some are loading.
-	Graphs() (graphs []engine.Summary, complete bool)
+	Holdings() Holdings
 	// Owner finds the worker that has, or would have, the graph.
 	Owner(ctx context.Context, graph string) (Peer, error)
-	// Peers lists the workers that own graphs, this one included.
-	Peers(ctx context.Context) ([]Peer, error)
+	// Peers lists the workers that own graphs, as far as they are known.
+	Peers(ctx context.Context) []Peer
+}
+
+// Holdings are the graphs of the partitions that a worker is ready to speak for.
+type Holdings struct {
+	Graphs     []engine.Summary `json:"graphs"`
+	Partitions []int32          `json:"partitions"`
+	// Total is the number of partitions in the deployment.
+	Total int `json:"-"`
 }
 
 // ErrElsewhere means that a graph is for another worker to answer, or is loading.
@@ -80,7 +87,11 @@ func (s *Server) routes(worker Worker) http.Handler {
 		writeJSON(w, http.StatusOK, json.RawMessage(openAPI))
 	})
 	mux.HandleFunc("GET /v1/graphs", func(w http.ResponseWriter, r *http.Request) {
-		writeJSON(w, http.StatusOK, s.listGraphs(r, worker))
+		if forwarded(r) {
+			writeJSON(w, http.StatusOK, worker.Holdings())
+		} else {
+			writeJSON(w, http.StatusOK, s.listGraphs(r.Context(), worker))
+		}
 	})
 	for path, handle := range s.graphRoutes() {
 		mux.HandleFunc("GET /v1/graphs/{graph}"+path, func(w http.ResponseWriter, r *http.Request) {

@@ -106,51 +106,45 @@ type graphList struct {
 	Complete bool `json:"complete"`
 }
 
-func (s *Server) listGraphs(r *http.Request, worker Worker) graphList {
-	own, complete := worker.Graphs()
-	all := graphList{Graphs: append([]engine.Summary{}, own...), Complete: complete}
-	if !forwarded(r) {
-		s.addPeersGraphs(r.Context(), worker, &all)
-	}
-	// During a hand-over two workers may list a graph. The later state counts.
-	slices.SortFunc(all.Graphs, func(a, b engine.Summary) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Seq, a.Seq))
-	})
-	all.Graphs = slices.CompactFunc(all.Graphs, func(a, b engine.Summary) bool { return a.Name == b.Name })
-	return all
-}
-
-func (s *Server) addPeersGraphs(ctx context.Context, worker Worker, all *graphList) {
-	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
+func (s *Server) listGraphs(ctx context.Context, worker Worker) graphList {
+	ctx, cancel := context.WithTimeout(ctx, 2*peerTimeout)
 	defer cancel()
-	peers, err := worker.Peers(ctx)
-	all.Complete = all.Complete && err == nil
-	peers = slices.DeleteFunc(slices.Clone(peers), func(p Peer) bool { return p.ID == s.self.ID })
-
-	lists := make([]graphList, len(peers))
+	peers := worker.Peers(ctx)
+	answers := make([]Holdings, len(peers))
 	var asking sync.WaitGroup
 	for i, peer := range peers {
-		asking.Go(func() { lists[i] = s.graphsOf(ctx, peer) })
+		if peer.ID != s.self.ID {
+			asking.Go(func() { answers[i] = s.holdingsOf(ctx, peer) })
+		}
 	}
 	asking.Wait()
-	for _, list := range lists {
-		all.Graphs = append(all.Graphs, list.Graphs...)
-		all.Complete = all.Complete && list.Complete
+
+	own, graphs, covered := worker.Holdings(), []engine.Summary{}, map[int32]bool{}
+	for _, held := range append(answers, own) {
+		graphs = append(graphs, held.Graphs...)
+		for _, partition := range held.Partitions {
+			covered[partition] = true
+		}
 	}
+	// During a hand-over two workers may list a graph. The later state counts.
+	slices.SortFunc(graphs, func(a, b engine.Summary) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Seq, a.Seq))
+	})
+	graphs = slices.CompactFunc(graphs, func(a, b engine.Summary) bool { return a.Name == b.Name })
+	return graphList{graphs, len(covered) == own.Total}
 }
 
-// graphsOf returns an empty, incomplete list if the peer does not answer.
-func (s *Server) graphsOf(ctx context.Context, peer Peer) graphList {
+// holdingsOf returns nothing if the peer does not answer.
+func (s *Server) holdingsOf(ctx context.Context, peer Peer) (held Holdings) {
 	request := &http.Request{URL: &url.URL{Path: "/v1/graphs"}, Header: http.Header{}}
 	s.address(request, peer)
 	response, err := s.peers.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		return graphList{}
+		return Holdings{}
 	}
 	defer response.Body.Close()
-	var list graphList
-	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&list) != nil {
-		return graphList{}
+	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&held) != nil {
+		return Holdings{}
 	}
-	return list
+	return held
 }

@@ -106,9 +106,6 @@ func (s *Server) URL() string {
 // Locked reports whether the API and page refuse everyone for want of a token.
 func (s *Server) Locked() bool { return !s.private && s.token == "" }
 
-// Close releases a listener that will not be served.
-func (s *Server) Close() error { return s.listener.Close() }
-
 // Serve answers until ctx ends. The paths that open knows need no token, so
 // they must name no vertex.
 func (s *Server) Serve(ctx context.Context, worker Worker, open *http.ServeMux) error {

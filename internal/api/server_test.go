@@ -32,15 +32,17 @@ func (w *testWorker) Graph(name string) (Graph, error) {
 	return nil, ErrElsewhere
 }
 
-func (w *testWorker) Graphs() (graphs []engine.Summary, complete bool) {
+// Holdings gives a worker with one peer partition 1 of 2, and that peer partition 0.
+func (w *testWorker) Holdings() Holdings {
+	held := Holdings{Partitions: []int32{int32(len(w.peers))}, Total: 1 + len(w.peers)}
 	for _, g := range w.graphs {
-		graphs = append(graphs, g.Summary())
+		held.Graphs = append(held.Graphs, g.Summary())
 	}
-	return graphs, true
+	return held
 }
 
 func (w *testWorker) Owner(context.Context, string) (Peer, error) { return w.owner, nil }
-func (w *testWorker) Peers(context.Context) ([]Peer, error)       { return w.peers, nil }
+func (w *testWorker) Peers(context.Context) []Peer                { return w.peers }
 
 // exposedListener is on loopback, but claims to be on every interface.
 type exposedListener struct{ net.Listener }

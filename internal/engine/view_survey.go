@@ -90,6 +90,11 @@ func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
 		for _, leader := range leaders.sorted() {
 			detail.Leaders = append(detail.Leaders, Member{v.nameOf(leader.To), shown(float64(leader.Weight))})
 		}
+		if content := v.engine.content; content != nil {
+			// Text has no journal. A number that has changed hands must not lend its text.
+			renamed := func(x cluster.Vertex) bool { return v.engine.names.find([]byte(v.nameOf(x))) != x }
+			detail.Terms = content.leadingTerms(slices.DeleteFunc(examined, renamed), listLength)
+		}
 		return detail, nil
 	})
 }
