@@ -3,6 +3,11 @@
 #   Shoal's page      http://127.0.0.1:8080
 #   Redpanda Console  http://127.0.0.1:8081
 #   Kafka API         127.0.0.1:9092
+#
+# With --profile monitoring, also:
+#
+#   Grafana           http://127.0.0.1:3000
+#   Prometheus        http://127.0.0.1:9090
 name: shoal
 
 x-worker: &worker
@@ -10,6 +15,9 @@ x-worker: &worker
   command: [run, --data-dir, /var/lib/shoal, --listen, "0.0.0.0:8080"]
   environment:
     SHOAL_BROKERS: redpanda:29092
+    # The page needs no token while its port is published on 127.0.0.1 only.
+    # To publish it more widely, set SHOAL_API_TOKEN instead.
+    SHOAL_PUBLISHED_ON_LOOPBACK: "true"
   volumes:
     # Anonymous, so that each replica has a data directory of its own.
     - /var/lib/shoal
@@ -65,6 +73,31 @@ services:
     depends_on:
       redpanda:
         condition: service_healthy
+
+  prometheus:
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    ports:
+      - 127.0.0.1:9090:9090
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+
+  grafana:
+    profiles: [monitoring]
+    image: grafana/grafana:12.2.0
+    environment:
+      # Anyone on this machine may look, with no login.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/shoal.json
+    ports:
+      - 127.0.0.1:3000:3000
+    volumes:
+      - ./deploy/grafana/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/provisioning/dashboards:ro
+    depends_on: [prometheus]
 
 volumes:
   redpanda:

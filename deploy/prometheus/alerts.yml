@@ -1,0 +1,73 @@
+# Each deployment is one Prometheus job, whose name starts with "shoal".
+groups:
+  - name: shoal
+    rules:
+      - alert: ShoalDown
+        expr: absent(up{job=~"shoal.*"}) or max by (job) (up{job=~"shoal.*"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker answers, so communities are not being updated.
+
+      - alert: ShoalWorkerDown
+        expr: up{job=~"shoal.*"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. If it gave up, its last log line says why."
+
+      - alert: ShoalWorkerNotReady
+        expr: shoal_ready == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the brokers, or is still restoring. Its /readyz says which."
+
+      - alert: ShoalStalled
+        expr: >-
+          max by (job) (min_over_time(shoal_lag_records[5m])) > 0
+          and sum by (job) (increase(shoal_commit_duration_seconds_count[5m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Input is waiting, and nothing has been committed for ten minutes.
+
+      - alert: ShoalFallingBehind
+        expr: >-
+          max by (job) (shoal_lag_records) > 100000
+          and max by (job) (deriv(shoal_lag_records[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Lag is {{ $value | humanize }} records and growing. Add workers, or lower --max-edges.
+
+      - alert: ShoalCommitsFailing
+        expr: increase(shoal_commit_failures_total[10m]) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: "Commits keep failing on {{ $labels.instance }}. Nothing is lost, but each failure reloads a partition."
+
+      - alert: ShoalRejectingInput
+        expr: >-
+          sum by (job) (rate(shoal_records_rejected_total[5m]))
+          / sum by (job) (rate(shoal_records_read_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the input is unreadable. The rejected topic has the records and the reasons."
+
+      - alert: ShoalSampleThin
+        expr: shoal_threshold < 0.1
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: >-
+            Graph {{ $labels.graph }} keeps {{ $value | humanizePercentage }} of its edges, which can break
+            communities up. Raise --max-edges or --max-worker-edges, or set a --window.
+
+      - alert: ShoalInputLost
+        # The loss is usually met at start-up, before the first scrape.
+        expr: shoal_losses_accepted_total > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} skipped records that were gone. Restart it without --accept-loss."
