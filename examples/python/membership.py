@@ -3,7 +3,7 @@
     pip install confluent-kafka
     python membership.py --brokers localhost:9092
 
-Merges go to standard error as they happen. On Ctrl-C, or with --once as soon as
+Changes go to standard error as they happen. On Ctrl-C, or with --once as soon as
 it has caught up, the membership goes to standard output as JSON Lines.
 """
 
@@ -143,9 +143,11 @@ def main() -> None:
         if message.key() == args.graph.encode():
             change = json.loads(message.value() or "")
             membership.apply(change)
-            if change["type"] == "merge":
-                line = "{seq}: cluster {from} merged into {into}".format_map(change)
-                print(line, file=sys.stderr)
+            print(
+                f"at change {membership.seq}, a {change['type']}: "
+                f"{len(membership.seats)} vertices, {len(membership.clusters)} clusters",
+                file=sys.stderr,
+            )
 
     for vertex, seat in membership.seats.items():
         print(json.dumps({"vertex": vertex, "cluster": seat.cluster}))
