@@ -31,7 +31,7 @@ import (
 )
 
 // Patience bounds every wait. It is long because it only ever runs out on a failure.
-var Patience = 90 * time.Second
+var Patience = time.Minute
 
 var buildDir string
 
@@ -187,4 +187,17 @@ func Await(t testing.TB, what string, done <-chan struct{}) {
 	case <-time.After(Patience):
 		t.Fatalf("after %s: still waiting for %s", Patience, what)
 	}
+}
+
+// Unshare makes cmd run after a shell script, in a mount namespace of its own
+// and any others named by unshare's flags.
+func Unshare(t testing.TB, cmd *exec.Cmd, script string, namespaces ...string) {
+	t.Helper()
+	path := NeedTool(t, "unshare")
+	flags := append([]string{"--user", "--map-root-user", "--mount"}, namespaces...)
+	if exec.Command(path, append(flags, "true")...).Run() != nil {
+		Missing(t, "user namespaces")
+	}
+	cmd.Path = path
+	cmd.Args = slices.Concat([]string{path}, flags, []string{"sh", "-ec", script + `; exec "$@"`, "sh"}, cmd.Args)
 }

@@ -2,9 +2,11 @@ package harness
 
 import (
 	"context"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 // Broker is a Kafka cluster that a test can use.
@@ -23,8 +26,9 @@ type Broker struct {
 	// Options are what the harness's own clients need to connect, such as TLS.
 	Options []kgo.Opt
 
-	t   testing.TB
-	dir string // as given to scripts/kafka.sh, if that runs the broker
+	t       testing.TB
+	dir     string // as given to scripts/kafka.sh, if that runs the broker
+	private bool
 }
 
 // NewBroker returns the cluster in SHOAL_TEST_BROKERS, or else an embedded one.
@@ -44,13 +48,58 @@ func RealBroker(t testing.TB) *Broker {
 	return NewBroker(t)
 }
 
-// Embedded starts a broker in this process.
+// Embedded starts a broker in this process. It speaks the older transaction
+// protocol, as Redpanda does; the runs on Apache Kafka cover the newer.
 func Embedded(t testing.TB, options ...kfake.Opt) *Broker {
-	defaults := []kfake.Opt{kfake.NumBrokers(1), kfake.GroupMinSessionTimeout(500 * time.Millisecond)}
+	defaults := []kfake.Opt{
+		kfake.NumBrokers(1),
+		kfake.MaxVersions(kversion.V3_7_0()),
+		kfake.GroupMinSessionTimeout(500 * time.Millisecond),
+	}
 	cluster, err := kfake.NewCluster(append(defaults, options...)...)
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
-	return &Broker{t: t, Addrs: cluster.ListenAddrs(), Fake: cluster}
+	return &Broker{t: t, Addrs: cluster.ListenAddrs(), Fake: cluster, private: true}
+}
+
+// Kafka starts an Apache Kafka for this test alone, with a security protocol
+// and settings as KEY=VALUE. It returns nil unless the tests run on Apache Kafka.
+func Kafka(t testing.TB, protocol string, settings ...string) *Broker {
+	if os.Getenv("SHOAL_TEST_KAFKA_DIR") == "" {
+		return nil
+	}
+	addr, controller := FreeAddr(t), FreeAddr(t)
+	b := &Broker{t: t, Addrs: []string{addr}, dir: t.TempDir(), private: true}
+	t.Cleanup(b.Kill)
+	_, port, _ := strings.Cut(addr, ":")
+	b.script(append([]string{"start", b.dir, port, "controller.quorum.voters=1@" + controller,
+		"listeners=" + protocol + "://" + addr + ",CONTROLLER://" + controller,
+		"advertised.listeners=" + protocol + "://" + addr,
+		"listener.security.protocol.map=CONTROLLER:PLAINTEXT," + protocol + ":" + protocol,
+		"inter.broker.listener.name=" + protocol}, settings...)...)
+	return b
+}
+
+// PrivateBroker returns a broker that the test may Wipe.
+func PrivateBroker(t testing.TB) *Broker {
+	if b := Kafka(t, "PLAINTEXT"); b != nil {
+		return b
+	}
+	return Embedded(t)
+}
+
+// Wipe puts an empty cluster at the address of a PrivateBroker.
+func (b *Broker) Wipe() {
+	require.True(b.t, b.private)
+	if b.Fake != nil {
+		b.Fake.Close()
+		port := netip.MustParseAddrPort(b.Addrs[0]).Port()
+		b.Fake = Embedded(b.t, kfake.Ports(int(port))).Fake
+		return
+	}
+	b.Kill()
+	require.NoError(b.t, os.RemoveAll(filepath.Join(b.dir, "data")))
+	b.Restart()
 }
 
 // Killable reports whether Kill and Restart work on this broker. A test that
@@ -81,9 +130,14 @@ func (b *Broker) Client(options ...kgo.Opt) *kgo.Client {
 // Read returns a topic's committed records, in order within each partition.
 func (b *Broker) Read(topic string) []*kgo.Record {
 	b.t.Helper()
+	return slices.DeleteFunc(b.ReadWithMarkers(topic), func(r *kgo.Record) bool { return r.Attrs.IsControl() })
+}
+
+// ReadWithMarkers is Read with the markers that end transactions.
+func (b *Broker) ReadWithMarkers(topic string) []*kgo.Record {
+	b.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	// Transaction markers are kept, as the last offset is usually one.
 	client := b.Client(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords())
 	defer client.Close()
 
@@ -102,9 +156,7 @@ func (b *Broker) Read(topic string) []*kgo.Record {
 		fetches := client.PollFetches(ctx)
 		require.NoError(b.t, fetches.Err(), "reading %s", topic)
 		for record := range fetches.RecordsAll() {
-			if !record.Attrs.IsControl() {
-				records = append(records, record)
-			}
+			records = append(records, record)
 			if record.Offset+1 >= ends[record.Partition] {
 				delete(unread, record.Partition)
 			}
@@ -123,6 +175,7 @@ func (b *Broker) offsets(list offsetLister, topic string) map[int32]int64 {
 		if err != nil {
 			return err
 		}
+		clear(offsets)
 		listed.Each(func(o kadm.ListedOffset) { offsets[o.Partition] = o.Offset })
 		return listed.Error()
 	})

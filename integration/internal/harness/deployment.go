@@ -19,7 +19,9 @@ import (
 type Deployment struct {
 	Broker *Broker
 	Admin  *kadm.Client
-	Name   string
+	// Producer writes each record to the partition that it names.
+	Producer *kgo.Client
+	Name     string
 	// Flags are given to every worker.
 	Flags []string
 	// Env is given to every command.
@@ -28,8 +30,7 @@ type Deployment struct {
 	Inputs  []string
 	Workers []*Worker
 
-	t        testing.TB
-	producer *kgo.Client
+	t testing.TB
 }
 
 // New returns a deployment with no workers yet, under a name of its own.
@@ -37,15 +38,21 @@ func New(t testing.TB, flags ...string) *Deployment { return NewBroker(t).Deploy
 
 // Deploy is New on this broker.
 func (b *Broker) Deploy(flags ...string) *Deployment {
-	d := &Deployment{Broker: b, Name: "test-" + strings.ToLower(rand.Text()[:8]), Flags: flags, t: b.t}
+	d := &Deployment{Broker: b, Flags: flags, t: b.t}
 	d.Env = []string{"SHOAL_SESSION_TIMEOUT=" + SessionTimeout.String()}
-	d.Inputs = []string{d.Topic("edges")}
-	d.producer = b.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
-	d.Admin = kadm.NewClient(d.producer)
-	if b.Fake == nil {
+	d.Rename("test-" + strings.ToLower(rand.Text()[:8]))
+	d.Producer = b.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	d.Admin = kadm.NewClient(d.Producer)
+	if !b.private {
 		b.t.Cleanup(d.DeleteTopics)
 	}
 	return d
+}
+
+// Rename sets the name, and the input topic that goes with it.
+func (d *Deployment) Rename(name string) {
+	d.Name = name
+	d.Inputs = []string{d.Topic("edges")}
 }
 
 // Topic returns the full name of a topic such as "changes".
@@ -69,6 +76,30 @@ func (d *Deployment) DeleteTopics() {
 			require.NoError(d.t, err)
 		}
 	}
+}
+
+// Truncate deletes all of a topic's records, as retention would.
+func (d *Deployment) Truncate(topic string) {
+	d.t.Helper()
+	var ends kadm.Offsets
+	for partition, end := range d.Ends(topic) {
+		ends.AddOffset(topic, partition, end, -1)
+	}
+	deleted, err := d.Admin.DeleteRecords(context.Background(), ends)
+	require.NoError(d.t, errors.Join(err, deleted.Error()))
+}
+
+// Configure sets a topic's settings, given as KEY=VALUE.
+func (d *Deployment) Configure(topic string, settings ...string) {
+	d.t.Helper()
+	var changes []kadm.AlterConfig
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		changes = append(changes, kadm.AlterConfig{Name: key, Value: &value})
+	}
+	altered, err := d.Admin.AlterTopicConfigs(context.Background(), changes, topic)
+	require.NoError(d.t, err)
+	require.NoError(d.t, altered[0].Err, altered[0].ErrMessage)
 }
 
 // Ends returns the end offset of each of a topic's partitions, once it exists.
@@ -97,7 +128,7 @@ func (d *Deployment) Produce(records ...*kgo.Record) {
 	d.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	require.NoError(d.t, d.producer.ProduceSync(ctx, records...).FirstErr())
+	require.NoError(d.t, d.Producer.ProduceSync(ctx, records...).FirstErr())
 }
 
 // Command prepares a run of shoal with this deployment's brokers and name.

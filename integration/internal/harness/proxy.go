@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,8 @@ import (
 type Proxy struct {
 	// Addrs are the addresses to give a client.
 	Addrs []string
+	// Trickle makes every fetch return one batch at most.
+	Trickle atomic.Bool
 
 	t         testing.TB
 	mu        sync.Mutex
@@ -132,11 +135,15 @@ func (p *Proxy) relayRequests(client net.Conn, address string) {
 		if err != nil {
 			return
 		}
-		id, request, err := parseRequest(frame)
+		header, request, err := parseRequest(frame)
 		if !assert.NoError(p.t, err) {
 			return
 		}
-		inFlight.Store(id, request)
+		if fetch, ok := request.(*kmsg.FetchRequest); ok && p.Trickle.Load() {
+			fetch.MaxBytes = 1
+			frame = fetch.AppendTo(slices.Clip(header))
+		}
+		inFlight.Store(binary.BigEndian.Uint32(header[4:]), request)
 		if !p.passes(request, false) || writeFrame(broker, frame) != nil {
 			return
 		}
@@ -189,15 +196,15 @@ func (p *Proxy) readdress(request kmsg.Request, frame []byte) []byte {
 }
 
 // parseRequest reads a frame that starts with key, version, correlation ID and client ID.
-func parseRequest(frame []byte) (uint32, kmsg.Request, error) {
+func parseRequest(frame []byte) (header []byte, _ kmsg.Request, _ error) {
 	short := func(at int) int16 { return int16(binary.BigEndian.Uint16(frame[at:])) }
 	request := kmsg.RequestForKey(short(0))
 	request.SetVersion(short(2))
-	header := 10 + max(0, int(short(8)))
+	body := 10 + max(0, int(short(8)))
 	if request.IsFlexible() {
-		header++ // no tagged fields
+		body++ // no tagged fields
 	}
-	return binary.BigEndian.Uint32(frame[4:]), request, request.ReadFrom(frame[header:])
+	return frame[:body], request, request.ReadFrom(frame[body:])
 }
 
 func readFrame(from io.Reader) ([]byte, error) {

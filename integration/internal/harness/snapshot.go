@@ -1,5 +1,36 @@
 package harness
 
-// snapshots reads the graphs in a stopped worker's data directory. Until there
-// is a store to read it finds none, and so every check fails.
-func (w *Worker) snapshots() map[string]snapshot { return nil }
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/engine"
+	"shoal/state"
+)
+
+// snapshots reads the graphs in a stopped worker's data directory.
+func (w *Worker) snapshots() map[string]snapshot {
+	w.d.t.Helper()
+	if _, err := os.Stat(filepath.Join(w.DataDir, "pebble")); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	graphs := map[string]snapshot{}
+	require.NoError(w.d.t, state.Inspect(w.DataDir, func(graph string, read func(string) ([]byte, bool)) error {
+		e, err := engine.Load(engine.DefaultSettings(), nil, read)
+		if err != nil {
+			return err
+		}
+		s := snapshot{dir: w.DataDir, seq: e.Stats().Seq, members: maps.Collect(e.Members()), edges: Edges{}}
+		for edge := range e.Edges() {
+			s.edges[Pair{edge.Src, edge.Dst}] += float64(edge.Weight)
+		}
+		graphs[graph] = s
+		return nil
+	}))
+	return graphs
+}

@@ -81,6 +81,9 @@ func (s *Stream) Next(n int) []string {
 	return values
 }
 
+// Now returns the time of the latest record.
+func (s *Stream) Now() time.Time { return s.now }
+
 func (s *Stream) addition() Record {
 	group := s.random.IntN(s.Groups)
 	record := Record{Src: s.vertex(group)}

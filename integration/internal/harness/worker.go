@@ -2,11 +2,13 @@ package harness
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
 )
 
@@ -25,12 +28,13 @@ type Worker struct {
 	// Flags follow the deployment's, and so override them.
 	Flags   []string
 	DataDir string
-	// Addr is where the worker listens, new at each start.
+	// Addr is where the worker listens, new at each start. AwaitReady and URL set it.
 	Addr string
 	// Proxy stands between the worker and the brokers, if Intercept was called.
 	Proxy *Proxy
 
 	d       *Deployment
+	logDir  string
 	logs    []string // one file for each start
 	cmd     *exec.Cmd
 	exited  chan struct{}
@@ -39,7 +43,8 @@ type Worker struct {
 
 // NewWorker returns a worker that has not been started.
 func (d *Deployment) NewWorker(flags ...string) *Worker {
-	w := &Worker{d: d, Flags: flags, DataDir: filepath.Join(d.t.TempDir(), "data")}
+	dir := d.t.TempDir()
+	w := &Worker{d: d, Flags: flags, DataDir: filepath.Join(dir, "data"), logDir: dir}
 	d.Workers = append(d.Workers, w)
 	d.t.Cleanup(w.cleanUp)
 	return w
@@ -58,21 +63,23 @@ func (w *Worker) Intercept() *Worker {
 }
 
 // Start starts the process and does not wait for it.
-func (w *Worker) Start() *Worker {
-	t := w.d.t
-	require.False(t, w.running, "the worker already runs")
-	w.Addr = FreeAddr(t)
-	args := slices.Concat([]string{"run", "--data-dir", w.DataDir, "--listen", w.Addr}, w.d.Flags, w.Flags)
+func (w *Worker) Start() *Worker { return w.StartCommand(w.Command()) }
+
+// Command prepares the process that Start would run.
+func (w *Worker) Command() *exec.Cmd {
+	w.Addr = ""
+	args := slices.Concat([]string{"run", "--data-dir", w.DataDir, "--listen", "127.0.0.1:0"}, w.d.Flags, w.Flags)
 	if w.Proxy != nil {
 		args = append(args, "--brokers", strings.Join(w.Proxy.Addrs, ","))
 	}
-	return w.StartCommand(w.d.Command(args...))
+	return w.d.Command(args...)
 }
 
 // StartCommand is Start with a command line of the caller's, which must agree
 // with w.Addr and w.DataDir.
 func (w *Worker) StartCommand(cmd *exec.Cmd) *Worker {
-	log, err := os.CreateTemp(filepath.Dir(w.DataDir), "log")
+	require.False(w.d.t, w.running, "the worker already runs")
+	log, err := os.CreateTemp(w.logDir, "log")
 	require.NoError(w.d.t, err)
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
@@ -171,19 +178,38 @@ func (w *Worker) AwaitLog(text string) {
 }
 
 // URL returns the address of a path on the worker's listener.
-func (w *Worker) URL(path string) string { return "http://" + w.Addr + path }
+func (w *Worker) URL(path string) string {
+	w.d.t.Helper()
+	if w.Addr == "" {
+		w.AwaitLog(`"address"`)
+		w.Addr = loggedAddress.FindStringSubmatch(w.Log())[1]
+	}
+	return "http://" + w.Addr + path
+}
+
+var loggedAddress = regexp.MustCompile(`"address":"(.*?)"`)
 
 var httpClient = &http.Client{Timeout: Patience}
+
+// Get returns the body of a successful request to the worker's listener.
+func (w *Worker) Get(path string) string {
+	t := w.d.t
+	t.Helper()
+	response, err := httpClient.Get(w.URL(path))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, http.StatusOK, response.StatusCode, "%s", body)
+	return string(body)
+}
 
 // Metric returns the sum of a counter's, gauge's or histogram's series.
 func (w *Worker) Metric(name string) float64 {
 	t := w.d.t
 	t.Helper()
-	response, err := httpClient.Get(w.URL("/metrics"))
-	require.NoError(t, err)
-	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(response.Body)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(w.Get("/metrics")))
 	require.NoError(t, err)
 	require.NotNil(t, families[name], "no metric %s", name)
 	sum := 0.0
@@ -191,6 +217,28 @@ func (w *Worker) Metric(name string) float64 {
 		sum += series.GetCounter().GetValue() + series.GetGauge().GetValue() + series.GetHistogram().GetSampleSum()
 	}
 	return sum
+}
+
+// AwaitMetric waits until accept returns true for a Metric.
+func (w *Worker) AwaitMetric(name string, accept func(float64) bool) {
+	w.d.t.Helper()
+	Eventually(w.d.t, func() error {
+		if value := w.Metric(name); !accept(value) {
+			return fmt.Errorf("%s is %v", name, value)
+		}
+		return nil
+	})
+}
+
+// PeakMemory returns the most bytes that the running process has had resident.
+func (w *Worker) PeakMemory() int {
+	process, err := procfs.NewProc(w.Pid())
+	if err != nil {
+		Missing(w.d.t, "/proc")
+	}
+	status, err := process.NewStatus()
+	require.NoError(w.d.t, err)
+	return int(status.VmHWM)
 }
 
 func (w *Worker) requireNoSurpriseExit() {
