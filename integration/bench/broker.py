@@ -4,7 +4,6 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from measure import ROOT, Sample, remembered, run, run_reporting, usage_of
@@ -28,13 +27,16 @@ class Broker:
         self.work, self.port, self.folder = work, port, work.folder / "kafka"
         self.started = False
 
-    @cached_property
+    def start(self) -> None:
+        if not self.started:
+            run([SCRIPT, "start", self.folder, self.port, *UNHURRIED])
+            self.started = True
+            self.probe("drop", "run-")  # what an interrupted run left
+
+    @property
     def address(self) -> str:
-        run([SCRIPT, "start", self.folder, self.port, *UNHURRIED])
-        self.started = True
-        address = f"127.0.0.1:{self.port}"
-        run([self.work.probe, "drop", address, "run-"])  # what an interrupted run left
-        return address
+        self.start()
+        return f"127.0.0.1:{self.port}"
 
     def close(self) -> None:
         if self.started:
@@ -60,6 +62,7 @@ class Broker:
 
     def cpu_meter(self) -> Callable[[], float]:
         """Returns a function that gives the broker's CPU seconds from now on."""
+        self.start()
         pid = int((self.folder / "pid").read_text())
         before = usage_of(pid)["cpu"]
         return lambda: usage_of(pid)["cpu"] - before

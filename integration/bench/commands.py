@@ -38,7 +38,7 @@ COMMANDS = {
     "send": "send TSV IDLE_BROKER",
     "status": "status DEPLOYMENT",
     "export": "export DEPLOYMENT",
-    "tail": "tail --all --from-start --no-follow DEPLOYMENT",
+    "tail": "tail --all --exit DEPLOYMENT",
 }
 
 
@@ -116,8 +116,8 @@ class Inputs:
     @cached_property
     def deployment(self) -> list[str]:
         worker = self.cleanup.enter_context(subject.worker(self.work, self.broker))
-        run([self.work.shoal, "send", self.tsv, *worker.connection])
         worker.wait_until(worker.ready)
+        run([self.work.shoal, "send", self.tsv, *worker.connection])
         worker.drain(self.events)
         return worker.connection
 

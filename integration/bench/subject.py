@@ -19,6 +19,7 @@ from workspace import Workspace, count_lines
 PATIENCE_SECONDS = 1200
 POLL_SECONDS = 0.05
 STEADY_RATE = 100_000
+FASTEST_RATE = 4_000_000  # more events a second than a worker takes
 
 
 @dataclass
@@ -58,9 +59,14 @@ class Worker:
             time.sleep(POLL_SECONDS)
 
     def drain(self, events: int) -> None:
-        # The metrics are cheap to ask. Only status vouches for committed output.
-        self.wait_until(lambda: self.metric("shoal_events_read_total") >= events and self.metric("shoal_lag") == 0)
-        self.wait_until(lambda: self.status()["lag"] == 0)
+        def drained() -> bool:
+            lag = self.status()["lag"]
+            # Asking takes CPU from the worker, so ask seldom while much is left.
+            time.sleep(min(2, lag / FASTEST_RATE))
+            return lag == 0
+
+        self.wait_until(self.ready)
+        self.wait_until(lambda: drained() and self.metric("shoal_records_read_total") >= events)
 
 
 @contextmanager
@@ -85,7 +91,6 @@ def backlog(work: Workspace, broker: Broker, edges: Path, flags: str = "") -> Sa
     topic, events = broker.topic(edges), count_lines(edges)
     broker_cpu, began = broker.cpu_meter(), time.perf_counter()
     with worker(work, broker, flags, topic) as running:
-        running.wait_until(running.ready)
         running.drain(events)
         sample = {"seconds": time.perf_counter() - began, "events": events, "broker_cpu": broker_cpu()}
         return sample | usage_of(running.process.pid) | running.status()
