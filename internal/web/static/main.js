@@ -6,6 +6,7 @@ import { BubbleMap } from "./map.js";
 import { overview, panelFor } from "./panel.js";
 
 /** @import { ClusterMap } from "./api.js" */
+/** @import { Panel } from "./panel.js" */
 
 const refreshMillis = 1000;
 const listMillis = 10_000;
@@ -22,6 +23,8 @@ const feed = new Feed(byID("feed", HTMLElement), (change) => bubbles.expect(chan
 /** @type {Graph | undefined} */
 let graph;
 let map = blank;
+/** @type {Panel["chosen"]} */
+let chosen;
 /** The totals that the map was drawn for. */
 let drawn = "";
 let listedAt = -Infinity;
@@ -39,6 +42,7 @@ async function chooseGraph() {
   if (name && name !== graph?.name) {
     graph = new Graph(name);
     drawn = "";
+    chosen = undefined;
     charts.clear();
     drawMap(blank);
   }
@@ -67,7 +71,7 @@ async function refresh() {
 /** @param {ClusterMap} latest */
 function drawMap(latest) {
   map = latest;
-  bubbles.update(map);
+  bubbles.update(withChosen());
   const share = d3.sum(map.clusters, (c) => c.size) / map.vertices;
   const part = map.clusters.length < map.total
     ? `The largest ${map.clusters.length} of ${whole(map.total)} clusters, with ${share < 0.01 ? "under 1%" : percent(share)} of the vertices. `
@@ -79,11 +83,29 @@ function drawMap(latest) {
 
 async function drawPanel() {
   const asked = location.hash;
-  const { nodes, cluster } = graph ? await panelFor(graph, choice(), map) : overview(blank);
+  const shown = graph ? await panelFor(graph, choice(), map) : overview(blank);
   if (asked !== location.hash) return;
-  panel.replaceChildren(...nodes);
+  panel.replaceChildren(...shown.nodes);
   panel.scrollTop = 0;
-  bubbles.choose(cluster);
+  const guest = isGuest();
+  chosen = shown.chosen;
+  if (guest || isGuest()) bubbles.update(withChosen());
+  bubbles.choose(chosen?.id ?? 0);
+}
+
+/** A chosen cluster that is too small for the map joins it, with those nearest to it. */
+const isGuest = () => map.clusters.length < map.total && chosen && !map.clusters.some((c) => c.id === chosen?.id);
+
+/** @returns {ClusterMap} */
+function withChosen() {
+  if (!chosen || !isGuest()) return map;
+  const { id, nearest } = chosen;
+  const neighbours = nearest.filter((t) => !map.clusters.some((c) => c.id === t.cluster));
+  return {
+    ...map,
+    clusters: [...map.clusters, chosen, ...neighbours.map((t) => ({ id: t.cluster, size: t.size, label: "" }))],
+    links: [...map.links, ...nearest.map((t) => ({ a: id, b: t.cluster, weight: t.weight }))],
+  };
 }
 
 /** @param {boolean} empty */

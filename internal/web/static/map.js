@@ -10,6 +10,21 @@ const leastFontPixels = 9;
 const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 const transitionMillis = calm ? 0 : 800;
 
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+if (ruler) ruler.font = "600 100px system-ui, sans-serif";
+
+/** @param {string} text */
+const emsOf = (text) => (ruler?.measureText(text).width ?? 0) / 100;
+
+/** Shrinks a name to a width, then shortens it, then gives it up. @param {string} label @param {number} width */
+function fitName(label, width) {
+  const letters = Array.from(label).slice(0, 40);
+  const pixels = Math.max(leastFontPixels, Math.min(15, width / 3.5, width / emsOf(label)));
+  let name = label;
+  while (pixels * emsOf(name) > width + 0.5 && letters.pop()) name = `${letters.join("")}…`;
+  return { name: width < 40 ? "" : name, pixels };
+}
+
 /** Clusters as bubbles, with area for members and lines for the edges between them. */
 export class BubbleMap {
   /** @type {Map<number, Bubble>} */
@@ -122,7 +137,7 @@ export class BubbleMap {
     const heaviest = d3.max(map.links, (l) => l.weight) ?? 1;
     this.#links = map.links.flatMap(({ a, b, weight }) => {
       const [source, target] = [this.#bubbles.get(a), this.#bubbles.get(b)];
-      return source && target ? [{ source, target, strength: Math.sqrt(weight / heaviest) }] : [];
+      return source && target ? [{ source, target, strength: (weight / heaviest) ** 0.75 }] : [];
     });
     return moved > 0 ? Math.min(0.5, 0.03 + moved / this.#bubbles.size) : 0;
   }
@@ -139,12 +154,14 @@ export class BubbleMap {
   #arrange() {
     const { width, height } = this.#view();
     const gap = this.#gap;
-    const wide = (width / height) ** 1.2;
+    // Links pull the whole towards a circle, so more of them need a stronger squeeze to fill the view.
+    const density = this.#links.length / Math.max(1, this.#bubbles.size);
+    const wide = (width / height) ** (0.7 + 0.5 * density);
     this.#layout
       .force("link", null)
       .nodes([...this.#bubbles.values()])
       .force("link", d3.forceLink(this.#links).distance((l) => l.source.r + l.target.r + 2 * gap)
-        .strength((l) => 0.01 + 0.1 * l.strength ** 2))
+        .strength((l) => (0.05 + 0.5 * l.strength) / (1 + 4 * density)))
       .force("repel", d3.forceManyBody().strength((b) => -0.05 * (/** @type {Bubble} */ (b).r + gap) ** 2))
       .force("collide", d3.forceCollide((/** @type {Bubble} */ b) => b.r + gap).iterations(2))
       .force("x", d3.forceX().strength(0.05 / wide))
@@ -152,19 +169,23 @@ export class BubbleMap {
   }
 
   #join() {
-    this.#lines().data(this.#links).join("line").attr("stroke-width", (l) => 0.5 + l.strength * Math.min(5, this.#gap / 2));
+    // The more lines there are, the fainter each is.
+    const ink = Math.min(0.4, 3.5 / Math.sqrt(this.#links.length));
+    this.#lines().data(this.#links).join("line")
+      .attr("stroke-width", (l) => 0.5 + l.strength * Math.min(3, this.#gap / 3))
+      .attr("stroke-opacity", (l) => ink * (0.3 + 0.7 * l.strength));
     const circles = this.#circles().data(this.#bubbles.values(), (b) => b.id);
     circles.exit().each((bubble, i, nodes) => this.#dismiss(nodes[i], /** @type {Bubble} */ (bubble)));
 
     const entering = circles.enter().append("a");
-    entering.append("circle").attr("r", 0).attr("fill", (b) => colour(b.id));
+    entering.append("circle").attr("r", 0).style("color", (b) => colour(b.id));
     entering.append("title");
     entering.append("text").attr("class", "name");
     entering.append("text").attr("class", "size").attr("dy", "1.15em");
 
     const all = this.#circles().attr("href", (b) => linkTo({ cluster: `${b.id}` }));
     all.select("circle").transition().duration(transitionMillis).attr("r", (b) => b.r);
-    all.select("title").text((b) => `#${b.id}: ${counted(b.size, "member")}, among them ${b.label}`);
+    all.select("title").text((b) => `#${b.id}: ${counted(b.size, "member")}${b.label && `, among them ${b.label}`}`);
   }
 
   /** A merged bubble flies into its heir, which ripples. @param {Element} node @param {Bubble} bubble */
@@ -189,14 +210,12 @@ export class BubbleMap {
   /** Bubbles say as much as is legible at the present zoom. */
   #label(scale = d3.zoomTransform(this.#svg.node() ?? document.body).k) {
     this.#circles().each((bubble, i, nodes) => {
-      const font = Math.min(17 / scale, Math.max(bubble.r / 3.4, leastFontPixels / scale));
-      const room = Math.floor((3 * bubble.r) / font);
-      const letters = Array.from(bubble.label);
-      const named = room >= Math.min(letters.length, 7) && room >= 5;
-      const name = letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : bubble.label;
-      const node = d3.select(nodes[i]).attr("font-size", font);
-      node.select(".name").text(named ? name : "");
-      node.select(".size").attr("dy", named ? "1.15em" : "0.35em").text(room >= 4 ? compact(bubble.size) : "");
+      const { name, pixels } = fitName(bubble.label, 1.75 * bubble.r * scale);
+      const node = d3.select(nodes[i]).attr("font-size", pixels / scale);
+      const size = compact(bubble.size);
+      const roomy = pixels * emsOf(size) < 1.75 * bubble.r * scale && bubble.r * scale >= leastFontPixels;
+      node.select(".name").text(name);
+      node.select(".size").attr("dy", name ? "1.15em" : "0.35em").text(roomy ? size : "");
     });
   }
 

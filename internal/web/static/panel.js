@@ -1,8 +1,11 @@
 import { Refusal } from "./api.js";
 import { clusterLink, colour, compact, counted, dot, element, linkTo, percent, vertexLink, whole } from "./dom.js";
 
-/** @import { ClusterMap, Graph, Tie } from "./api.js" */
-/** What the side panel shows, and the cluster to pick out on the map. @typedef {{nodes: Node[], cluster: number}} Panel */
+/** @import { ClusterMap, Graph, MapCluster, Tie } from "./api.js" */
+/**
+ * What the side panel shows, and the cluster to pick out on the map.
+ * @typedef {{nodes: Node[], chosen?: MapCluster & {nearest: Tie[]}}} Panel
+ */
 
 /** @param {Graph} graph @param {URLSearchParams} choice @param {ClusterMap} map @returns {Promise<Panel>} */
 export async function panelFor(graph, choice, map) {
@@ -16,7 +19,7 @@ export async function panelFor(graph, choice, map) {
     const [title, reason] = vertex
       ? [vertex, "No retained edge has this vertex. Names must match exactly."]
       : [`Cluster #${cluster}`, "There is no such cluster now."];
-    return { nodes: [heading(element("bdi", "", title)), element("p", "note", reason)], cluster: 0 };
+    return { nodes: [heading(element("bdi", "", title)), element("p", "note", reason)] };
   }
 }
 
@@ -32,7 +35,7 @@ export function overview(map) {
     facts({ Clusters: whole(map.total), Vertices: whole(map.vertices) }),
     ...bars("Largest clusters", rows),
   ];
-  return { nodes, cluster: 0 };
+  return { nodes };
 }
 
 /** @param {Graph} graph @param {number} asked @returns {Promise<Panel>} */
@@ -50,7 +53,7 @@ async function clusterPanel(graph, asked) {
     element("h3", "", "Members"),
     ...(await memberList(graph, id)),
   ];
-  return { nodes, cluster: id };
+  return { nodes, chosen: { id, size: cluster.size, label: cluster.leading_members[0].vertex, nearest: cluster.nearest.slice(0, 5) } };
 }
 
 /** @param {Graph} graph @param {number} id */
@@ -81,7 +84,7 @@ async function vertexPanel(graph, name) {
     ...bars("Where its edges lead", vertex.ties.slice(0, 5).map(tieRow)),
     ...bars(`Retained edges${some}`, edges),
   ];
-  return { nodes, cluster: vertex.cluster };
+  return { nodes, chosen: { id: vertex.cluster, size: vertex.cluster_size, label: name, nearest: [] } };
 }
 
 /** @param {...(Node | string)} title */
