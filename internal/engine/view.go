@@ -33,7 +33,6 @@ type View struct {
 	// The rest belongs to whoever has the turn.
 	engine   *Engine
 	journals []*journal // one for each unconfirmed Save, oldest first, and the open one
-	spare    *journal
 	seats    seating
 	mergers  []merger
 
@@ -98,9 +97,7 @@ func (s *Shared) Save(sink Sink) {
 	v.turn.work(func() {
 		s.Engine.Save(sink)
 		s.journal.summary = v.summarise()
-		if s.journal, v.spare = v.spare, nil; s.journal == nil {
-			s.journal = &journal{}
-		}
+		s.journal = &journal{}
 		v.journals = append(v.journals, s.journal)
 	})
 }
@@ -120,8 +117,6 @@ func (s *Shared) Confirm() {
 	v.publish(&published{
 		summary: j.summary, all: before.all.with(j.all), major: before.major.with(j.major), closed: before.closed,
 	})
-	j.reset()
-	v.spare = j
 }
 
 // Close ends the view, as its state may be overtaken elsewhere.

@@ -49,7 +49,7 @@ type changeList struct {
 	dropped uint64
 }
 
-// with returns the list extended by a journal's tail, which must not be reused.
+// with returns the list extended by a journal's tail.
 func (l changeList) with(t changeTail) changeList {
 	if t.dropped != 0 {
 		l = changeList{dropped: t.dropped}

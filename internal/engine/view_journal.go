@@ -3,7 +3,7 @@ package engine
 import "shoal/cluster"
 
 const (
-	journalBuckets = 256
+	journalBuckets = 256 // a power of two
 	// fewRecords is the most that a history keeps in one list. A worker may
 	// have thousands of quiet graphs, which should not pay for buckets.
 	fewRecords = 1024
@@ -17,48 +17,67 @@ type former[T any] struct {
 	was    T
 }
 
-// history is divided by vertex, so that a lookup reads a small part of it
-// while writing stays a plain append.
-type history[T any] struct {
-	few     []former[T]
-	buckets *[journalBuckets][]former[T]
+// records is a list that grows in chunks, as doubling would leave millions of
+// records twice their room.
+type records[T any] struct {
+	last []former[T]
+	full [][]former[T]
 }
 
-func (h *history[T]) add(v cluster.Vertex, was T) {
-	if h.buckets != nil {
-		h.buckets[bucketOf(v)] = append(h.buckets[bucketOf(v)], former[T]{v, was})
-	} else if h.few = append(h.few, former[T]{v, was}); len(h.few) > fewRecords {
-		records := h.few
-		h.few, h.buckets = nil, new([journalBuckets][]former[T])
-		for _, r := range records {
-			h.add(r.vertex, r.was)
+const maxChunk = 512
+
+func (r *records[T]) add(record former[T]) {
+	if len(r.last) == cap(r.last) {
+		if r.last != nil {
+			r.full = append(r.full, r.last)
+		}
+		r.last = make([]former[T], 0, min(4+2*len(r.last), maxChunk))
+	}
+	r.last = append(r.last, record)
+}
+
+func (r *records[T]) all(yield func(former[T]) bool) {
+	for i := range len(r.full) + 1 {
+		chunk := r.last
+		if i < len(r.full) {
+			chunk = r.full[i]
+		}
+		for _, record := range chunk {
+			if !yield(record) {
+				return
+			}
 		}
 	}
 }
 
+// history is divided by vertex, so that a lookup reads a small part of it
+// while writing stays a plain append.
+type history[T any] struct {
+	lists []records[T] // one, or journalBuckets
+	count int
+}
+
+func (h *history[T]) add(v cluster.Vertex, was T) {
+	switch h.count {
+	case 0:
+		h.lists = make([]records[T], 1)
+	case fewRecords:
+		few := h.lists[0]
+		h.lists = make([]records[T], journalBuckets)
+		for record := range few.all {
+			h.around(record.vertex).add(record)
+		}
+	}
+	h.count++
+	h.around(v).add(former[T]{v, was})
+}
+
 // around returns a list that has all records of v's bucket, oldest first.
-func (h *history[T]) around(v cluster.Vertex) []former[T] {
-	if h.buckets != nil {
-		return h.buckets[bucketOf(v)]
+func (h *history[T]) around(v cluster.Vertex) *records[T] {
+	if h.lists == nil {
+		return &records[T]{}
 	}
-	return h.few
-}
-
-func (h *history[T]) lists() [][]former[T] {
-	if h.buckets != nil {
-		return h.buckets[:]
-	}
-	return [][]former[T]{h.few}
-}
-
-func (h *history[T]) reset() {
-	records, lists := 0, h.lists()
-	for i, list := range lists {
-		records, lists[i] = records+len(list), emptied(list)
-	}
-	if records <= fewRecords {
-		*h = history[T]{}
-	}
+	return &h.lists[int(v)&(len(h.lists)-1)]
 }
 
 type placement struct {
@@ -111,22 +130,6 @@ func (j *journal) record(c *Change) {
 	}
 }
 
-func (j *journal) reset() {
-	j.links.reset()
-	j.names.reset()
-	j.placements, j.mergers = emptied(j.placements), emptied(j.mergers)
-	j.all, j.major = changeTail{}, changeTail{} // their memory has gone to the readers
-}
-
-// emptied keeps a list's memory for reuse, unless a burst left it far too large.
-func emptied[T any](list []T) []T {
-	if cap(list) > 16*len(list)+64 {
-		return nil
-	}
-	clear(list)
-	return list[:0]
-}
-
 // vertexSet is a bit for each vertex number.
 type vertexSet []uint64
 
@@ -154,7 +157,7 @@ func (v *View) eachLinks(vertices []cluster.Vertex, visit func(cluster.Vertex, [
 	}
 	changed := map[cluster.Vertex][]cluster.Link{}
 	for _, j := range v.journals {
-		for _, r := range j.links.around(vertices[0]) {
+		for r := range j.links.around(vertices[0]).all {
 			if v.marks.has(r.vertex) {
 				changed[r.vertex] = append(changed[r.vertex], r.was)
 			}
@@ -195,7 +198,7 @@ func (v *View) undo(live, changed []cluster.Link) []cluster.Link {
 // nameOf returns the name of a committed vertex.
 func (v *View) nameOf(x cluster.Vertex) string {
 	for _, j := range v.journals {
-		for _, r := range j.names.around(x) {
+		for r := range j.names.around(x).all {
 			if r.vertex == x {
 				return r.was
 			}
@@ -212,8 +215,8 @@ func (v *View) numberOf(name string) (cluster.Vertex, bool) {
 		return x, true
 	}
 	for _, j := range v.journals {
-		for _, list := range j.names.lists() {
-			for _, r := range list {
+		for _, list := range j.names.lists {
+			for r := range list.all {
 				if r.was == name && bears(r.vertex) {
 					return r.vertex, true
 				}
