@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -92,8 +94,14 @@ func (w *Worker) evictPredecessor(ctx context.Context) {
 	}
 }
 
-// poll waits at most so long for records. It survives the errors of a group's
-// session, which the client mends by joining again.
+// passes reports whether a consumer can go on after an error in a poll.
+func passes(err error) bool {
+	_, rejoins := errors.AsType[*kgo.ErrGroupSession](err)
+	_, skipped := errors.AsType[*kgo.ErrDecompressTooLarge](err) // by the sampler; Shoal writes no such batch
+	return rejoins || skipped || errors.Is(err, errFetchFull) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// poll waits at most so long for records.
 func poll(ctx context.Context, client *kgo.Client, wait time.Duration) (kgo.Fetches, error) {
 	// Nothing is polled with a context that has ended.
 	brief, cancel := context.WithTimeout(ctx, max(wait, time.Millisecond))
@@ -103,26 +111,30 @@ func poll(ctx context.Context, client *kgo.Client, wait time.Duration) (kgo.Fetc
 		return nil, context.Cause(ctx)
 	}
 	for _, failure := range fetches.Errors() {
-		_, ofSession := errors.AsType[*kgo.ErrGroupSession](failure.Err)
 		switch {
 		case isFatal(failure.Err) && failure.Topic == "":
 			return nil, failure.Err
-		case !ofSession && !errors.Is(failure.Err, context.DeadlineExceeded):
+		case !passes(failure.Err):
 			return nil, fmt.Errorf("read %s partition %d: %w", failure.Topic, failure.Partition, failure.Err)
 		}
 	}
 	return fetches, nil
 }
 
-// commitOffsets returns only fatal errors. Offsets that are not committed cost
-// some repeated work at worst.
+// commitOffsets returns an error if any offset was refused, as in a rebalance.
+// That costs some repeated work at worst.
 func commitOffsets(ctx context.Context, client *kgo.Client, offsets map[string]map[int32]kgo.EpochOffset) (failure error) {
 	if len(offsets) == 0 {
 		return nil
 	}
-	client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, _ *kmsg.OffsetCommitResponse, err error) {
-		if isFatal(err) {
-			failure = err
+	client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		if failure = err; err != nil {
+			return
+		}
+		for _, topic := range response.Topics {
+			for _, partition := range topic.Partitions {
+				failure = cmp.Or(failure, kerr.ErrorForCode(partition.ErrorCode))
+			}
 		}
 	})
 	return failure

@@ -126,17 +126,17 @@ func (o *owner) produceOutput(ctx context.Context, g *savedGraph) {
 	changes, merges, members := d.Name.Changes(), d.Name.Merges(), d.Name.Members()
 
 	partition := d.Partition(merges, g.name)
-	for _, change := range g.changes {
+	for change := range g.changes.all() {
 		if change.kind == engine.Merge {
 			p.add(ctx, merges, partition, key, change.json)
 		}
 	}
 	partition = d.Partition(changes, g.name)
-	for _, change := range g.changes {
+	for change := range g.changes.all() {
 		p.add(ctx, changes, partition, key, change.json)
 	}
 	partition = d.Partition(members, g.name)
-	for _, m := range g.members {
+	for m := range g.members.all() {
 		member := topics.Member{Graph: g.name, Vertex: m.vertex, Cluster: m.cluster, Seq: g.status.Seq}
 		key := p.scratch.keep(member.AppendKey(p.scratch.spare()))
 		var value []byte

@@ -18,7 +18,7 @@ type graph struct {
 	limit int
 
 	dirty   bool
-	changes []encodedChange
+	changes list[encodedChange]
 	text    arena // of the changes
 	// unsent is the owner's count of changes and their members.
 	unsent *int
@@ -56,14 +56,14 @@ func loadGraph(ctx context.Context, name string, settings engine.Settings, block
 		}
 	}
 	g.attach(e)
-	g.dirty = len(g.stale) > 0 || len(g.changes) > 0
+	g.dirty = g.dirty || len(g.stale) > 0
 	return g, nil
 }
 
 func (g *graph) attach(e *engine.Engine) { g.engine = engine.Share(g.name, e) }
 
 func (g *graph) emit(change *engine.Change) {
-	g.changes = append(g.changes, encodedChange{change.Kind, g.text.keep(change.AppendJSON(g.text.spare(), g.name))})
+	g.changes.add(encodedChange{change.Kind, g.text.keep(change.AppendJSON(g.text.spare(), g.name))})
 	*g.unsent += 1 + len(change.Members)
 	g.dirty = true
 }
@@ -88,8 +88,8 @@ type savedGraph struct {
 	status topics.GraphStatus
 	// before and after are the engine's counters.
 	before, after engine.Stats
-	changes       []encodedChange
-	members       []membership
+	changes       list[encodedChange]
+	members       list[membership]
 	blocks        []state.Record
 }
 
@@ -109,7 +109,7 @@ func (g *graph) save() *savedGraph {
 	saved.after, saved.changes = stats, g.changes
 	saved.status = topics.GraphStatus{Name: g.name, Retained: int64(stats.Retained), Vertices: int64(stats.Vertices),
 		Clusters: int64(stats.Clusters), Threshold: stats.Threshold, Seq: stats.Seq}
-	g.dirty, g.changes, g.text, g.stale, g.counted = false, nil, nil, nil, stats
+	g.dirty, g.changes, g.text, g.stale, g.counted = false, list[encodedChange]{}, nil, nil, stats
 	return saved
 }
 
@@ -128,5 +128,5 @@ func (s *savedGraph) Delete(key string) {
 
 // Member implements [engine.Sink].
 func (s *savedGraph) Member(vertex string, cluster uint64) {
-	s.members = append(s.members, membership{vertex, cluster})
+	s.members.add(membership{vertex, cluster})
 }

@@ -89,7 +89,7 @@ func (m *metrics) count(g *savedGraph) {
 	m.removed.Add(float64(after.Removed - before.Removed))
 	m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
 	var kinds [8]int
-	for _, change := range g.changes {
+	for change := range g.changes.all() {
 		kinds[change.kind]++
 	}
 	for kind, n := range kinds {

@@ -154,10 +154,10 @@ func (o *owner) round(ctx context.Context, records []*kgo.Record) error {
 // sooner just after a step, for a commit ends the step that it interrupts.
 func (o *owner) overdue(stepped bool) bool {
 	limit := o.w.config.backlogInterval()
-	if stepped {
-		limit /= 2
+	if !stepped {
+		limit *= 3
 	}
-	return o.unsent >= maxUnsent || time.Since(o.committedAt) >= 2*limit
+	return o.unsent >= maxUnsent || time.Since(o.committedAt) >= limit
 }
 
 // graph returns the graph of that name, new if need be.

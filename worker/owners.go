@@ -94,10 +94,11 @@ func (g *owners) publishPositions(ctx context.Context, client *kgo.Client) error
 		}
 		positions := g.positions(g.held())
 		if !maps.Equal(positions[sampled], published) {
-			if err := commitOffsets(ctx, client, positions); err != nil {
+			if err := commitOffsets(ctx, client, positions); isFatal(err) {
 				return err
+			} else if err == nil {
+				published = positions[sampled]
 			}
-			published = positions[sampled]
 		}
 		if time.Since(trimmedAt) >= trimEvery && len(published) > 0 {
 			g.trim(ctx, published)

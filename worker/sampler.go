@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/input"
 	"shoal/topics"
 )
 
@@ -26,11 +27,14 @@ type sampler struct {
 	// readers holds the idle ones, of one for each core.
 	readers chan *reader
 	notices notices
+	memory  *fetchMemory
 
 	mu       sync.Mutex // held by a round, or by a rebalance
 	sources  map[inputPartition]*source
 	producer producer
 	sending  flight
+	// refused is set by a flight whose offsets have to be committed again.
+	refused bool
 }
 
 type inputPartition struct {
@@ -55,7 +59,11 @@ func (w *Worker) sample(ctx context.Context) error {
 	sendCtx, stopSending := outlast(ctx)
 	defer stopSending()
 	defer stop()
-	s := &sampler{w: w, sendCtx: sendCtx, sources: map[inputPartition]*source{}, readers: make(chan *reader, runtime.GOMAXPROCS(0))}
+	memory, err := newFetchMemory()
+	if err != nil {
+		return fatal(err)
+	}
+	s := &sampler{w: w, memory: memory, sendCtx: sendCtx, sources: map[inputPartition]*source{}, readers: make(chan *reader, runtime.GOMAXPROCS(0))}
 	for range cap(s.readers) {
 		r, err := newReader(w)
 		if err != nil {
@@ -91,8 +99,8 @@ func (s *sampler) options() []kgo.Opt {
 		kgo.MetadataMaxAge(metadataAge),
 		kgo.FetchMaxWait(500*time.Millisecond),
 		kgo.FetchMaxPartitionBytes(512<<10),
-		kgo.MaxDecompressBatchBytes(128<<20),
-		kgo.WithPools(&recordPool{}),
+		kgo.WithDecompressor(s.memory),
+		kgo.WithPools(s.memory),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.ProducerBatchMaxBytes(topics.LargeBatchBytes),
 	)
@@ -108,6 +116,7 @@ func (s *sampler) run(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+		s.memory.polled()
 		records := fetches.NumRecords()
 		if err := s.round(ctx, fetches, records == 0); err != nil {
 			return err
@@ -136,10 +145,13 @@ func (s *sampler) decode(ctx context.Context, fetches kgo.Fetches) error {
 	for _, fetch := range fetches {
 		for _, topic := range fetch.Topics {
 			for _, fetched := range topic.Partitions {
+				from := s.sources[inputPartition{topic.Topic, fetched.Partition}]
+				if batch, ok := errors.AsType[*kgo.ErrDecompressTooLarge](fetched.Err); ok && from != nil {
+					s.skipBatch(from, batch)
+				}
 				if len(fetched.Records) == 0 {
 					continue
 				}
-				from := s.sources[inputPartition{topic.Topic, fetched.Partition}]
 				if from == nil || fetched.Records[0].Offset < from.next || topic.TopicID != from.ID && topic.TopicID != [16]byte{} {
 					return fmt.Errorf("%s partition %d is not where it was: it may have been recreated", topic.Topic, fetched.Partition)
 				}
@@ -169,23 +181,41 @@ func (s *sampler) decode(ctx context.Context, fetches kgo.Fetches) error {
 	return err
 }
 
+// skipBatch rejects a batch that is too large to read. Its records stay in the
+// input, and the rejected topic says where.
+func (s *sampler) skipBatch(from *source, batch *kgo.ErrDecompressTooLarge) {
+	r := <-s.readers
+	r.reject(from, &kgo.Record{Topic: from.Topic, Partition: from.Partition, Offset: batch.Offset}, &input.Rejection{
+		Reason:  input.ReasonLimit,
+		Message: fmt.Sprintf("the batch of offsets %d to %d decompresses to more than %d MiB", batch.Offset, batch.NextOffset-1, maxBatchBytes>>20),
+	})
+	r.tally.records++
+	s.notices.add(r.takeTally(s.w.metrics))
+	s.readers <- r
+	from.next, from.epoch = batch.NextOffset, batch.Epoch
+	s.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{from.Topic: {from.Partition: {Epoch: from.epoch, Offset: from.next}}})
+}
+
 // send starts the round's records on their way. Now and then, and whenever the
 // input is quiet, every owner hears from a source, and its offset is committed.
 func (s *sampler) send(quiet bool) error {
+	if err := s.sending.wait(); err != nil {
+		return err
+	}
 	var records []*kgo.Record
 	offsets := map[string]map[int32]kgo.EpochOffset{}
 	for _, from := range s.sources {
 		due := quiet || time.Since(from.reportedAt) >= s.w.config.backlogInterval()
-		if due && from.report() {
+		if reported := due && from.report(); reported || s.refused && from.reported >= 0 {
 			if offsets[from.Topic] == nil {
 				offsets[from.Topic] = map[int32]kgo.EpochOffset{}
 			}
-			offsets[from.Topic][from.Partition] = kgo.EpochOffset{Epoch: from.epoch, Offset: from.next}
+			offsets[from.Topic][from.Partition] = kgo.EpochOffset{Epoch: from.reportedEpoch, Offset: from.reported}
 		}
 		records = append(records, from.drain()...)
 	}
-	if len(records) == 0 {
-		return s.sending.wait()
+	if len(records) == 0 && len(offsets) == 0 {
+		return nil
 	}
 	return s.sending.start(func() error {
 		for _, record := range records {
@@ -194,18 +224,10 @@ func (s *sampler) send(quiet bool) error {
 		if err := s.producer.flush(s.sendCtx); err != nil {
 			return err
 		}
-		return commitOffsets(s.sendCtx, s.client, offsets)
+		err := commitOffsets(s.sendCtx, s.client, offsets)
+		if s.refused = err != nil; isFatal(err) {
+			return err
+		}
+		return nil
 	})
 }
-
-// recordPool spares the collector most of the cost of a fetch.
-type recordPool struct{ pool sync.Pool }
-
-func (p *recordPool) GetRecords(n int) []kgo.Record {
-	if records, ok := p.pool.Get().(*[]kgo.Record); ok && cap(*records) >= n {
-		return *records
-	}
-	return make([]kgo.Record, n, n+n/8)
-}
-
-func (p *recordPool) PutRecords(records []kgo.Record) { p.pool.Put(&records) }

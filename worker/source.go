@@ -28,9 +28,10 @@ type source struct {
 
 	chains []chain // by owner
 	// reported is the offset that every chain has reached.
-	reported   int64
-	reportedAt time.Time
-	outbox     []*kgo.Record
+	reported      int64
+	reportedEpoch int32
+	reportedAt    time.Time
+	outbox        []*kgo.Record
 }
 
 type chain struct {
@@ -76,7 +77,7 @@ func (s *source) report() bool {
 			s.cut(int32(owner))
 		}
 	}
-	s.reported, s.reportedAt = s.next, time.Now()
+	s.reported, s.reportedEpoch, s.reportedAt = s.next, s.epoch, time.Now()
 	return true
 }
 

@@ -1,0 +1,91 @@
+package worker
+
+import (
+	"errors"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Brokers limit a fetch by its compressed size, which says little of the memory
+// that it takes. These limit what it is decompressed to.
+const (
+	// maxBatchBytes is the most for one batch. A larger one is rejected.
+	maxBatchBytes = 128 << 20
+	// partitionBytes ends a partition's part in a fetch, and pollBytes the whole fetch.
+	partitionBytes = 8 << 20
+	pollBytes      = 48 << 20
+)
+
+// errFetchFull makes the client keep what it has, and fetch the rest again.
+var errFetchFull = errors.New("the fetch is large enough")
+
+// fetchMemory bounds and recycles the memory of a sampler's fetches.
+type fetchMemory struct {
+	records slicePool[kgo.Record]
+	bytes   slicePool[byte]
+
+	decompressor kgo.Decompressor
+	// The bytes decompressed since the last poll, and since the last refusal.
+	sincePoll, sinceRefusal atomic.Int64
+}
+
+func newFetchMemory() (*fetchMemory, error) {
+	m := &fetchMemory{}
+	// Only a client can make a decompressor with a limit. This one never connects.
+	maker, err := kgo.NewClient(kgo.MaxDecompressBatchBytes(maxBatchBytes), kgo.WithPools(m), kgo.DisableClientMetrics())
+	if err != nil {
+		return nil, err
+	}
+	defer maker.Close()
+	m.decompressor, _ = maker.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
+	return m, nil
+}
+
+// polled makes room for the next fetch.
+func (m *fetchMemory) polled() {
+	m.sincePoll.Store(0)
+	m.sinceRefusal.Store(0)
+}
+
+// Decompress implements [kgo.Decompressor].
+func (m *fetchMemory) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if m.sincePoll.Load() >= pollBytes || m.sinceRefusal.Load() >= partitionBytes {
+		m.sinceRefusal.Store(0)
+		return nil, errFetchFull
+	}
+	batch, err := m.decompressor.Decompress(src, codec)
+	m.sincePoll.Add(int64(len(batch)))
+	m.sinceRefusal.Add(int64(len(batch)))
+	return batch, err
+}
+
+// GetRecords implements [kgo.PoolRecords].
+func (m *fetchMemory) GetRecords(n int) []kgo.Record { return m.records.get(n) }
+
+// PutRecords implements [kgo.PoolRecords].
+func (m *fetchMemory) PutRecords(records []kgo.Record) { m.records.put(records) }
+
+// GetDecompressBytes implements [kgo.PoolDecompressBytes].
+func (m *fetchMemory) GetDecompressBytes(compressed []byte, _ kgo.CompressionCodecType) []byte {
+	const likelyRatio = 4
+	return m.bytes.get(likelyRatio * len(compressed))
+}
+
+// PutDecompressBytes implements [kgo.PoolDecompressBytes].
+func (m *fetchMemory) PutDecompressBytes(bytes []byte) { m.bytes.put(bytes) }
+
+// slicePool keeps slices by the power of two that their capacity reaches.
+type slicePool[T any] [bits.UintSize]sync.Pool
+
+func (p *slicePool[T]) get(n int) []T {
+	class := bits.Len(uint(max(n, 1) - 1))
+	if slice, ok := p[class].Get().(*[]T); ok {
+		return *slice
+	}
+	return make([]T, 1<<class)
+}
+
+func (p *slicePool[T]) put(slice []T) { p[bits.Len(uint(cap(slice)))-1].Put(&slice) }
