@@ -15,8 +15,8 @@ const (
 	// maxBatchBytes is the most for one batch. A larger one is rejected.
 	maxBatchBytes = 128 << 20
 	// partitionBytes ends a partition's part in a fetch, and pollBytes the whole fetch.
-	partitionBytes = 8 << 20
-	pollBytes      = 48 << 20
+	partitionBytes = 4 << 20
+	pollBytes      = 24 << 20
 )
 
 // errFetchFull makes the client keep what it has, and fetch the rest again.
@@ -30,6 +30,8 @@ type fetchMemory struct {
 	decompressor kgo.Decompressor
 	// The bytes decompressed since the last poll, and since the last refusal.
 	sincePoll, sinceRefusal atomic.Int64
+	// ratio is the last batch's, and the guess for the next.
+	ratio atomic.Int64
 }
 
 func newFetchMemory() (*fetchMemory, error) {
@@ -57,6 +59,7 @@ func (m *fetchMemory) Decompress(src []byte, codec kgo.CompressionCodecType) ([]
 		return nil, errFetchFull
 	}
 	batch, err := m.decompressor.Decompress(src, codec)
+	m.ratio.Store(int64(len(batch)/max(len(src), 1) + 1))
 	m.sincePoll.Add(int64(len(batch)))
 	m.sinceRefusal.Add(int64(len(batch)))
 	return batch, err
@@ -70,14 +73,13 @@ func (m *fetchMemory) PutRecords(records []kgo.Record) { m.records.put(records) 
 
 // GetDecompressBytes implements [kgo.PoolDecompressBytes].
 func (m *fetchMemory) GetDecompressBytes(compressed []byte, _ kgo.CompressionCodecType) []byte {
-	const likelyRatio = 4
-	return m.bytes.get(likelyRatio * len(compressed))
+	return m.bytes.get(min(int(m.ratio.Load())*len(compressed), partitionBytes))
 }
 
 // PutDecompressBytes implements [kgo.PoolDecompressBytes].
 func (m *fetchMemory) PutDecompressBytes(bytes []byte) { m.bytes.put(bytes) }
 
-// slicePool keeps slices by the power of two that their capacity reaches.
+// slicePool keeps slices whose capacities are powers of two.
 type slicePool[T any] [bits.UintSize]sync.Pool
 
 func (p *slicePool[T]) get(n int) []T {
@@ -88,4 +90,10 @@ func (p *slicePool[T]) get(n int) []T {
 	return make([]T, 1<<class)
 }
 
-func (p *slicePool[T]) put(slice []T) { p[bits.Len(uint(cap(slice)))-1].Put(&slice) }
+// put drops a slice that has outgrown its class. Nobody may ask for the next
+// one, in which it would only pile up.
+func (p *slicePool[T]) put(slice []T) {
+	if size := uint(cap(slice)); bits.OnesCount(size) == 1 {
+		p[bits.TrailingZeros(size)].Put(&slice)
+	}
+}
