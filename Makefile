@@ -1,11 +1,10 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
-FAULTS ?= 200
 SEED ?= 1
 FUZZTIME ?= 1m
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: build test race lint test-kafka faults fuzz smoke clean
+.PHONY: build test race lint test-kafka faults scale fuzz smoke clean
 
 # The static binary, bin/shoal.
 build:
@@ -27,12 +26,18 @@ lint:
 	$(if $(PYTHON_FILES),mypy --strict $(PYTHON_FILES))
 
 # The integration tests on Apache Kafka. Needs Java 17 and Maven.
+test-kafka: FAULTS ?= 16
 test-kafka:
-	scripts/with-kafka.sh go test -count=1 -timeout 30m ./integration
+	scripts/with-kafka.sh go test -count=1 -timeout 30m ./integration -faults $(FAULTS)
 
 # Seeded random faults on Apache Kafka.
+faults: FAULTS ?= 200
 faults:
 	scripts/with-kafka.sh go test -count=1 -timeout 0 -v ./integration -run TestRandomFaults -faults $(FAULTS) -seed $(SEED)
+
+# Restore times, each role's CPU, and memory and disk under a backlog.
+scale:
+	scripts/with-kafka.sh go test -timeout 30m -v ./integration -run '^$$' -bench . -benchtime 1x
 
 # Every fuzz target in turn.
 fuzz:

@@ -44,7 +44,8 @@ func TestTwoWorkersGiveOneClustering(t *testing.T) {
 	d, stream := harness.New(t), harness.NewStream(1)
 	d.StartWorker()
 	d.StartWorker()
-	kcat(t, d, strings.Join(stream.Next(20_000), "\n"))
+	awaitSamplers(t, d, 2)
+	d.Send(stream.Next(20_000)...)
 	requirePlantedGroups(t, d.Check()["default"], stream.Groups)
 }
 

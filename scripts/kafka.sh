@@ -22,15 +22,14 @@ usage() {
 version=4.4.0
 libs=${SHOAL_KAFKA_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/shoal}/kafka-$version
 
+# fetch copies the POM last, to show that all of its jars are there.
 fetch() {
-	[[ -d $libs ]] && return
-	mkdir -p "$(dirname "$libs")"
-	local work
-	work=$(mktemp -d "$libs.XXXXXX")
-	mvn --batch-mode --quiet --file "$(dirname "$0")/kafka-pom.xml" \
-		-Dkafka.version=$version -DoutputDirectory="$work" dependency:copy-dependencies >&2
-	# The rename makes a download that was cut short look like none.
-	mv "$work" "$libs"
+	local pom
+	pom=$(dirname "$0")/kafka-pom.xml
+	cmp -s "$pom" "$libs/pom.xml" && return
+	mvn --batch-mode --quiet --file "$pom" \
+		-Dkafka.version=$version -DoutputDirectory="$libs" dependency:copy-dependencies >&2
+	cp "$pom" "$libs/pom.xml"
 }
 
 jvm=(java -Xms256m "-Xmx${KAFKA_HEAP:-1g}" -XX:+UseParallelGC -cp "$libs/*"

@@ -26,6 +26,7 @@ type Proxy struct {
 	mu        sync.Mutex
 	listeners map[string]net.Listener // by the broker's address
 	traps     []*Trap
+	excluded  atomic.Pointer[string]
 }
 
 // Point is a moment in a client's talk with a broker.
@@ -80,8 +81,15 @@ func (p *Proxy) Trap(point Point) *Trap {
 	return trap
 }
 
+// Exclude keeps the client out of a consumer group, by never passing on its requests to join.
+func (p *Proxy) Exclude(group string) { p.excluded.Store(&group) }
+
 // passes holds a message for as long as a trap wants, and reports whether it may go on.
 func (p *Proxy) passes(request kmsg.Request, answered bool) bool {
+	if join, ok := request.(*kmsg.JoinGroupRequest); ok && p.excluded.Load() != nil && join.Group == *p.excluded.Load() {
+		<-p.t.Context().Done()
+		return false
+	}
 	p.mu.Lock()
 	i := slices.IndexFunc(p.traps, func(trap *Trap) bool {
 		at := trap.point
