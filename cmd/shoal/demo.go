@@ -71,6 +71,7 @@ needs nothing installed and leaves nothing behind.`,
 	addFileFlags(flags, &d.reading)
 	addEngineFlags(flags, &d.config.Engine)
 	addContentFlags(flags, &d.config.Engine)
+	addContentFlags(flags, &d.config.Engine)
 	addLogFlags(flags, &logs, "warn")
 	return cmd
 }
