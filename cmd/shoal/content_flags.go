@@ -54,10 +54,9 @@ func (c *contentOptions) addFlags(flags *pflag.FlagSet, settings *engine.Setting
 // resolve refuses flags that would do nothing, and completes the settings.
 func (c *contentOptions) resolve(flags *pflag.FlagSet, settings *engine.Settings, edgesPath string) error {
 	settings.Content = c.path != "" || c.inline
-	paperFlags := []string{"alpha", "similarity", "estimate", "normalize", "hops", "exact-search"}
-	unused, needs := paperFlags, "--fusion paper"
+	unused, needs := []string{"alpha", "similarity", "estimate", "normalize", "hops", "exact-search"}, "--fusion paper"
 	if !settings.Content {
-		unused, needs = append(paperFlags, "fusion", "neighbors", "top-terms", "content-weight"), "--content FILE or --text"
+		unused, needs = append(unused, "fusion", "neighbors", "top-terms", "content-weight"), "--content FILE or --text"
 	} else if c.byPaper {
 		unused, needs = []string{"content-weight"}, "--fusion weighted"
 	}

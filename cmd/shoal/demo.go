@@ -71,7 +71,6 @@ needs nothing installed and leaves nothing behind.`,
 	addFileFlags(flags, &d.reading)
 	addEngineFlags(flags, &d.config.Engine)
 	addContentFlags(flags, &d.config.Engine)
-	addContentFlags(flags, &d.config.Engine)
 	addLogFlags(flags, &logs, "warn")
 	return cmd
 }

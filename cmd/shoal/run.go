@@ -57,7 +57,6 @@ many workers as you like, each with a data directory of its own.`,
 	addInputFlags(flags, &config.Input)
 	addEngineFlags(flags, &config.Engine)
 	addContentFlags(flags, &config.Engine)
-	addContentFlags(flags, &config.Engine)
 	addWorkerFlags(flags, &config)
 	addLogFlags(flags, &logs, "info")
 	return cmd
