@@ -28,14 +28,14 @@ func classifyOpenError(err error) error {
 
 const emptyIt = "empty it with 'shoal reset --local --data-dir DIR', and the worker rebuilds it from the state topic"
 
-func (s *Store) explain(err error) error {
+func explain(dir string, err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
-		return fmt.Errorf("the disk of the data directory %s is full: make room and start the worker again; nothing is lost (%w)", s.dir, err)
+		return fmt.Errorf("the disk of the data directory %s is full: make room and start the worker again; nothing is lost (%w)", dir, err)
 	case pebble.IsCorruptionError(err) && !errors.Is(err, ErrCorrupt):
 		err = fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
-	return fmt.Errorf("data directory %s: %w", s.dir, err)
+	return fmt.Errorf("data directory %s: %w", dir, err)
 }
 
 // watcher turns what Pebble would log, retry for ever or exit on into the
@@ -60,6 +60,9 @@ func (w watcher) Fatalf(format string, args ...any) {
 	w.halt()
 	select {}
 }
+
+// diskFull comes before Pebble sees the error, on some of which it would panic.
+func (w watcher) diskFull() { w.Fatalf("%v", syscall.ENOSPC) }
 
 func (w watcher) background(err error) {
 	if pebble.IsCorruptionError(err) {
@@ -97,7 +100,7 @@ func unlessHalted[T any](s *Store, call func() (T, error)) (none T, _ error) {
 		return none, s.Err()
 	case result := <-done:
 		if result.err != nil {
-			return none, s.explain(result.err)
+			return none, explain(s.dir, result.err)
 		}
 		return result.value, nil
 	}

@@ -65,11 +65,15 @@ func open(files vfs.FS, dir string) (*Store, error) {
 
 func lockDirectory(files vfs.FS, dir string) (io.Closer, error) {
 	if err := files.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the data directory: %w", err)
+		return nil, explain(dir, err)
+	}
+	// A new directory has to survive a power loss too, where its parent allows.
+	if parent, err := files.OpenDir(files.PathDir(dir)); err == nil {
+		_, _ = parent.Sync(), parent.Close()
 	}
 	lock, err := files.Lock(files.PathJoin(dir, lockFile))
 	if _, unopened := errors.AsType[*fs.PathError](err); unopened || errors.Is(err, syscall.ENOSPC) {
-		return nil, fmt.Errorf("write to the data directory: %w", err)
+		return nil, explain(dir, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("the data directory %s is in use: stop the worker that has it, or give each its own --data-dir", dir)
 	}
@@ -79,9 +83,9 @@ func lockDirectory(files vfs.FS, dir string) (io.Closer, error) {
 func (s *Store) openPebble(readOnly bool) error {
 	health, fail := context.WithCancelCause(context.Background())
 	halted, halt := context.WithCancel(context.Background())
-	watch := watcher{func(err error) { fail(s.explain(err)) }, halt}
+	watch := watcher{func(err error) { fail(explain(s.dir, err)) }, halt}
 	options := &pebble.Options{
-		FS:                 s.fs,
+		FS:                 vfs.OnDiskFull(s.fs, watch.diskFull),
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		ReadOnly:           readOnly,
 		DisableWAL:         true,
@@ -182,7 +186,7 @@ func (s *Store) SetAside() error {
 	aside := s.fs.PathJoin(s.dir, corruptDir)
 	s.closePebble()
 	if err := errors.Join(s.fs.RemoveAll(aside), s.fs.Rename(s.fs.PathJoin(s.dir, pebbleDir), aside)); err != nil {
-		return s.explain(err)
+		return explain(s.dir, err)
 	}
 	return s.openPebble(false)
 }

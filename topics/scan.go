@@ -2,11 +2,14 @@ package topics
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // fetchBytes bounds a fetch. Brokers count compressed bytes, so it is low.
@@ -31,7 +34,7 @@ func ReadCommitted() []kgo.Opt {
 //
 // The options say how to reach the brokers.
 func Scan(ctx context.Context, connect []kgo.Opt, ends Offsets, visit func(*kgo.Record) error) (Offsets, error) {
-	client, err := kgo.NewClient(slices.Concat(ReadCommitted(), connect)...)
+	client, err := kgo.NewClient(slices.Concat(ReadCommitted(), connect, []kgo.Opt{kgo.FetchMaxWait(scanSilence / 2)})...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +44,12 @@ func Scan(ctx context.Context, connect []kgo.Opt, ends Offsets, visit func(*kgo.
 		return nil, err
 	}
 	for len(scan.open) > 0 {
-		fetches := client.PollFetches(ctx)
-		if err := FetchError(fetches); err != nil {
+		brief, cancel := context.WithTimeout(ctx, scanSilence)
+		fetches := client.PollFetches(brief)
+		cancel()
+		if err := FetchError(fetches); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			scan.closeExhausted(ctx, client)
+		} else if err != nil {
 			return nil, err
 		}
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
@@ -82,7 +89,7 @@ func (s *scan) assign(ctx context.Context, client *kgo.Client) error {
 	}
 	for origin, end := range s.ends {
 		if starts[origin] < end {
-			s.open[partition{origin.Topic, origin.Partition}] = origin
+			s.open[partition{origin.Topic, origin.Partition}], s.reached[origin] = origin, starts[origin]
 			assigned[origin.Topic][origin.Partition] = kgo.NewOffset().AtStart()
 		}
 	}
@@ -99,14 +106,54 @@ func (s *scan) take(record *kgo.Record, stable int64) error {
 		return nil
 	}
 	marker := record.Attrs.IsControl()
+	s.reached[origin] = record.Offset + 1
 	if record.Offset+1 >= max(s.ends[origin], stable) && (marker || !record.Attrs.IsTransactional()) {
-		s.reached[origin] = record.Offset + 1
 		delete(s.open, where)
 	}
 	if marker {
 		return nil
 	}
 	return s.visit(record)
+}
+
+// scanSilence is how long a scan waits for a record before it asks whether any is left.
+const scanSilence = time.Second
+
+// closeExhausted ends the partitions whose last offsets hold nothing to read:
+// a marker that compaction has removed, or aborted records. The client keeps
+// such a fetch to itself, so it is repeated by hand.
+func (s *scan) closeExhausted(ctx context.Context, client *kgo.Client) {
+	for where, origin := range s.open {
+		fetched, ok := fetchOnce(ctx, client, origin, s.reached[origin])
+		if !ok || fetched.LastStableOffset < s.ends[origin] {
+			continue
+		}
+		options := kgo.ProcessFetchPartitionOpts{Offset: s.reached[origin], IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true}
+		left, next := kgo.ProcessFetchPartition(options, fetched, kgo.DefaultDecompressor(), nil)
+		if left.Err == nil && len(left.Records) == 0 && (len(fetched.RecordBatches) == 0 || next >= s.ends[origin]) {
+			s.reached[origin] = max(next, s.ends[origin])
+			delete(s.open, where)
+		}
+	}
+}
+
+func fetchOnce(ctx context.Context, client *kgo.Client, origin Origin, offset int64) (*kmsg.FetchResponseTopicPartition, bool) {
+	leader, _, err := client.PartitionLeader(origin.Topic, origin.Partition)
+	if err != nil || leader < 0 {
+		return nil, false
+	}
+	wanted := kmsg.NewFetchRequestTopicPartition()
+	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = origin.Partition, offset, fetchBytes
+	request := kmsg.NewPtrFetchRequest()
+	request.IsolationLevel = 1 // read committed
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: origin.Topic, TopicID: origin.ID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+	response, err := request.RequestWith(ctx, client.Broker(int(leader)))
+	// A broker that throttles a client answers with nothing.
+	if err != nil || response.ThrottleMillis > 0 || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		return nil, false
+	}
+	fetched := &response.Topics[0].Partitions[0]
+	return fetched, fetched.ErrorCode == 0
 }
 
 // FetchError returns the first error of a poll, with its topic and partition.

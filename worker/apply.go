@@ -19,6 +19,13 @@ type lane struct {
 	from     int64
 	admitted bool
 	time     int64 // of the last event applied
+	turns    int
+}
+
+// earlier orders lanes by time. Those that tie, as in a burst without times of
+// its own, alternate.
+func earlier(a, b *lane) int {
+	return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.turns, b.turns))
 }
 
 // apply hands what is new in a round's blocks to the engines, and reports
@@ -39,13 +46,14 @@ func (o *owner) apply(ctx context.Context, records []*kgo.Record) (stepped bool,
 	ends, _ := topics.EndOffsets(brief, o.w.admin, o.w.config.Inputs...)
 	cancel()
 
-	turn := max(128, 16*len(ends)) // events; choosing a lane and the time takes a look at each origin
-	for len(lanes) > 0 {
+	// Each turn takes a look at every origin, so turns grow longer as a round does.
+	longest := max(128, 16*len(ends))
+	for turn := 0; len(lanes) > 0; turn++ {
 		if ctx.Err() != nil {
 			return false, context.Cause(ctx)
 		}
-		next := slices.MinFunc(lanes, func(a, b *lane) int { return cmp.Compare(a.time, b.time) })
-		steppedNow, err := o.takeTurn(next, turn)
+		next := slices.MinFunc(lanes, earlier)
+		steppedNow, err := o.takeTurn(next, min(4+turn*longest/2048, longest))
 		if err != nil {
 			return false, err
 		}
@@ -80,6 +88,7 @@ func sortIntoLanes(records []*kgo.Record) (lanes []*lane, _ error) {
 // takeTurn applies about so many events of a lane's first block.
 func (o *owner) takeTurn(l *lane, events int) (stepped bool, err error) {
 	block := l.blocks[0]
+	l.turns++
 	if !l.admitted {
 		if l.from, err = o.admit(block); err != nil {
 			return false, err

@@ -37,6 +37,9 @@ type Config struct {
 	CommitInterval     time.Duration
 	SessionTimeout     time.Duration
 	TransactionTimeout time.Duration
+
+	// maxBatchBytes is the most that an input batch may decompress to.
+	maxBatchBytes int
 }
 
 // DefaultConfig returns the settings that apply without flags.
@@ -51,6 +54,7 @@ func DefaultConfig() Config {
 		CommitInterval:     100 * time.Millisecond,
 		SessionTimeout:     10 * time.Second,
 		TransactionTimeout: time.Minute,
+		maxBatchBytes:      128 << 20,
 	}
 }
 

@@ -12,8 +12,6 @@ import (
 // Brokers limit a fetch by its compressed size, which says little of the memory
 // that it takes. These limit what it is decompressed to.
 const (
-	// maxBatchBytes is the most for one batch. A larger one is rejected.
-	maxBatchBytes = 128 << 20
 	// partitionBytes ends a partition's part in a fetch, and pollBytes the whole fetch.
 	partitionBytes = 4 << 20
 	pollBytes      = 24 << 20
@@ -34,7 +32,7 @@ type fetchMemory struct {
 	ratio atomic.Int64
 }
 
-func newFetchMemory() (*fetchMemory, error) {
+func newFetchMemory(maxBatchBytes int) (*fetchMemory, error) {
 	m := &fetchMemory{}
 	// Only a client can make a decompressor with a limit. This one never connects.
 	maker, err := kgo.NewClient(kgo.MaxDecompressBatchBytes(maxBatchBytes), kgo.WithPools(m), kgo.DisableClientMetrics())

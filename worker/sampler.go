@@ -59,7 +59,7 @@ func (w *Worker) sample(ctx context.Context) error {
 	sendCtx, stopSending := outlast(ctx)
 	defer stopSending()
 	defer stop()
-	memory, err := newFetchMemory()
+	memory, err := newFetchMemory(w.config.maxBatchBytes)
 	if err != nil {
 		return fatal(err)
 	}
@@ -187,7 +187,7 @@ func (s *sampler) skipBatch(from *source, batch *kgo.ErrDecompressTooLarge) {
 	r := <-s.readers
 	r.reject(from, &kgo.Record{Topic: from.Topic, Partition: from.Partition, Offset: batch.Offset}, &input.Rejection{
 		Reason:  input.ReasonLimit,
-		Message: fmt.Sprintf("the batch of offsets %d to %d decompresses to more than %d MiB", batch.Offset, batch.NextOffset-1, maxBatchBytes>>20),
+		Message: fmt.Sprintf("the batch of offsets %d to %d decompresses to more than %d MiB", batch.Offset, batch.NextOffset-1, s.w.config.maxBatchBytes>>20),
 	})
 	r.tally.records++
 	s.notices.add(r.takeTally(s.w.metrics))

@@ -77,13 +77,14 @@ const (
 	// purgeEvery bounds how long the store's files keep what was deleted or
 	// overwritten, and partitions that the worker has lost.
 	purgeEvery = time.Hour
+	firstPurge = 10 * time.Minute
 	// slackBytes is the waste that is never worth a compaction.
 	slackBytes = 1 << 20
 )
 
 // tendStore makes the store's writes durable and keeps its size near the live state's.
 func (w *Worker) tendStore(ctx context.Context) error {
-	purgedAt := time.Now()
+	purgeAt := time.Now().Add(firstPurge)
 	var unowned int64
 	for {
 		select {
@@ -93,9 +94,9 @@ func (w *Worker) tendStore(ctx context.Context) error {
 			return fatal(w.store.Err())
 		case <-time.After(flushEvery):
 		}
-		purge := time.Since(purgedAt) >= purgeEvery
+		purge := time.Now().After(purgeAt)
 		if purge {
-			purgedAt = time.Now()
+			purgeAt = time.Now().Add(purgeEvery)
 		}
 		var err error
 		if unowned, err = w.tidyStore(ctx, purge, unowned); err != nil && ctx.Err() == nil {
