@@ -48,7 +48,8 @@ func (w *BlockWriter) Len() int { return len(w.events) }
 // Continues must follow another of its run, and its Text is not kept.
 func (w *BlockWriter) Add(offset int64, e *event.Event) {
 	start := len(w.events)
-	dst, flags := append(w.events, 0), byte(e.Op)
+	w.events = append(w.events, 0) // for the flags
+	dst, flags := w.events, byte(e.Op)
 	if e.Continues {
 		flags |= continuesRun
 	} else {

@@ -73,14 +73,14 @@ func trimmedSet(items []string) (set []string) {
 	return set
 }
 
-// connect returns a client once a broker has answered it. Without extra
-// options, the client's Opts serve to make further clients.
-func (k *kafkaFlags) connect(ctx context.Context, extra ...kgo.Opt) (*kgo.Client, error) {
+// connect returns a client once a broker has answered it. Its Opts serve to
+// make further clients.
+func (k *kafkaFlags) connect(ctx context.Context) (*kgo.Client, error) {
 	options, err := k.options()
 	if err != nil {
 		return nil, err
 	}
-	client, err := kgo.NewClient(append(options, extra...)...)
+	client, err := kgo.NewClient(options...)
 	if err != nil {
 		return nil, fmt.Errorf("--brokers: %w", err)
 	}
