@@ -71,28 +71,33 @@ func typicalWeight(sample []Edge) float64 {
 // are very alike in text: near 0 for random text, and near 1 when the two agree.
 //
 // Chance is the same links with their ends shuffled, and very alike is as alike
-// as the top 2% of those.
+// as the top 2% of those, or more of them where 2% would be too few to count on.
 func (c *Corpus) trust(sample []Edge) float64 {
+	const (
+		leastTail, greatestTail, tailLinks = 0.02, 0.25, 100
+		leastPairs, mostShuffles           = 4096, 8
+		// Text is believed until there are enough links to doubt it.
+		prior = 4
+	)
 	sample = slices.DeleteFunc(sample, func(e Edge) bool { return len(c.Vector(e.A)) == 0 || len(c.Vector(e.B)) == 0 })
-	var linked, shuffled []float32
-	for i, e := range sample {
-		if other := sample[mix(uint64(i))%uint64(len(sample))].B; other != e.A {
-			linked = append(linked, float32(cosine(c.Vector(e.A), c.Vector(e.B))))
-			shuffled = append(shuffled, float32(cosine(c.Vector(e.A), c.Vector(other))))
+	n := len(sample)
+	var shuffled []float32
+	for i := range max(n, min(leastPairs, mostShuffles*n)) {
+		if a, b := sample[i%n].A, sample[mix(uint64(i))%uint64(n)].B; a != b {
+			shuffled = append(shuffled, float32(cosine(c.Vector(a), c.Vector(b))))
 		}
 	}
-	if len(linked) == 0 {
+	if len(shuffled) == 0 {
 		return 1
 	}
-	bar := max(quantile(shuffled, 0.98), math.SmallestNonzeroFloat32)
-	// Text is believed until there are enough links to doubt it.
-	const prior = 4
-	observed, expected := prior, 0
-	for i := range linked {
-		observed += oneIf(linked[i] >= bar)
-		expected += oneIf(shuffled[i] >= bar)
+	tail := min(max(leastTail, tailLinks/float64(n)), greatestTail)
+	bar := max(quantile(shuffled, 1-tail), math.SmallestNonzeroFloat32)
+	below, _ := slices.BinarySearch(shuffled, bar)
+	expected, observed := float64(n)*(1-float64(below)/float64(len(shuffled))), prior
+	for _, e := range sample {
+		observed += oneIf(float32(cosine(c.Vector(e.A), c.Vector(e.B))) >= bar)
 	}
-	chance := float64(expected) / float64(observed)
+	chance := expected / float64(observed)
 	return max(leastTrust, 1-chance*chance)
 }
 

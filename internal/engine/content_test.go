@@ -1,0 +1,286 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
+	"shoal/sampling"
+	"shoal/sampling/codicil"
+)
+
+// textStore is a Sink that keeps the blocks, and counts the bytes it is given.
+type textStore struct {
+	blocks  map[string][]byte
+	written int
+}
+
+func (s *textStore) Put(key string, value []byte) {
+	s.blocks[key], s.written = value, s.written+len(value)
+}
+func (s *textStore) Delete(key string)     { delete(s.blocks, key) }
+func (s *textStore) Member(string, uint64) {}
+
+func (s *textStore) read(key string) ([]byte, bool) {
+	value, found := s.blocks[key]
+	return value, found
+}
+
+var marker = regexp.MustCompile(`marker\d+x`)
+
+// markers returns the words of that form that are anywhere in the store.
+func (s *textStore) markers() map[string]bool {
+	found := map[string]bool{}
+	for _, block := range s.blocks {
+		for _, word := range marker.FindAll(block, -1) {
+			found[string(word)] = true
+		}
+	}
+	return found
+}
+
+type textDriver struct {
+	*Engine
+	store textStore
+	sent  int64
+}
+
+func newTextDriver(adjust func(*Settings)) *textDriver {
+	settings := DefaultSettings()
+	settings.Content, settings.Fusion.Neighbors = true, 5
+	if adjust != nil {
+		adjust(&settings)
+	}
+	return &textDriver{Engine: New(settings, nil), store: textStore{blocks: map[string][]byte{}}}
+}
+
+func (d *textDriver) send(op event.Op, time int64, id, src, dst, text string) {
+	ev := event.Event{Op: op, Time: time, ID: []byte(id), Src: []byte(src), Dst: []byte(dst), Text: []byte(text), Weight: 1}
+	ev.Stamp(sampling.Tagger{}, 0, d.sent, 0)
+	d.sent++
+	d.Apply([]event.Event{ev})
+}
+
+func (d *textDriver) say(src, text string) { d.send(event.Add, d.sent, "", src, "", text) }
+
+func (d *textDriver) members() map[string]uint64 {
+	d.Finish()
+	return maps.Collect(d.Members())
+}
+
+// restart saves, and carries on with what a load gives, which must be the same graph.
+func (d *textDriver) restart(t *testing.T, settings Settings) {
+	d.Save(&d.store)
+	loaded, err := Load(settings, nil, d.store.read)
+	require.NoError(t, err)
+	weights := func(e *Engine) map[[2]codicil.Vertex]float32 {
+		byPair := map[[2]codicil.Vertex]float32{}
+		for _, edge := range e.Fused() {
+			byPair[[2]codicil.Vertex{edge.A, edge.B}] = edge.Weight
+		}
+		return byPair
+	}
+	require.InDeltaMapValues(t, weights(d.Engine), weights(loaded), 1e-4)
+	require.Equal(t, maps.Collect(d.Members()), maps.Collect(loaded.Members()))
+	require.Equal(t, d.Stats().Texts, loaded.Stats().Texts)
+	require.Equal(t, d.content.layer.Backlog() > 0, loaded.content.layer.Backlog() > 0)
+	d.Engine = loaded
+}
+
+func TestTextAloneMakesClusters(t *testing.T) {
+	d := newTextDriver(nil)
+	for i := range 20 {
+		d.say(fmt.Sprint("sailor", i), fmt.Sprint("the #sea boat tide", i%3))
+		d.say(fmt.Sprint("hiker", i), fmt.Sprint("the #hill boot path", i%3))
+	}
+	d.say("hermit", "nobody knows")
+	members := d.members()
+	require.Len(t, members, 40)
+	trades := map[uint64]byte{}
+	for name, id := range members {
+		require.Contains(t, []byte{0, name[0]}, trades[id])
+		trades[id] = name[0]
+	}
+	require.Equal(t, []string{"hermit"}, slices.Collect(d.Loners()))
+}
+
+// The twin knows nothing of arrival order: of each record's versions and removals
+// the latest wins, unless its author was erased since or it is out of the window.
+func TestStoredTextIsWhatTheLatestEventsLeave(t *testing.T) {
+	const events, window, disorder = 1500, 600, 100
+	for seed := range uint64(3) {
+		d := newTextDriver(func(s *Settings) { s.Window = window * time.Microsecond })
+		random := rand.New(rand.NewPCG(seed, 0))
+		type version struct {
+			time      int64
+			src, word string
+		}
+		latest, erased := map[int]version{}, map[string]int64{}
+		for start := int64(1); start < events; start += disorder {
+			for _, offset := range random.Perm(disorder) {
+				now, record := start+int64(offset), random.IntN(300)
+				id, src, next := fmt.Sprint(record), fmt.Sprint("v", record%60), version{}
+				switch kind := random.IntN(20); {
+				case kind == 0:
+					d.send(event.Erase, now, "", src, "", "")
+					erased[src] = max(erased[src], now)
+					continue
+				case kind < 4:
+					d.send(event.RemoveID, now, id, "", "", "")
+				case kind < 6:
+					d.send(event.Add, now, id, src, fmt.Sprint("u", record%7), "")
+				default:
+					next = version{src: src, word: fmt.Sprintf("marker%dx", now)}
+					dst := [2]string{"", fmt.Sprint("u", record%7)}[kind%2]
+					d.send(event.Add, now, id, src, dst, fmt.Sprint(next.word, " topic", record%6))
+				}
+				if next.time = now; now > latest[record].time {
+					latest[record] = next
+				}
+				if random.IntN(70) == 0 {
+					d.restart(t, d.settings)
+				}
+			}
+			d.AdvanceTime(start)
+			d.Finish()
+			d.restart(t, d.settings)
+
+			words, authors := map[string]bool{}, map[string]bool{}
+			for _, v := range latest {
+				if v.word != "" && v.time > erased[v.src] && v.time >= start-window {
+					words[v.word], authors[v.src] = true, true
+				}
+			}
+			require.Equal(t, words, d.store.markers())
+			for edge := range d.Edges() {
+				authors[edge.Src], authors[edge.Dst] = true, true
+			}
+			require.ElementsMatch(t, slices.Collect(maps.Keys(authors)), slices.DeleteFunc(slices.Clone(d.names.list), func(name string) bool { return name == "" }))
+		}
+
+		d.AdvanceTime(events + 2*window)
+		require.Empty(t, d.members())
+		require.Empty(t, d.names.list)
+		require.Zero(t, d.content.layer.Size())
+	}
+}
+
+func TestTextOfADiscardedEdgeCountsAndStaysInBudget(t *testing.T) {
+	d := newTextDriver(func(s *Settings) { s.MaxEdges = 200 })
+	for i := range 3000 {
+		d.send(event.Add, d.sent, "", fmt.Sprint("v", i%500), fmt.Sprint("u", i%7), fmt.Sprintf("marker%dx topic%d", i, i%7))
+		require.LessOrEqual(t, d.content.layer.Size(), textPerEdge*200)
+	}
+	d.Save(&d.store)
+	stats := d.Stats()
+	require.Less(t, stats.Threshold, 0.1)
+	require.EqualValues(t, 3000, stats.Texts+int(stats.EvictedTexts))
+	require.Greater(t, stats.Texts, 10)
+	markers := d.store.markers()
+	require.Len(t, markers, stats.Texts)
+	for i := range stats.Texts {
+		require.Contains(t, markers, fmt.Sprintf("marker%dx", 2999-i))
+	}
+}
+
+func TestACommitCostsWhatChanged(t *testing.T) {
+	d := newTextDriver(nil)
+	for i := range 3000 {
+		d.say(fmt.Sprint("v", i), fmt.Sprint("topic", i%100, " word", i%700))
+	}
+	d.Finish()
+	d.Save(&d.store)
+	whole := d.store.written
+	d.say("v7", "topic8 word9")
+	d.Finish()
+	d.Save(&d.store)
+	require.Less(t, d.store.written-whole, whole/50)
+}
+
+func TestTheLargestTextsFitTheirBlocks(t *testing.T) {
+	d := newTextDriver(nil)
+	var text strings.Builder
+	for i := range codicil.MaxTextTerms + 10 {
+		fmt.Fprintf(&text, "%060d ", i*1e12)
+	}
+	for i := range 9 {
+		d.say(fmt.Sprint("v", i), text.String())
+	}
+	d.restart(t, d.settings)
+	require.Equal(t, codicil.MaxTextTerms, d.Stats().Words)
+	for _, block := range d.store.blocks {
+		require.Less(t, len(block), 900_000)
+	}
+}
+
+func TestAStartWithoutContentKeepsTheStoredText(t *testing.T) {
+	d := newTextDriver(nil)
+	d.say("ada", "sea marker1x")
+	d.say("bo", "sea marker2x")
+	d.say("cy", "sea marker3x")
+	d.restart(t, DefaultSettings())
+	d.say("di", "sea marker4x")
+	d.send(event.Erase, d.sent, "", "cy", "", "")
+	require.Len(t, d.members(), 2)
+	d.Save(&d.store)
+	require.Equal(t, map[string]bool{"marker1x": true, "marker2x": true}, d.store.markers())
+}
+
+func TestWithoutContentTextIsIgnored(t *testing.T) {
+	d := newTextDriver(func(s *Settings) { s.Content = false })
+	d.say("ada", "marker1x")
+	d.Save(&d.store)
+	require.Nil(t, d.content)
+	require.Empty(t, d.store.markers())
+}
+
+func smallTextStore() *textDriver {
+	d := newTextDriver(nil)
+	for i := range 12 {
+		d.send(event.Add, d.sent, fmt.Sprint(i), fmt.Sprint("v", i%9), "hub", fmt.Sprint("the topic", i%2))
+	}
+	d.Save(&d.store)
+	return d
+}
+
+func TestAMissingContentBlockIsAnError(t *testing.T) {
+	for _, key := range []string{"content", "t1", "p0"} {
+		d := smallTextStore()
+		require.Contains(t, d.store.blocks, key)
+		delete(d.store.blocks, key)
+		_, err := Load(d.settings, nil, d.store.read)
+		require.ErrorContains(t, err, key)
+	}
+}
+
+// Whatever loads must also be safe to work with.
+func FuzzContentBlocks(f *testing.F) {
+	keys, saved := []string{"content", "t0", "t1", "p0", "p1"}, smallTextStore()
+	for i, key := range keys {
+		f.Add(uint8(i), saved.store.blocks[key])
+	}
+	f.Fuzz(func(t *testing.T, which uint8, block []byte) {
+		d := newTextDriver(nil)
+		d.store.blocks = maps.Clone(saved.store.blocks)
+		d.store.blocks[keys[int(which)%len(keys)]] = block
+		var err error
+		if d.Engine, err = Load(d.settings, nil, d.store.read); err != nil {
+			return
+		}
+		d.say("v1", "the topic0 again")
+		d.Finish()
+		for i := range 9 {
+			d.send(event.Erase, 1<<63-1, "", fmt.Sprint("v", i), "", "")
+		}
+		d.send(event.Erase, 1<<63-1, "", "hub", "", "")
+		require.Empty(t, d.members())
+	})
+}
