@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -86,8 +87,18 @@ def worker(work: Workspace, broker: Broker, flags: str = "", topic: str | None =
                 process.terminate()
 
 
+@cache
+def warm_up(work: Workspace, broker: Broker) -> None:
+    """A new broker spends its first seconds compiling itself, on the cores that the worker needs."""
+    edges = work.lfr(100_000) / "edges.tsv"
+    for _ in range(2):
+        with worker(work, broker, topic=broker.topic(edges)) as running:
+            running.drain(count_lines(edges))
+
+
 def backlog(work: Workspace, broker: Broker, edges: Path, flags: str = "") -> Sample:
     """Times a worker from its launch until all of a waiting topic has reached committed output."""
+    warm_up(work, broker)
     topic, events = broker.topic(edges), count_lines(edges)
     broker_cpu, began = broker.cpu_meter(), time.perf_counter()
     with worker(work, broker, flags, topic) as running:
@@ -97,6 +108,7 @@ def backlog(work: Workspace, broker: Broker, edges: Path, flags: str = "") -> Sa
 
 
 def steady(work: Workspace, broker: Broker, edges: Path, flags: str) -> Sample:
+    warm_up(work, broker)
     with worker(work, broker, flags) as running:
         running.wait_until(running.ready)
         sample = broker.probe("latency", running.connection[-1], edges, STEADY_RATE)
