@@ -29,5 +29,6 @@ func addFileFlags(flags *pflag.FlagSet, o *input.Options) {
 	flags.StringVar(&o.Decimal, "decimal", "", "decimal mark of weights such as 1,234: `point|comma`")
 	flags.StringVar(&o.FloatIDs, "float-ids", "", "what a vertex such as 12.0 is: `integer|text`")
 	flags.StringVar(&o.Encoding, "encoding", "", "`NAME` of the file's encoding, such as windows-1252 (default: UTF-8, or by byte-order mark)")
+	flags.BoolVar(&o.Bipartite, "bipartite", false, "a table's src and dst are numbered separately: prefix them with left: and right:")
 	flags.BoolVar(&o.SkipBadLines, "skip-bad-lines", false, "count lines that cannot be read and go on, instead of stopping")
 }

@@ -10,17 +10,29 @@ import (
 
 // shape is what a kind of table holds, and what people call its columns.
 type shape struct {
-	first, second []string // names of the two columns that every row has, best first
-	secondField   field
-	optional      map[field][]string
-	hashRows      bool // a line like "#tag 7" is a row, not a doubt
+	pairs       []pair // best first
+	secondField field  // where the second of a pair goes; the first is fieldSrc
+	optional    map[field][]string
+	hashRows    bool // a line like "#tag 7" is a row, not a doubt
 }
 
+// pair is names that go together for the two columns that every row has.
+// Pairing keeps the source in "source,user_id,friend_id" from passing for a vertex.
+type pair struct{ first, second []string }
+
+func namePair(first, second string) pair { return pair{strings.Fields(first), strings.Fields(second)} }
+
 var edgeShape = &shape{
-	first: strings.Fields(`src source from fromnode sourcenode srcnode fromuser sourceuser follower sender author actor
-		origin start head node1 nodea user1 usera vertex1 id1 u user`),
-	second: strings.Fields(`dst target to tonode targetnode dstnode touser targetuser dest destination tgt followee followed
-		following recipient receiver friend end tail node2 nodeb user2 userb vertex2 id2 v item`),
+	pairs: []pair{
+		namePair("src source srcnode sourcenode sourceuser", "dst target dest destination tgt dstnode targetnode targetuser"),
+		namePair("follower", "followee followed following"),
+		namePair("sender", "recipient receiver"),
+		namePair("from fromnode fromuser", "to tonode touser"),
+		namePair("node1 nodea user1 usera vertex1 id1", "node2 nodeb user2 userb vertex2 id2"),
+		namePair("startid", "endid"),
+		namePair("user author actor", "friend"),
+		namePair("u", "v"),
+	},
 	secondField: fieldDst,
 	optional: map[field][]string{
 		fieldTime:   strings.Fields("time timestamp ts unixts unixtime eventtime datetime createdat date tsms"),
@@ -32,18 +44,16 @@ var edgeShape = &shape{
 	},
 }
 
-var vertexNames = strings.Fields("vertex node user account member src author id name")
+const vertexNames = "vertex node user account member src author id name"
 
 var assignmentShape = &shape{
-	first:       vertexNames,
-	second:      strings.Fields("cluster community modularityclass group class partition label category truth"),
+	pairs:       []pair{namePair(vertexNames, "cluster community modularityclass group class partition label category truth")},
 	secondField: fieldDst,
 	hashRows:    true,
 }
 
 var contentShape = &shape{
-	first:       vertexNames,
-	second:      strings.Fields("text content terms words tags bio description body"),
+	pairs:       []pair{namePair(vertexNames, "text content terms words tags bio description body")},
 	secondField: fieldText,
 	hashRows:    true,
 }
@@ -72,35 +82,64 @@ func foldName(name string) string {
 
 // match finds the columns that a row names, if it is a header.
 func (s *shape) match(header [][]byte, chosen renames) columns {
-	names := make([]string, len(header))
-	for i, cell := range header {
-		names[i] = foldName(string(cell))
+	h := headerMatch{columns: noColumns(), chosen: chosen}
+	for _, cell := range header {
+		h.names = append(h.names, foldName(string(cell)))
 	}
-	c := noColumns()
-	claim := func(f field, wanted []string, suffixes ...string) {
-		for _, name := range wanted {
-			for _, suffix := range suffixes {
-				if i := slices.Index(names, foldName(name)+suffix); i >= 0 && c[f] == absent && !slices.Contains(c[:], i) {
-					c[f] = i
-				}
+	for f := range fieldCount {
+		h.claim(f, chosen[f], "")
+	}
+	h.columns = s.matchPair(h)
+	for f := range fieldCount {
+		if chosen[f] == nil {
+			h.claim(f, s.optional[f], "")
+		}
+	}
+	return h.columns
+}
+
+// matchPair takes the best whole pair. Failing that it takes each end, such as
+// "author,recipient", for which there is only one candidate.
+func (s *shape) matchPair(h headerMatch) columns {
+	ends := [2]field{fieldSrc, s.secondField}
+	var candidates [2][]int
+	for _, p := range s.pairs {
+		trial := h
+		for side, names := range [2][]string{p.first, p.second} {
+			if f := ends[side]; h.chosen[f] == nil && trial.claim(f, names, "id", "", "name") {
+				candidates[side] = append(candidates[side], trial.columns[f])
+			}
+		}
+		if s.isComplete(trial.columns) {
+			return trial.columns
+		}
+	}
+	for side, f := range ends {
+		if len(candidates[side]) == 1 {
+			h.columns[f] = candidates[side][0]
+		}
+	}
+	return h.columns
+}
+
+// headerMatch is a header whose columns are being given to fields.
+type headerMatch struct {
+	names   []string
+	chosen  renames
+	columns columns
+}
+
+// claim gives a field the first free column that has a wanted name with one of the suffixes.
+func (h *headerMatch) claim(f field, wanted []string, suffixes ...string) bool {
+	for _, name := range wanted {
+		for _, suffix := range suffixes {
+			if i := slices.Index(h.names, foldName(name)+suffix); i >= 0 && !slices.Contains(h.columns[:], i) {
+				h.columns[f] = i
+				return true
 			}
 		}
 	}
-	for f := range fieldCount {
-		claim(f, chosen[f], "")
-	}
-	for f := range fieldCount {
-		switch {
-		case chosen[f] != nil:
-		case f == fieldSrc:
-			claim(f, s.first, "", "id", "name")
-		case f == s.secondField:
-			claim(f, s.second, "", "id", "name")
-		default:
-			claim(f, s.optional[f], "")
-		}
-	}
-	return c
+	return false
 }
 
 func (s *shape) isComplete(c columns) bool {
@@ -114,7 +153,8 @@ func parseColumns(names []string) (columns, error) {
 		if name = strings.TrimSpace(name); name == "-" || name == "_" || name == "" {
 			continue
 		}
-		f := slices.Index(edgeShape.match([][]byte{[]byte(name)}, renames{}).list(), 0)
+		alone := edgeShape.match([][]byte{[]byte(name)}, renames{})
+		f := slices.Index(alone[:], 0)
 		if f < 0 {
 			return c, fmt.Errorf("--columns: %q is not one of %s, or - for a column to ignore", name, strings.Join(fieldNames[:], ", "))
 		}
@@ -128,8 +168,6 @@ func parseColumns(names []string) (columns, error) {
 	}
 	return c, nil
 }
-
-func (c columns) list() []int { return c[:] }
 
 // describe writes the columns of a row this wide as --columns would take them.
 func (c columns) describe(width int) string {

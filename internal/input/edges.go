@@ -28,6 +28,9 @@ func newEdgeTable(t *table, b *builder, o Options) *edgeTable {
 	return edges
 }
 
+// sides keep the two ID spaces of a bipartite network apart.
+var sides = [...]string{fieldSrc: "left:", fieldDst: "right:"}
+
 // build appends the events of the row that was read last.
 func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 	if len(t.cells) != t.width {
@@ -50,12 +53,12 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 		case f == fieldTime && t.delimiter == ';' && bytes.IndexByte(cell, ',') > 0 && commaSeconds.Match(cell):
 			cell = bytes.Replace(cell, []byte(","), []byte("."), 1)
 		}
+		if t.bipartite && f <= fieldDst && len(cell) > 0 {
+			cell = b.join(sides[f], cell)
+		}
 		if b.values[f] = cell; err != nil {
 			return into, err
 		}
-	}
-	if t.bipartite {
-		b.values[fieldSrc], b.values[fieldDst] = b.join("left:", b.values[fieldSrc]), b.join("right:", b.values[fieldDst])
 	}
 	if t.dynamic && string(b.values[fieldWeight]) == "-1" {
 		return t.removal(into)

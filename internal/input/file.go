@@ -44,8 +44,8 @@ func (f *File) findLayout(o Options) error {
 	switch {
 	case err != nil:
 		return err
-	case (isJSON || f.decoder.mapping != nil) && len(o.Columns) > 0:
-		return errors.New("--columns is for tables; the members of JSON records are named with --field")
+	case (isJSON || f.decoder.mapping != nil) && (len(o.Columns) > 0 || o.Bipartite):
+		return errors.New("--columns and --bipartite are for tables; JSON records are read with --field, --preset or --map")
 	case isJSON || f.decoder.mapping != nil:
 		return nil
 	}
@@ -137,6 +137,7 @@ type Summary struct {
 	Bad    int64 // lines passed over under SkipBadLines
 	// FirstFuture and FirstBad name the line and the cause.
 	FirstFuture, FirstBad string
+	Ignored               string // the header's columns that were not read
 }
 
 // String gives the summary in one line.
@@ -147,6 +148,9 @@ func (s Summary) String() string {
 		count(s.Bad, "bad line", " (first on "+s.FirstBad+")"))
 	if skipped != "" {
 		text += "; skipped " + skipped
+	}
+	if s.Ignored != "" {
+		text += "; ignored the columns " + s.Ignored
 	}
 	return text
 }

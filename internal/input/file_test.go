@@ -66,6 +66,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"grouped header":   "Ends,,Values\n" + clean,
 		"padded title":     "Report,,\n,,\n" + clean,
 		"other names":      "Note,WEIGHT,Target ID,source_id\n\"two\nlines\",2.5,bo,ada\n,,zoë,bo\n",
+		"decoy column":     "source,user_id,friend_id,weight\nweb,ada,bo,2.5\napp,bo,zoë,1\n",
+		"mixed names":      "author,recipient,count\nada,bo,2.5\nbo,zoë,1\n",
 		"all quoted":       `"src","dst","weight"` + "\n" + `"ada", "bo" ,"2.5"` + "\n" + `"bo","zoë",""`,
 		"joined files":     "src,dst,weight\nada,bo,2.5\nsrc,dst,weight\nbo,zoë,1\n",
 		"comment header":   "#source,target,weight\nada,bo,2.5\nbo,zoë,1\n",
@@ -76,6 +78,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		require.NoError(t, err, name)
 		require.Equal(t, []string{"ada>bo w=2.5", "bo>zoë"}, got, name)
 	}
+}
+
+func TestSummaryNamesIgnoredColumns(t *testing.T) {
+	_, summary, err := readAll(t, "testdata/edgelists/gephi-table.csv", Options{})
+	require.NoError(t, err)
+	require.Equal(t, `read 2 events; ignored the columns "Type", "Label"`, summary.String())
 }
 
 func TestFilesWithoutAKnownHeader(t *testing.T) {
@@ -120,6 +128,7 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 		{"1,2\n2,3.0\n3,4.000e+01\n", "line 2", "--float-ids integer", Options{FloatIDs: "integer"}, []string{"1>2", "2>3", "3>40"}},
 		{"9.0072E+15,1\n", "line 1", "--float-ids text", Options{FloatIDs: "text"}, []string{"9.0072E+15>1"}},
 		{"src,dst,Date\na,b,20260301\n", "line 2", "--time-format %Y%m%d", Options{TimeFormat: "%Y%m%d"}, []string{"a>b @-12h0m0s"}},
+		{"user,item,rating\n1,1,5\n", "line 1", "--field src=COLUMN", Options{Fields: []string{"dst=item"}, Bipartite: true}, []string{"left:1>right:1 w=5"}},
 		{"a:b\n", "line 1", "--delimiter", Options{Delimiter: ":"}, []string{"a>b"}},
 	} {
 		path := writeFile(t, "edges", c.content)

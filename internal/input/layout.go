@@ -150,6 +150,7 @@ func (n *sniffer) sniff() (err error) {
 		}
 	}
 	n.numbered = len(n.rows) > 0 && n.areNumbers(n.rows, n.columns[fieldSrc]) && !n.shape.hashRows
+	n.bipartite = n.bipartite || n.options.Bipartite
 	return n.checkDates()
 }
 
@@ -218,6 +219,21 @@ type lineError struct {
 func atLine(line int, err error) error { return &lineError{line, err} }
 func (e *lineError) Error() string     { return fmt.Sprintf("line %d: %v", e.line, e.err) }
 func (e *lineError) Unwrap() error     { return e.err }
+
+// ignored lists the names in the header that no field is read from.
+func (l *layout) ignored() string {
+	var names []string
+	for i, name := range filledCells(l.header, l.delimiter) {
+		if len(name) > 0 && !slices.Contains(l.columns[:], i) {
+			names = append(names, excerpt(name))
+		}
+	}
+	const most = 8
+	if len(names) > most {
+		names = append(names[:most], "...")
+	}
+	return strings.Join(names, ", ")
+}
 
 // describe says how the rows are read, for people.
 func (l *layout) describe() string {

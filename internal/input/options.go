@@ -28,6 +28,7 @@ type Options struct {
 	Decimal      string   // point or comma
 	FloatIDs     string   // integer or text: what a name such as 12.0 is
 	Encoding     string   // a WHATWG name; a byte-order mark overrides it
+	Bipartite    bool     // a table's src and dst are numbered separately
 	SkipBadLines bool
 	// KeepUntimed gives event.NoTime to rows that come before the file's first time.
 	KeepUntimed bool

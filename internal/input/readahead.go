@@ -69,6 +69,9 @@ func (p *parser) run(ctx context.Context, path string, o Options) (err error) {
 	p.flush(ctx)
 	s := &p.summary
 	s.Timed, s.Skips = p.file.timed, p.file.Skipped()
+	if p.file.table != nil {
+		s.Ignored = p.file.table.ignored()
+	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

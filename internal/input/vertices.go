@@ -62,7 +62,7 @@ func newVertexFile(l *lines, s *shape, o Options) (*vertexFile, error) {
 		return f, err
 	}
 	var paths renames
-	paths[fieldSrc], paths[s.secondField] = s.first, s.second
+	paths[fieldSrc], paths[s.secondField] = s.pairs[0].first, s.pairs[0].second
 	f.json = jsonReader{builder: &f.builder, root: newMemberTree(paths)}
 	return f, nil
 }
