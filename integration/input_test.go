@@ -163,6 +163,9 @@ func requireSameUnderEveryCodec(t *testing.T, broker *harness.Broker, producer f
 		harness.Output(t, cmd)
 	}
 	d.CheckEdges(want)
+	if broker.Fake != nil {
+		return // librdkafka takes the embedded broker to lack most codecs, and sends those uncompressed
+	}
 	used := map[string]bool{}
 	for _, record := range broker.Read(d.Topic("edges")) {
 		used[codecs[record.Attrs.CompressionType()]] = true

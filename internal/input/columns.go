@@ -44,7 +44,7 @@ var edgeShape = &shape{
 	},
 }
 
-const vertexNames = "vertex node user account member src author id name"
+const vertexNames = "vertex node user person account member src author id name"
 
 var assignmentShape = &shape{
 	pairs:       []pair{namePair(vertexNames, "cluster community modularityclass group class partition label category truth")},

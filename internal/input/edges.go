@@ -68,13 +68,13 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 
 var (
 	spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)`)
-	floatedInteger   = regexp.MustCompile(`^(\d+\.00?|\d\.\d+[eE]\+?\d+)$`)
+	floatedInteger   = regexp.MustCompile(`^(\d+\.00?|\d\.\d+[eE]\+?\d+|\d[eE]\+\d+)$`)
 )
 
 // mayBeDamaged is the quick test for what undamaged looks for.
 func mayBeDamaged(name []byte) bool {
 	n := len(name)
-	return n > 2 && name[0] <= '9' && (name[0] == '#' || name[1] == '.' || name[n-2] == '.' || name[n-3] == '.')
+	return n > 2 && name[0] <= '9' && (name[0] == '#' || name[1] == '.' || name[2] == '+' || name[n-2] == '.' || name[n-3] == '.')
 }
 
 // undamaged stops at a name that a spreadsheet or a data frame has rewritten.

@@ -1,8 +1,6 @@
 package input
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
@@ -94,7 +91,7 @@ func TestFilesWithoutAKnownHeader(t *testing.T) {
 		"Ada L\tBo K\nBo K\tCy, D\n":    {"Ada L>Bo K", "Bo K>Cy, D"},
 		"a,b\n1,2\n2,3\n":               {"1>2", "2>3"},
 		"u v\nv w\n":                    {"u>v", "v>w"},
-		"ada,bo\nfrom,to\n":             {"ada>bo", "from>to"},
+		"Ends,Ends\nsrc,dst\n1,2\n":     {"1>2"},
 		"My edges\n\n1\t2\n2\t3\n":      {"1>2", "2>3"},
 		"1 2\n2\t3\n3\t4\n#4 5\n":       {"1>2", "2>3", "3>4"},
 		"007,7\n9007199254740993,7\n":   {"007>7", "9007199254740993>7"},
@@ -125,10 +122,11 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 		{"src;dst;weight\na;b;1.234\n", "line 2", "--decimal comma", Options{Decimal: "comma"}, []string{"a>b w=1234"}},
 		{"src,dst,date\na,b,01/03/2026\n", "line 2", "--time-format", Options{TimeFormat: "%d/%m/%Y"}, []string{"a>b @-12h0m0s"}},
 		{"ada,bo\nbo,zo\xeb\n", "line 2", "--encoding windows-1252", Options{Encoding: "windows-1252"}, []string{"ada>bo", "bo>zoë"}},
-		{"1,2\n2,3.0\n3,4.000e+01\n", "line 2", "--float-ids integer", Options{FloatIDs: "integer"}, []string{"1>2", "2>3", "3>40"}},
+		{"1,2\n2,3.0\n3,4.000e+01\n1e+05,1\n", "line 2", "--float-ids integer", Options{FloatIDs: "integer"}, []string{"1>2", "2>3", "3>40", "100000>1"}},
 		{"9.0072E+15,1\n", "line 1", "--float-ids text", Options{FloatIDs: "text"}, []string{"9.0072E+15>1"}},
 		{"src,dst,Date\na,b,20260301\n", "line 2", "--time-format %Y%m%d", Options{TimeFormat: "%Y%m%d"}, []string{"a>b @-12h0m0s"}},
 		{"user,item,rating\n1,1,5\n", "line 1", "--field src=COLUMN", Options{Fields: []string{"dst=item"}, Bipartite: true}, []string{"left:1>right:1 w=5"}},
+		{"ada,bo\nfrom,to\n", "line 2", "--header no", Options{Header: "no"}, []string{"ada>bo", "from>to"}},
 		{"a:b\n", "line 1", "--delimiter", Options{Delimiter: ":"}, []string{"a>b"}},
 	} {
 		path := writeFile(t, "edges", c.content)
@@ -206,17 +204,14 @@ func manyRows(n int) (content string, want []string) {
 
 func TestCompressedFiles(t *testing.T) {
 	content, want := manyRows(10 * batchEvents)
-	var gz bytes.Buffer
-	w := gzip.NewWriter(&gz)
-	_, _ = w.Write([]byte(content))
-	require.NoError(t, w.Close())
-	for name, data := range map[string][]byte{"e.tsv.GZ": gz.Bytes(), "e.zst": zstd.EncodeTo(nil, []byte(content))} {
-		got, summary, err := readAll(t, writeFile(t, name, string(data)), Options{})
+	for _, name := range []string{"e.tsv.GZ", "e.zst"} {
+		data := compress(t, name, content)
+		got, summary, err := readAll(t, writeFile(t, name, data), Options{})
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 		require.False(t, summary.Timed)
 
-		got, _, err = readAll(t, writeFile(t, name, string(data[:len(data)*2/3])), Options{SkipBadLines: true})
+		got, _, err = readAll(t, writeFile(t, name, data[:len(data)*2/3]), Options{SkipBadLines: true})
 		require.ErrorContains(t, err, "cut short")
 		require.Equal(t, want[:len(got)], got, "half a row is no edge")
 	}

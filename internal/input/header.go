@@ -8,41 +8,56 @@ import (
 )
 
 // findHeader looks for a row that names both needed columns. What stands above it is a title.
-func (n *sniffer) findHeader() bool {
+func (n *sniffer) findHeader() (bool, error) {
 	if n.options.Header == "no" {
-		return false
+		return false, nil
 	}
 	for i, row := range n.rows {
 		for _, delimiter := range n.tried {
 			cells := filledCells(row.text, delimiter)
 			found := n.shape.match(cells, n.chosen)
+			if !n.shape.isComplete(found) || !n.splitsLikeRows(i, delimiter, len(cells)) {
+				continue
+			}
 			// "u v" is as likely an edge as a header, unless numbers follow.
-			if n.shape.isComplete(found) && n.heads(i, delimiter, len(cells), found) &&
-				(len(cells[found[fieldSrc]]) > 1 || n.chosen[fieldSrc] != nil || n.endsInNumbers(delimiter)) {
-				n.delimiter, n.columns = delimiter, found
-				n.takeHeader(i)
-				return true
+			if len(cells[found[fieldSrc]]) == 1 && n.chosen[fieldSrc] == nil && !n.endsInNumbers(delimiter) {
+				continue
+			}
+			n.delimiter, n.columns = delimiter, found
+			if n.options.Header == "" && n.hasRowsAbove(i, len(cells)) {
+				return false, atLine(row.index+1, fmt.Errorf("%s looks like a header, but has rows above it: --header yes skips those, --header no reads all", excerpt(row.text)))
+			}
+			n.takeHeader(i)
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// splitsLikeRows tells a header from a title such as "from Ada to Bo".
+func (n *sniffer) splitsLikeRows(i int, delimiter byte, width int) bool {
+	below := n.rows[min(i+1, len(n.rows)-1):]
+	return n.bestDelimiter(below) == delimiter && (delimiter != blanks || commonWidth(below, delimiter) == width)
+}
+
+// hasRowsAbove reports whether what stands right above row i could all be data.
+func (n *sniffer) hasRowsAbove(i, width int) bool {
+	if i == 0 || n.rows[i-1].last+1 < n.rows[i].index {
+		return false
+	}
+	below := n.rows[i+1:]
+	for _, above := range n.rows[:i] {
+		cells := filledCells(above.text, n.delimiter)
+		if len(cells) != width || len(cells[n.columns[fieldSrc]]) == 0 || len(cells[n.columns[n.shape.secondField]]) == 0 {
+			return false
+		}
+		for column, cell := range cells {
+			if !numeric.Match(cell) && len(below) > 0 && n.areNumbers(below, column) {
+				return false
 			}
 		}
 	}
-	return false
-}
-
-// heads reports whether row i can be the header: a title such as "from Ada to Bo"
-// does not split as the rows below do, and a row of data has rows like it above.
-func (n *sniffer) heads(i int, delimiter byte, width int, found columns) bool {
-	below := n.rows[min(i+1, len(n.rows)-1):]
-	if n.bestDelimiter(below) != delimiter || delimiter == blanks && commonWidth(below, delimiter) != width {
-		return false
-	}
-	alike := 0
-	for _, above := range n.rows[:i] {
-		if cells := filledCells(above.text, delimiter); len(cells) == width && len(cells[found[fieldSrc]]) > 0 && len(cells[found[n.shape.secondField]]) > 0 {
-			alike++
-		}
-	}
-	setApart := i > 0 && n.rows[i-1].last+1 < n.rows[i].index
-	return alike == 0 || alike < i || setApart
+	return true
 }
 
 func (n *sniffer) endsInNumbers(delimiter byte) bool {
@@ -79,6 +94,8 @@ func (n *sniffer) withoutKnownHeader() error {
 	switch {
 	case n.hasChosen():
 		return atLine(first.index+1, fmt.Errorf("the header %s lacks a src or dst column: check --field", excerpt(first.text)))
+	case isHeader && n.shape != edgeShape && named == noColumns() && !n.areNumbers(n.rows[top+1:], 0):
+		return atLine(first.index+1, fmt.Errorf("%s may be a header or a row: call the columns %s and %s", excerpt(first.text), n.shape.pairs[0].first[0], n.shape.pairs[0].second[0]))
 	case isHeader && !positional:
 		return atLine(first.index+1, fmt.Errorf("the header %s does not say which columns are the ends of an edge: use --field src=COLUMN --field dst=COLUMN", excerpt(first.text)))
 	case !isHeader && n.options.Header == "" && n.shape == edgeShape && named != noColumns() && n.isWordy(cells):

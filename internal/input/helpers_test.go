@@ -1,12 +1,15 @@
 package input
 
 import (
+	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/event"
@@ -53,6 +56,21 @@ func writeFile(t testing.TB, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
+}
+
+// compress packs content as a file of that name would be.
+func compress(t testing.TB, name, content string) string {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".gz":
+		var packed strings.Builder
+		w := gzip.NewWriter(&packed)
+		_, _ = w.Write([]byte(content))
+		require.NoError(t, w.Close())
+		return packed.String()
+	case ".zst":
+		return string(zstd.EncodeTo(nil, []byte(content)))
+	}
+	return content
 }
 
 func readAll(t testing.TB, path string, o Options) (shown []string, s Summary, err error) {

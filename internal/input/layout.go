@@ -132,8 +132,11 @@ func (n *sniffer) sniff() (err error) {
 		n.columns[fieldSrc], n.columns[n.shape.secondField], n.width = 0, 1, 2
 	case n.format != "":
 		err = n.followBanner()
-	case !n.findHeader():
-		err = n.withoutKnownHeader()
+	default:
+		var found bool
+		if found, err = n.findHeader(); !found && err == nil {
+			err = n.withoutKnownHeader()
+		}
 	}
 	if err != nil {
 		return err

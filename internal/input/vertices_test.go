@@ -36,6 +36,7 @@ func TestReadAssignment(t *testing.T) {
 	}
 	for content, message := range map[string]string{
 		"ada\t1\nbo\t\n":  `line 2: the cluster of "bo" is missing`,
+		"ada NaN\nbo 1":   "line 1: \"ada NaN\" may be a header or a row",
 		"ada 1 2\nbo 1 3": "line 1: 3 cells",
 		`{"cluster":1}`:   "line 1: the vertex is missing",
 	} {
