@@ -86,3 +86,25 @@ func TestZombie(t *testing.T) {
 		successor.Stop()
 	})
 }
+
+// This zombie never gets its partition back, so whatever it manages to commit
+// is left for the checker to find.
+func TestZombieOwnerCannotCommit(t *testing.T) {
+	t.Parallel()
+	d, stream := harness.New(t, "--partitions", "1"), harness.NewStream(1)
+	zombie := d.NewWorker().Intercept().Start().AwaitReady()
+	d.Drain()
+	held := zombie.Proxy.Trap(ownerMoments[0].Point)
+	d.Send(stream.Next(600)...)
+	harness.Await(t, "the first output", held.Sprung)
+	zombie.Signal(syscall.SIGSTOP)
+	zombie.Proxy.Exclude(d.Topic("owners"))
+	d.StartWorker()
+	d.Drain()
+
+	held.Release()
+	zombie.Signal(syscall.SIGCONT)
+	zombie.AwaitLog("gave up a partition")
+	zombie.Stop()
+	d.Check()
+}
