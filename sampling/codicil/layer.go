@@ -84,7 +84,7 @@ type author struct {
 	picks      Vector
 	entries    int32   // distinct terms, summed over posts
 	changed    int32   // terms that came or went since it was indexed
-	lost       int32   // picks that went silent since it picked
+	lost       int32   // picks dropped since it picked
 	round      uint32  // the sweep in which it last picked
 	confidence float32 // how far its terms can single out k vertices
 	stale, due bool
@@ -93,6 +93,9 @@ type author struct {
 const (
 	// refreshShare is the change, in a vertex or the corpus, that calls for new picks.
 	refreshShare = 0.25
+	// estrangement is the cosine to its former self below which a vertex has
+	// changed the subject. Those to whom its cosine fell as far then drop it.
+	estrangement = 0.5
 	// weightTolerance is how far a pick's weight may be off before the graph is told.
 	weightTolerance = 0.1
 )
@@ -161,6 +164,9 @@ func (l *Layer) reweigh(v Vertex) {
 	a := &l.authors[v]
 	l.countPosts(v)
 	vector, squares := l.weigh(l.counted(), l.speakers)
+	if old := l.Vector(v); len(old) > 0 && cosine(old, vector) < estrangement {
+		l.dropPicksOf(v, func(picker Vector) bool { return cosine(picker, vector) < estrangement*cosine(picker, old) })
+	}
 	l.publish(v, vector)
 	// With the soft IDF the squared weights are the terms' information. A vertex
 	// that says only what everyone says would pick at random, so it picks lightly.
@@ -172,22 +178,26 @@ func (l *Layer) reweigh(v Vertex) {
 func (l *Layer) silence(v Vertex) {
 	l.publish(v, nil)
 	l.repick(v, nil)
+	l.dropPicksOf(v, func(Vector) bool { return true })
+	l.authors[v] = author{due: l.authors[v].due}
+	l.host.Release(v)
+}
+
+// dropPicksOf takes v from the picks of those whose vectors it no longer suits.
+func (l *Layer) dropPicksOf(v Vertex, unsuited func(picker Vector) bool) {
 	for _, u := range slices.Collect(l.host.Neighbors(v)) {
-		if int(u) >= len(l.authors) {
+		if int(u) >= len(l.authors) || l.authors[u].picks.at(v) == 0 || !unsuited(l.Vector(u)) {
 			continue
 		}
 		picker := &l.authors[u]
-		if i := picker.picks.seek(v); i < len(picker.picks) && picker.picks[i].Key == v {
-			l.host.Unlink(u, v, picker.picks[i].Weight)
-			picker.picks = slices.Delete(picker.picks, i, i+1)
-			l.host.AuthorChanged(u)
-			if picker.lost++; float64(picker.lost) > refreshShare*float64(len(picker.picks)) {
-				l.makeDue(u)
-			}
+		i := picker.picks.seek(v)
+		l.host.Unlink(u, v, picker.picks[i].Weight)
+		picker.picks = slices.Delete(picker.picks, i, i+1)
+		l.host.AuthorChanged(u)
+		if picker.lost++; float64(picker.lost) > refreshShare*float64(len(picker.picks)) {
+			l.makeDue(u)
 		}
 	}
-	l.authors[v] = author{due: l.authors[v].due}
-	l.host.Release(v)
 }
 
 func (l *Layer) makeDue(v Vertex) {

@@ -159,6 +159,19 @@ func TestEarlyVerticesPickLaterOnes(t *testing.T) {
 	require.Equal(t, "c", keys(l.Author(0).Picks))
 }
 
+func TestAVertexThatChangesTheSubjectIsDropped(t *testing.T) {
+	l, _ := newLayer(t, Fusion{Neighbors: 20}, nil)
+	for v := range Vertex(20) {
+		l.say(v, uint64(v)+1, 0, []string{"the sea boat tide", "the hill boot path"}[v%2]+fmt.Sprint(" ", v))
+	}
+	l.drain()
+	l.Remove(1, 0)
+	l.say(0, 1, 0, "the hill boot path")
+	l.drain()
+	require.Len(t, l.Author(2).Picks, 18)
+	require.Zero(t, l.Author(2).Picks.at(0))
+}
+
 func TestAVertexKeepsOnlyItsLatestTerms(t *testing.T) {
 	l, _ := newLayer(t, Fusion{Neighbors: 1}, nil)
 	for i := range int64(MaxVertexTerms) {
