@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -201,14 +203,32 @@ func TestStreamIsLiveResumesAndEnds(t *testing.T) {
 	require.Equal(t, http.StatusServiceUnavailable, get(t, base+"/clusters").status)
 }
 
+// pipedResponse is a connection with no buffer at all.
+type pipedResponse struct {
+	*httptest.ResponseRecorder
+	pipe io.Writer
+}
+
+func (r pipedResponse) Write(p []byte) (int, error) { return r.pipe.Write(p) }
+
 func TestReaderThatStopsHoldsNothingUp(t *testing.T) {
-	g, base := serveGraph(t)
-	stalled := openStream(t, base+"/changes/stream")
-	// Far more than the sockets between the two can hold.
-	for i := range 20_000 {
-		g.befriend(names(fmt.Sprint(strings.Repeat("x", 500), i, "-"), 2)...)
+	g := newTestGraph("g")
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
+	go func() {
+		writer.CloseWithError(new(Server).streamChanges(pipedResponse{httptest.NewRecorder(), writer}, request, g.View))
+	}()
+	lines := bufio.NewScanner(reader)
+	require.True(t, lines.Scan())
+
+	for i := range 1100 {
+		g.befriend(names(fmt.Sprint("pair", i, "-"), 2)...)
 	}
-	require.Equal(t, "event: gap", stalled("event:"))
+	for lines.Text() != "event: gap" {
+		require.True(t, lines.Scan())
+		require.NotContains(t, lines.Text(), "pair", "changes after a gap must be announced as such")
+	}
 }
 
 func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {

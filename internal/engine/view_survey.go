@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"shoal/cluster"
@@ -13,8 +12,10 @@ import (
 const (
 	// A survey reads the links of about this many members, and stops once it
 	// has read this many links, so that it holds the engine for milliseconds.
-	surveyMembers = 20_000
-	surveyLinks   = 1_000_000
+	surveyMembers = 10_000
+	surveyLinks   = 500_000
+	// Of a celebrity's links it reads no more than these, evenly spaced.
+	memberLinks = 10_000
 
 	mapLinksPerCluster = 3
 )
@@ -68,7 +69,7 @@ func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
 		leaders := newShortlist(listLength, heavierFirst)
 		var examined []cluster.Vertex
 		var inside, total float64
-		v.examine(v.pick([]ClusterSize{detail.ClusterSize}), func(x cluster.Vertex, links []cluster.Link) {
+		thinned := v.examine(v.pick([]ClusterSize{detail.ClusterSize}), func(x cluster.Vertex, links []cluster.Link) {
 			var own float64
 			for _, link := range links {
 				total += float64(link.Weight)
@@ -80,12 +81,12 @@ func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
 			}
 			inside += own
 			examined = append(examined, x)
-			leaders.offer(cluster.Link{To: x, Weight: float32(min(own, math.MaxFloat32))})
+			leaders.offer(cluster.Link{To: x, Weight: float32(own)})
 		})
 		if total > 0 {
 			detail.Cohesion = shown(inside / total)
 		}
-		detail.Estimated = len(examined) < detail.Size
+		detail.Estimated = thinned || len(examined) < detail.Size
 		detail.Nearest = v.takeTies(float64(detail.Size) / float64(len(examined)))
 		for _, leader := range leaders.sorted() {
 			detail.Leaders = append(detail.Leaders, Member{v.nameOf(leader.To), shown(float64(leader.Weight))})
@@ -134,13 +135,28 @@ func (v *View) pick(clusters []ClusterSize) *panel {
 	return p
 }
 
-func (v *View) examine(p *panel, visit func(cluster.Vertex, []cluster.Link)) {
+// examine visits the panel's members, and reports whether it thinned any one's links.
+func (v *View) examine(p *panel, visit func(cluster.Vertex, []cluster.Link)) (thinned bool) {
 	for b, read := 0, 0; b < journalBuckets && read < surveyLinks; b++ {
 		v.eachLinks(p.buckets[b], func(x cluster.Vertex, links []cluster.Link) {
+			if len(links) > memberLinks {
+				links, thinned = thin(links), true
+			}
 			read += len(links)
 			visit(x, links)
 		})
 	}
+	return thinned
+}
+
+// thin returns memberLinks of the links, weighted to stand for all.
+func thin(links []cluster.Link) []cluster.Link {
+	some, stride := make([]cluster.Link, memberLinks), float64(len(links))/memberLinks
+	for i := range some {
+		some[i] = links[int(float64(i)*stride)]
+		some[i].Weight *= float32(stride)
+	}
+	return some
 }
 
 // Map returns the limit largest clusters and the heaviest links of each.
@@ -150,7 +166,7 @@ func (v *View) Map(ctx context.Context, limit int) (Map, error) {
 		p, n := v.pick(clusters), len(clusters)
 		weights := make([]float64, n*n) // as seen from the row's examined members
 		examined, bestDegree := make([]int, n), make([]int, n)
-		v.examine(p, func(x cluster.Vertex, links []cluster.Link) {
+		thinned := v.examine(p, func(x cluster.Vertex, links []cluster.Link) {
 			i := int(p.rank[v.seats.of(x)]) - 1
 			if examined[i]++; len(links) > bestDegree[i] {
 				p.label[i], bestDegree[i] = x, len(links)
@@ -163,6 +179,7 @@ func (v *View) Map(ctx context.Context, limit int) (Map, error) {
 		})
 
 		m := Map{AsOf: v.asOf(), Total: len(v.seats.byID), Vertices: v.Summary().Vertices, Clusters: make([]MapCluster, n)}
+		m.Estimated = thinned
 		seen := make([]float64, n)
 		for i, c := range clusters {
 			m.Clusters[i] = MapCluster{c, v.nameOf(p.label[i])}

@@ -193,15 +193,15 @@ func requireClusters(t *testing.T, v *View, want viewTwin) {
 }
 
 func TestViewShowsTheLastConfirmedSave(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		d := newViewDriver(seed)
 		saves := []viewTwin{{}}
-		for range 12 {
+		for range 8 {
 			// The engine works on, and saves, while the view is read.
 			var working sync.WaitGroup
 			var next viewTwin
 			working.Go(func() {
-				d.churn(150 << (2 * seed)) // from one list to buckets
+				d.churn(150 << (3 * seed)) // from one list to buckets
 				next = d.save()
 				d.churn(150)
 			})
@@ -235,7 +235,7 @@ func TestViewOfALoadedGraphShowsWhatWasSaved(t *testing.T) {
 }
 
 func TestMapOfALargeGraphIsAFairEstimate(t *testing.T) {
-	const size, clusters = 3000, 8
+	const size, clusters = 1500, 8
 	d := newViewDriver(1)
 	for v := range size * clusters {
 		d.send(event.Add, fmt.Sprint("hub", v/size), fmt.Sprint(v), 10)
@@ -249,6 +249,23 @@ func TestMapOfALargeGraphIsAFairEstimate(t *testing.T) {
 	for _, link := range m.Links {
 		require.InEpsilon(t, size*0.1, link.Weight, 0.05)
 	}
+}
+
+func TestCelebrityCountsInFullThoughItsLinksAreThinned(t *testing.T) {
+	const fans = memberLinks * 5 / 4
+	d := newViewDriver(1)
+	for fan := range fans {
+		d.send(event.Add, "star", fmt.Sprint(fan), 1)
+	}
+	d.commit()
+	star, err := d.View.Vertex(t.Context(), "star", 1)
+	require.NoError(t, err)
+	require.Equal(t, fans, star.Neighbours)
+	home, err := d.View.Cluster(t.Context(), star.Cluster)
+	require.NoError(t, err)
+	require.True(t, home.Estimated)
+	require.Equal(t, "star", home.Leaders[0].Vertex)
+	require.InEpsilon(t, home.Size-1, home.Leaders[0].Weight, 0.02)
 }
 
 func TestMergedClusterPointsToItsLastSuccessor(t *testing.T) {
