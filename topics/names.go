@@ -67,5 +67,8 @@ func (n Name) TransactionalID(partition int32) string {
 // records. It is the one that Java's default partitioner gives the graph's name.
 func PartitionOf(graph string, count int32) int32 {
 	record := kgo.Record{Key: []byte(graph)}
-	return int32(kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(&record, int(count)))
+	return int32(byKey.Partition(&record, int(count)))
 }
+
+// byKey keeps no state for records with a key.
+var byKey = kgo.StickyKeyPartitioner(nil).ForTopic("")

@@ -28,18 +28,17 @@ func earlier(a, b *lane) int {
 	return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.turns, b.turns))
 }
 
-// apply hands what is new in a round's blocks to the engines, and reports
-// whether one of them took a step.
+// apply hands what is new in a round's blocks to the engines.
 //
 // The origins take turns by event time. Otherwise a burst would reach the graph
 // one partition at a time, with edges of its end before others of its start.
-func (o *owner) apply(ctx context.Context, records []*kgo.Record) (stepped bool, _ error) {
+func (o *owner) apply(ctx context.Context, records []*kgo.Record) error {
 	if len(records) == 0 {
-		return false, nil
+		return nil
 	}
 	lanes, err := sortIntoLanes(records)
 	if err != nil {
-		return false, err
+		return err
 	}
 	// Without the ends, time stands still for a round.
 	brief, cancel := context.WithTimeout(ctx, time.Second)
@@ -50,19 +49,18 @@ func (o *owner) apply(ctx context.Context, records []*kgo.Record) (stepped bool,
 	longest := max(128, 16*len(ends))
 	for turn := 0; len(lanes) > 0; turn++ {
 		if ctx.Err() != nil {
-			return false, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
 		next := slices.MinFunc(lanes, earlier)
-		steppedNow, err := o.takeTurn(next, min(4+turn*longest/2048, longest))
-		if err != nil {
-			return false, err
+		if err := o.takeTurn(next, min(4+turn*longest/2048, longest)); err != nil {
+			return err
 		}
-		stepped = stepped || steppedNow
 		o.behind = o.marks.advance(ends) > backlogRecords
 		lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return len(l.blocks) == 0 })
 	}
+	o.emptyQueue()
 	o.position, o.dirty = records[len(records)-1].Offset+1, true
-	return stepped, nil
+	return nil
 }
 
 func sortIntoLanes(records []*kgo.Record) (lanes []*lane, _ error) {
@@ -86,30 +84,27 @@ func sortIntoLanes(records []*kgo.Record) (lanes []*lane, _ error) {
 }
 
 // takeTurn applies about so many events of a lane's first block.
-func (o *owner) takeTurn(l *lane, events int) (stepped bool, err error) {
+func (o *owner) takeTurn(l *lane, events int) (err error) {
 	block := l.blocks[0]
 	l.turns++
 	if !l.admitted {
 		if l.from, err = o.admit(block); err != nil {
-			return false, err
+			return err
 		}
 		l.admitted = true
 	}
 	for events > 0 && !block.Done() {
 		var name []byte
 		if name, o.batch, err = block.Read(o.batch[:0], l.from, events); err != nil {
-			return false, err
+			return err
 		}
 		if len(o.batch) == 0 {
 			continue
 		}
-		g := o.graph(name)
-		stepped = stepped || len(o.batch) >= g.engine.StepRoom()
-		g.advanceTime(o.marks.time)
-		g.engine.Apply(o.batch)
-		g.dirty, events = true, events-len(o.batch)
+		events -= len(o.batch)
 		// The block's clock has ignored stray timestamps, so it caps the events' times.
 		l.time = min(o.batch[len(o.batch)-1].Time, block.Time)
+		o.deliver(o.graph(name), o.batch)
 	}
 	if block.Done() {
 		o.marks.move(block.Origin, block.Next, block.Time)
@@ -117,7 +112,62 @@ func (o *owner) takeTurn(l *lane, events int) (stepped bool, err error) {
 	} else {
 		o.marks.move(block.Origin, l.from, l.time)
 	}
-	return stepped, nil
+	return nil
+}
+
+// With more graphs than fewGraphs, events wait in a queue of up to queueEvents
+// and are applied graph by graph. One at a time, each would find its graph gone
+// from the processor's cache.
+const (
+	fewGraphs   = 16
+	queueEvents = 64 << 10
+)
+
+// queue holds events within a round, while the blocks that they borrow from last.
+type queue struct {
+	events []event.Event
+	graphs []*graph // those with events in it
+}
+
+func (o *owner) deliver(g *graph, events []event.Event) {
+	// Time must not pass events that are still waiting.
+	if len(g.queued) == 0 {
+		g.advanceTime(o.marks.time)
+	}
+	if len(o.graphs) <= fewGraphs {
+		o.applyTo(g, events)
+		return
+	}
+	q := &o.queue
+	if len(g.queued) == 0 {
+		q.graphs = append(q.graphs, g)
+	}
+	for i := range events {
+		g.queued = append(g.queued, int32(len(q.events)+i))
+	}
+	if q.events = append(q.events, events...); len(q.events) >= queueEvents {
+		o.emptyQueue()
+	}
+}
+
+func (o *owner) emptyQueue() {
+	q := &o.queue
+	for _, g := range q.graphs {
+		o.batch = o.batch[:0]
+		for _, i := range g.queued {
+			o.batch = append(o.batch, q.events[i])
+		}
+		o.applyTo(g, o.batch)
+		g.queued = nil
+	}
+	clear(q.events)
+	q.events, q.graphs = q.events[:0], q.graphs[:0]
+}
+
+func (o *owner) applyTo(g *graph, events []event.Event) {
+	o.stepped = o.stepped || len(events) >= g.engine.StepRoom()
+	g.engine.Apply(events)
+	g.dirty, o.applied = true, o.applied+len(events)
 }
 
 // admit returns the first offset of a block that is new.

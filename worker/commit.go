@@ -43,7 +43,7 @@ func (o *owner) commit(ctx context.Context) error {
 	c.progress = topics.Progress{Partition: o.partition, Busy: o.busy, Inputs: o.w.config.Inputs, Marks: marks}
 	c.stateBytes = o.ledger.Bytes()
 
-	o.dirty, o.unsent, o.committedAt = false, 0, time.Now()
+	o.dirty, o.applied, o.unsent, o.committedAt = false, 0, 0, time.Now()
 	if len(c.graphs) > 0 && o.sizesDueAt.IsZero() {
 		o.sizesDueAt = time.Now().Add(idleRound)
 	}

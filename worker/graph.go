@@ -16,6 +16,8 @@ type graph struct {
 	// time and limit are the last that the engine was told.
 	time  int64
 	limit int
+	// queued holds the positions of its events in the owner's queue.
+	queued []int32
 
 	dirty   bool
 	changes list[encodedChange]

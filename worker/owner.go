@@ -25,13 +25,16 @@ type owner struct {
 	position int64 // the next offset in the sampled topic
 	ledger   state.Ledger
 	batch    []event.Event
+	queue    queue
 
 	// dirty is set when there is something to commit, and busy while an engine has work.
 	dirty, busy bool
 	// behind is set while the input has a backlog.
 	behind bool
-	// unsent counts the changes and their members since the last commit.
-	unsent               int
+	// stepped is set if an engine has taken a step in this round.
+	stepped bool
+	// Since the last commit: the events applied, and the changes with their members.
+	applied, unsent      int
 	roundAt, committedAt time.Time
 	// sizesDueAt is when cluster sizes are next counted, or zero if none changed.
 	sizesDueAt time.Time
@@ -45,8 +48,10 @@ type owner struct {
 const (
 	// roundBytes ends the gathering of blocks early.
 	roundBytes = 4 << 20
-	// backlogRecords is the lag at which throughput counts for more than latency.
+	// Throughput counts for more than latency at a lag of backlogRecords, unless
+	// the owner's part in it is small: fewer than backlogEvents since its last commit.
 	backlogRecords = 100_000
+	backlogEvents  = 10_000
 	// maxUnsent bounds a commit, and the memory that it waits in.
 	maxUnsent = 400_000
 	// idleRound is how often an owner without input looks at its graphs.
@@ -128,11 +133,11 @@ func (o *owner) gather(ctx context.Context) (records []*kgo.Record, _ error) {
 func (o *owner) round(ctx context.Context, records []*kgo.Record) error {
 	o.roundAt = time.Now()
 	interval := o.w.config.CommitInterval
-	stepped, err := o.apply(ctx, records)
-	if err != nil {
+	o.stepped = false
+	if err := o.apply(ctx, records); err != nil {
 		return err
 	}
-	if o.behind && !o.overdue(stepped) && (len(records) > 0 || o.dirty) {
+	if o.behind && o.applied >= backlogEvents && !o.overdue() {
 		return nil
 	}
 	// Deferred work gets a little of a round that had input, and all of one that had none.
@@ -152,9 +157,9 @@ func (o *owner) round(ctx context.Context, records []*kgo.Record) error {
 
 // overdue reports whether a commit is due in spite of a backlog. It comes
 // sooner just after a step, for a commit ends the step that it interrupts.
-func (o *owner) overdue(stepped bool) bool {
+func (o *owner) overdue() bool {
 	limit := o.w.config.backlogInterval()
-	if !stepped {
+	if !o.stepped {
 		limit *= 3
 	}
 	return o.unsent >= maxUnsent || time.Since(o.committedAt) >= limit

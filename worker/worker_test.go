@@ -102,6 +102,25 @@ func TestWorkerWideLimitCutsTheLargeGraphsOnly(t *testing.T) {
 	}
 }
 
+func TestInterleavedGraphsKeepTheOrderOfTheirEvents(t *testing.T) {
+	r := newRig(t)
+	const graphs = 4 * fewGraphs
+	// The times tie, so only the order says that each graph is left with three edges.
+	var values []string
+	for _, fields := range []string{`"src":1,"dst":[2,3]`, `"op":"remove","src":1,"dst":2`, `"src":1,"dst":[2,4]`} {
+		for graph := range graphs {
+			values = append(values, fmt.Sprintf(`{%s,"graph":"g%d"%s}`, fields, graph, at(0)))
+		}
+	}
+	r.send(0, values...)
+	r.start()
+	statuses := r.drain()
+	require.Len(t, statuses, graphs)
+	for _, graph := range statuses {
+		require.EqualValues(t, 3, graph.Retained, graph.Name)
+	}
+}
+
 func TestStoreIsCompactedAndForgetsLostPartitions(t *testing.T) {
 	r := newRig(t)
 	r.start()
