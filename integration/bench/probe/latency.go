@@ -45,6 +45,9 @@ func latency(ctx context.Context, brokers string, args []string) (figures, error
 	}
 	defer client.Close()
 
+	if err := greet(ctx, client); err != nil {
+		return nil, err
+	}
 	perTick, events := rate/int(time.Second/tick), bytes.Count(edges, []byte("\n"))
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -59,6 +62,14 @@ func latency(ctx context.Context, brokers string, args []string) (figures, error
 		"p50": quantileMillis(delays, 0.5), "p99": quantileMillis(delays, 0.99), "max": quantileMillis(delays, 1),
 		"p99_last_quarter": quantileMillis(delays[len(delays)*3/4:], 0.99),
 	}, nil
+}
+
+// greet sends one edge through, so that the clock starts with every connection made.
+func greet(ctx context.Context, client *kgo.Client) error {
+	if err := client.ProduceSync(ctx, edgeRecord([]byte("hello\tworld"))).FirstErr(); err != nil {
+		return err
+	}
+	return client.PollFetches(ctx).Err()
 }
 
 func due(began time.Time, marker int) time.Time { return began.Add(time.Duration(marker) * tick) }
