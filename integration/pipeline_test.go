@@ -10,8 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"shoal/integration/internal/harness"
+	"shoal/sampling"
 )
 
 // requirePlantedGroups requires that clusters are the groups of a harness.Stream.
@@ -184,4 +186,58 @@ func TestThousandsOfGraphsSpreadOverWorkers(t *testing.T) {
 		worker.AwaitMetric("shoal_worker_graphs", func(graphs float64) bool { return graphs > 500 && graphs < 1500 })
 	}
 	d.Check()
+}
+
+// Samplers discard by a threshold that is out of date, and the owner dies
+// while re-sampling. The sample must still be the one that the tags define.
+func TestSampleIsExactThroughCrashesAndDeadEdgesStayDead(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t, "--min-threshold", "1", "--max-edges", "1000")
+	worker := d.NewWorker().Intercept().Start().AwaitReady()
+	var sent []harness.Record
+	for _, meanwhile := range []func(){func() {}, worker.Wipe, func() {}} {
+		d.Drain()
+		committing := worker.Proxy.Trap(harness.Point{Key: kmsg.EndTxn, Answered: true})
+		var values []string
+		for range 3000 {
+			n := len(sent)
+			sent = append(sent, harness.Record{Src: fmt.Sprint("a", n%100), Dst: harness.Names{fmt.Sprint("b", n/100)}, ID: fmt.Sprint(n)})
+			values = append(values, sent[n].String())
+		}
+		d.Send(values...)
+		harness.Await(t, "a commit", committing.Sprung)
+		worker.Kill()
+		meanwhile()
+		worker.Start()
+	}
+	threshold := sampling.Threshold(d.Drain().Graphs[0].Threshold)
+	want := map[string]harness.Edges{"default": {}}
+	for _, record := range sent {
+		if threshold.Keeps(sampling.Tagger{Seed: 1}.ForKey(sampling.KeyOf([]byte(record.ID)))) {
+			want["default"][harness.Pair{Src: record.Src, Dst: record.Dst[0]}] = 1
+		}
+	}
+	require.InDelta(t, 750, len(want["default"]), 250)
+	d.CheckEdges(want)
+
+	// With room in the budget the threshold rises, which brings nothing back.
+	worker.Flags = []string{"--max-edges", "1000000"}
+	worker.Start()
+	harness.Eventually(t, func() error {
+		values := make([]string, 5000)
+		for i := range values {
+			values[i] = harness.Record{Src: "filler", Dst: harness.Names{fmt.Sprint(i)}}.String()
+		}
+		d.Send(values...)
+		if now := d.Drain().Graphs[0].Threshold; now <= float64(threshold) {
+			return fmt.Errorf("the threshold is still %v", now)
+		}
+		return nil
+	})
+	d.Send(`{"op":"erase","src":"filler"}`)
+	d.Drain()
+	worker.Stop()
+	worker.Wipe()
+	worker.Start().AwaitReady()
+	d.CheckEdges(want)
 }
