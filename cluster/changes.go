@@ -1,8 +1,9 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
+
+	"shoal/internal/flat"
 )
 
 // Kind says what a Change did.
@@ -51,17 +52,14 @@ type succession struct {
 
 // publisher holds the scratch space of publish.
 type publisher struct {
-	moves    []move
+	sorter   flat.Sorter[uint32]
+	sorted   []flat.Keyed[uint32] // vertices by old slot, then flows by size
+	routes   []uint64             // new slot and vertex
 	vertices []Vertex
 	flows    []flow
 	slots    []succession // index 0 is nowhere
 	stayers  []Vertex
 	change   Change
-}
-
-type move struct {
-	route  uint64 // old slot, new slot
-	vertex Vertex
 }
 
 // publish works out the step's changes from where each vertex began and ended
@@ -82,7 +80,7 @@ func (g *Graph) publish(emit func(*Change)) {
 		}
 	}
 	for _, v := range g.moved {
-		g.vertices[v].moved = false
+		g.isMoved.Remove(uint32(v))
 	}
 	g.moved = g.moved[:0]
 	for _, s := range p.slots {
@@ -93,29 +91,44 @@ func (g *Graph) publish(emit func(*Change)) {
 
 func (g *Graph) collectFlows() {
 	p := &g.publisher
-	p.moves, p.vertices, p.flows, p.slots = p.moves[:0], p.vertices[:0], p.flows[:0], p.slots[:0]
-	for _, v := range g.moved {
-		x := &g.vertices[v]
-		if x.moved = x.was != g.label[v]; x.moved {
-			p.moves = append(p.moves, move{uint64(x.was)<<32 | uint64(g.label[v]), v})
+	p.sorted, p.vertices, p.flows, p.slots = p.sorted[:0], p.vertices[:0], p.flows[:0], p.slots[:0]
+	for _, v := range g.inOrder(g.moved) {
+		if g.vertices[v].was == g.label[v] {
+			g.isMoved.Remove(uint32(v))
+		} else {
+			p.sorted = append(p.sorted, flat.Keyed[uint32]{Key: g.vertices[v].was, Value: uint32(v)})
 		}
 	}
 	g.options.Pause()
-	slices.SortFunc(p.moves, func(a, b move) int { return cmp.Compare(a.route, b.route) })
+	p.sorted = p.sorter.Sort(p.sorted)
 	g.involve(nowhere)
-	for i, m := range p.moves {
-		if i == 0 || m.route != p.moves[i-1].route {
-			p.flows = append(p.flows, flow{from: g.involve(slot(m.route >> 32)), to: g.involve(slot(m.route)), start: int32(i)})
+	for start, end := 0, 0; start < len(p.sorted); start = end {
+		from := p.sorted[start].Key
+		for p.routes = p.routes[:0]; end < len(p.sorted) && p.sorted[end].Key == from; end++ {
+			v := p.sorted[end].Value
+			p.routes = append(p.routes, uint64(g.label[v])<<32|uint64(v))
 		}
-		f := &p.flows[len(p.flows)-1]
-		f.count++
-		p.slots[f.from].left++
-		p.vertices = append(p.vertices, m.vertex)
+		g.addFlows(g.involve(from), p.routes)
 	}
 	for i, s := range p.slots {
 		if stayed := s.oldSize - s.left; stayed > 0 {
 			p.flows = append(p.flows, flow{from: int32(i), to: int32(i), count: stayed, start: -1})
 		}
+	}
+	g.options.Pause()
+}
+
+// addFlows groups the vertices that left one slot by where they went.
+func (g *Graph) addFlows(from int32, moves []uint64) {
+	p := &g.publisher
+	slices.Sort(moves)
+	p.slots[from].left = int32(len(moves))
+	for i, m := range moves {
+		if i == 0 || m>>32 != moves[i-1]>>32 {
+			p.flows = append(p.flows, flow{from: from, to: g.involve(slot(m >> 32)), start: int32(len(p.vertices))})
+		}
+		p.flows[len(p.flows)-1].count++
+		p.vertices = append(p.vertices, Vertex(m))
 	}
 	g.options.Pause()
 }
@@ -129,18 +142,13 @@ func (g *Graph) involve(s slot) int32 {
 	return c.heir - 1
 }
 
-// passOnIDs lets the largest flows carry their IDs along, the older ID on a tie,
+// passOnIDs lets the largest flows carry their IDs along,
 // and names the kind of every other flow. If a cluster's main body joins a larger
 // one, its ID stays with a remnant of a quarter or more, and else ends in a merge.
 func (p *publisher) passOnIDs() {
-	slices.SortFunc(p.flows, func(a, b flow) int {
-		if a.count != b.count {
-			return int(b.count - a.count)
-		}
-		return cmp.Or(cmp.Compare(p.slots[a.from].oldID, p.slots[b.from].oldID), cmp.Compare(a.start, b.start))
-	})
-	for i := range p.flows {
-		f := &p.flows[i]
+	p.rankFlows()
+	for _, ranked := range p.sorted {
+		f := &p.flows[ranked.Value]
 		from, to := &p.slots[f.from], &p.slots[f.to]
 		switch {
 		case from.slot == nowhere:
@@ -163,6 +171,20 @@ func (p *publisher) passOnIDs() {
 			f.kind = Move
 		}
 	}
+}
+
+// rankFlows lists the flows' indexes in sorted, largest first.
+func (p *publisher) rankFlows() {
+	largest := int32(0)
+	for i := range p.flows {
+		largest = max(largest, p.flows[i].count)
+	}
+	p.sorted = p.sorted[:0]
+	// Those who stayed are listed last, and win ties.
+	for i, f := range slices.Backward(p.flows) {
+		p.sorted = append(p.sorted, flat.Keyed[uint32]{Key: uint32(largest - f.count), Value: uint32(i)})
+	}
+	p.sorted = p.sorter.Sort(p.sorted)
 }
 
 func (g *Graph) emitFlow(f *flow, emit func(*Change)) {
@@ -189,7 +211,7 @@ func (g *Graph) membersOf(f *flow) []Vertex {
 	}
 	p.stayers = p.stayers[:0]
 	for _, v := range g.clusters[p.slots[f.to].slot].members {
-		if !g.vertices[v].moved {
+		if !g.isMoved.Has(uint32(v)) {
 			p.stayers = append(p.stayers, v)
 		}
 	}
@@ -204,7 +226,7 @@ func (g *Graph) Joining(merge *Change) (edges int) {
 		g.label[v] = memberMark
 	}
 	for _, v := range merge.Members {
-		for _, link := range g.vertices[v].links {
+		for _, link := range g.adjacency.of(v) {
 			if g.label[link.To] == home {
 				edges += g.Edges(v, link.To)
 			}

@@ -33,6 +33,8 @@ type Options struct {
 	Patent     bool
 	MergeEdges int
 	Seed       uint64
+	// MaxPending is how many links and unlinks may wait to be carried out together.
+	MaxPending int
 	// Pause, if set, is called between small pieces of a long Settle. It may
 	// read links, but labels are in flux.
 	Pause func()
@@ -47,19 +49,14 @@ type slot = uint32
 const nowhere slot = 0
 
 type vertex struct {
-	links  []Link
 	degree float64
 	seat   uint32 // index in its cluster's members
-	was    slot   // its slot when the step began; valid while moved
-	moved  bool
-	hub    bool // links has an index in Graph.hubs
+	was    slot   // its slot when the step began; valid while in Graph.moved
 }
 
 type cluster struct {
 	members []Vertex
-	dirt    float64 // weight that came, went or moved since the last refinement
-	due     bool    // waiting in Graph.due
-	rooted  bool    // its spanning tree has a root
+	rooted  bool // its spanning tree has a root
 
 	id            ID // as last published
 	publishedSize int32
@@ -79,37 +76,43 @@ type Graph struct {
 	// Indexed by slot.
 	clusters []cluster
 	loads    []load
+	dirt     []float64 // weight that came, went or moved since the last refinement; −Inf while due
 	free     []slot
 
-	hubs    map[Vertex]*flat.Table // neighbour → index in links
-	repeats map[pair]repeat        // only pairs linked more than once
-	between map[pair]int           // edges per pair of slots; the patent method only
+	adjacency adjacency
+	repeats   map[pair]repeat // only pairs linked more than once
+	between   map[pair]int    // edges per pair of slots; the patent method only
 
 	volume   float64 // twice the total weight
-	pairs    int     // distinct linked pairs
+	links    int     // twice the linked pairs
 	placed   int     // vertices in clusters
 	heaviest pair    // the pair seen with the most repeats
 	peak     int     // that many
 
 	objective  objective
 	resolution float64
-	edits      int     // links and unlinks in this step
-	drift      float64 // volume that came or went since the last audit
+	schedule   schedule
 
+	pending  []edit   // not yet carried out
 	restless []Vertex // to be looked at again
-	due      []slot   // to be refined, oldest first
 	orphans  []Vertex // lost their parent
 	loose    []Vertex // outside every tree
 	bare     []Vertex // lost their last link
 	moved    []Vertex // changed slot in this step
+	isMoved  flat.Bits
 	departed []Vertex
 
-	nextID    ID
-	tally     tally
-	region    region
-	publisher publisher
-	random    *rand.Rand
-	warmth    uint32 // receives the loads that only warm the cache
+	nextID ID
+	random *rand.Rand
+
+	// Scratch space.
+	editSorter flat.Sorter[Link]
+	round      []Vertex
+	ordering   flat.Bits
+	tally      tally
+	region     region
+	publisher  publisher
+	warmth     uint32 // receives the loads that only warm the cache
 }
 
 // New returns an empty graph.
@@ -117,8 +120,9 @@ func New(options Options) *Graph {
 	g := &Graph{
 		options:    options,
 		clusters:   make([]cluster, 1),
+		dirt:       make([]float64, 1),
 		loads:      make([]load, 1),
-		hubs:       map[Vertex]*flat.Table{},
+		adjacency:  adjacency{hubs: map[Vertex]*flat.Table{}},
 		repeats:    map[pair]repeat{},
 		resolution: options.Resolution,
 		nextID:     1,
@@ -165,10 +169,10 @@ func (g *Graph) All() iter.Seq2[ID, []Vertex] {
 	}
 }
 
-// Grow makes room for vertices below count.
-func (g *Graph) Grow(count int) {
+func (g *Graph) grow(count int) {
 	if count > len(g.vertices) {
 		g.vertices = flat.Extend(g.vertices, count)
+		g.adjacency.grow(count)
 		g.label = flat.Extend(g.label, count)
 		g.slack = flat.Extend(g.slack, count)
 		g.tree = flat.Extend(g.tree, count)
@@ -183,6 +187,7 @@ func (g *Graph) newSlot() slot {
 	}
 	g.clusters = flat.Extend(g.clusters, len(g.clusters)+1)
 	g.loads = flat.Extend(g.loads, len(g.clusters))
+	g.dirt = flat.Extend(g.dirt, len(g.clusters))
 	return slot(len(g.clusters) - 1)
 }
 
@@ -190,8 +195,8 @@ func (g *Graph) newSlot() slot {
 // Trees and neighbours are the caller's concern.
 func (g *Graph) relabel(v Vertex, to slot) {
 	x, from := &g.vertices[v], g.label[v]
-	if !x.moved {
-		x.moved, x.was = true, from
+	if g.isMoved.Add(uint32(v)) {
+		x.was = from
 		g.moved = append(g.moved, v)
 	}
 	if g.between != nil {
@@ -218,7 +223,7 @@ func (g *Graph) unseat(x *vertex, from slot) {
 	g.loads[from].remove(load{x.degree, 1})
 	g.placed--
 	if len(c.members) == 0 {
-		g.loads[from], c.dirt = load{}, 0
+		g.loads[from], g.dirt[from] = load{}, min(g.dirt[from], 0)
 		g.free = append(g.free, from)
 	}
 }

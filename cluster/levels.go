@@ -85,7 +85,8 @@ func (r *region) sweep(o *objective) (changed bool) {
 				r.tally.add(r.group[a.to], a.weight)
 			}
 		}
-		if best := o.choose(&r.tally, r.groups, from, n.load); best.to != nowhere && best.beats(0) {
+		best := o.choose(&r.tally, r.groups, from, n.load)
+		if best.to != nowhere && best.gain-best.stay > noise*n.volume {
 			r.groups[from].remove(n.load)
 			r.groups[best.to].add(n.load)
 			r.group[i], changed = best.to, true

@@ -2,13 +2,9 @@ package cluster
 
 import "math"
 
-var (
-	// vertexMargin is the lead that a vertex needs to move. It about halves churn.
-	vertexMargin = knob("VM", 0.02)
-	// minSlack is the share of its degree that must change before a vertex is
-	// looked at again, which makes the work constant per edge, even for a hub.
-	minSlack = knob("MS", 0.1)
-)
+// minSlack is the share of its degree that must change before a vertex is
+// looked at again, which makes the work constant per edge, even for a hub.
+const minSlack = 0.1
 
 // warmBatch is how many vertices are pulled into the cache together.
 const warmBatch = 32
@@ -23,21 +19,51 @@ func (g *Graph) press(v Vertex, weight float32) {
 	}
 }
 
-// warmAhead, called for each index of a queue, warms it a batch at a time.
+// warmAhead, called for each index of a queue, warms its links a batch at a time.
 func (g *Graph) warmAhead(queue []Vertex, at int) {
 	if at%warmBatch == 0 {
-		g.options.Pause()
-		g.Warm(queue[at:min(at+warmBatch, len(queue))])
+		g.warmLinks(queue[at:min(at+warmBatch, len(queue))])
 	}
+}
+
+func (g *Graph) warmLinks(batch []Vertex) {
+	g.options.Pause()
+	warmth := g.warmth
+	for _, v := range batch {
+		warmth += g.adjacency.lists[v].length + g.vertices[v].seat
+	}
+	for _, v := range batch {
+		if links := g.adjacency.of(v); len(links) > 0 {
+			warmth += uint32(links[0].To + links[len(links)/3].To + links[len(links)*2/3].To + links[len(links)-1].To)
+		}
+	}
+	g.warmth = warmth
+}
+
+// inOrder sorts a long queue and drops its repeats, so that it walks memory in order.
+func (g *Graph) inOrder(queue []Vertex) []Vertex {
+	if len(queue) < 1024+len(g.vertices)/64 {
+		return queue
+	}
+	for _, v := range queue {
+		g.ordering.Add(uint32(v))
+	}
+	queue = queue[:0]
+	for v, ok := g.ordering.Pop(); ok; v, ok = g.ordering.Pop() {
+		queue = append(queue, Vertex(v))
+	}
+	return queue
 }
 
 // moveVertices looks again at each vertex whose slack has run out.
 func (g *Graph) moveVertices() {
-	for i := 0; i < len(g.restless); i++ {
-		g.warmAhead(g.restless, i)
-		g.revisit(g.restless[i])
+	for len(g.restless) > 0 {
+		g.round, g.restless = g.inOrder(g.restless), g.round[:0]
+		for i, v := range g.round {
+			g.warmAhead(g.round, i)
+			g.revisit(v)
+		}
 	}
-	g.restless = g.restless[:0]
 }
 
 func (g *Graph) revisit(v Vertex) {
@@ -46,18 +72,17 @@ func (g *Graph) revisit(v Vertex) {
 		return
 	}
 	g.tally.fit(len(g.clusters))
-	for _, link := range x.links {
+	for _, link := range g.adjacency.of(v) {
 		g.tally.add(g.label[link.To], link.Weight)
 	}
-	best := g.objective.choose(&g.tally, g.loads, from, load{x.degree, 1})
-	g.slack[v] = float32(max(-best.lead, minSlack*x.degree))
-	if !best.beats(vertexMargin) {
+	to, net := g.objective.decide(&g.tally, g.loads, from, load{x.degree, 1})
+	if g.slack[v] = float32(max(-net, minSlack*x.degree)); net <= 0 {
 		return
 	}
-	if best.to == nowhere {
-		best.to = g.newSlot()
+	if to == nowhere {
+		to = g.newSlot()
 	}
-	g.relabel(v, best.to)
+	g.relabel(v, to)
 	g.announce(v, from)
 }
 
@@ -65,7 +90,7 @@ func (g *Graph) revisit(v Vertex) {
 func (g *Graph) announce(v Vertex, from slot) {
 	g.uproot(v, from)
 	x, to := &g.vertices[v], g.label[v]
-	for _, link := range x.links {
+	for _, link := range g.adjacency.of(v) {
 		switch g.label[link.To] {
 		case to:
 		case from:

@@ -21,10 +21,11 @@ func (l *load) remove(other load) { l.volume -= other.volume; l.size -= other.si
 //
 // which is the patent's merge rule with the count that chance predicts.
 type objective struct {
-	chance  float64 // resolution / 2m
-	price   float64 // per squared member above soft
-	soft    int32
-	maxSize int32
+	chance     float64 // resolution / 2m
+	price      float64 // per squared member above soft
+	meanDegree float64
+	soft       int32
+	maxSize    int32
 }
 
 // cost is what putting a and b together must earn in weight to break even.
@@ -37,40 +38,69 @@ func (o *objective) cost(a, b load) float64 {
 	return cost
 }
 
-// choice is the best place for a vertex or group other than where it is.
+// A move or merge must gain more than a toll on the vertices whose cluster ID it
+// changes, counted in mean degrees. That about halves churn. A split is free:
+// merges made while the graph was sparse turn on an edge or two, and a toll
+// would keep them for ever.
+const (
+	vertexToll = 0.025
+	groupToll  = 0.008
+	// A light vertex counts for at most this many times its own degree, or it could never move.
+	maxTollDegrees = 10
+	// noise is the share of a node's degree below which a gain may be rounding.
+	noise = 1e-9
+)
+
+// choice compares where a vertex or group is with the best other cluster. Both
+// gains are against standing alone.
 type choice struct {
-	to     uint32  // nowhere means on its own
-	lead   float64 // gain over staying; negative if staying is better
-	stakes float64 // its weight to both places
+	to         uint32 // nowhere if no other cluster gains
+	gain, stay float64
 }
 
-// beats reports whether the move clears a margin. The margin is a share of the
-// weight at stake, not of the degree: a split or merge of two dense groups turns
-// on a few edges, and a margin on their degree would freeze early mistakes.
-func (c choice) beats(margin float64) bool { return c.lead > margin*c.stakes+1e-12*c.stakes }
+// upheaval weighs the vertices that get another cluster ID if node goes from one
+// cluster to another. The larger side keeps its ID, so they may be the others.
+func (o *objective) upheaval(node, from, to load) float64 {
+	renamed := min(node.size, from.size-node.size+to.size)
+	return min(float64(renamed)*o.meanDegree, maxTollDegrees*node.volume)
+}
+
+// decide returns the best change for a node, nowhere for standing alone, and its
+// gain after the toll. It is worth making if that is positive.
+func (o *objective) decide(t *tally, loads []load, own uint32, node load) (to uint32, net float64) {
+	c, toll := o.choose(t, loads, own, node), groupToll
+	if node.size == 1 {
+		toll = vertexToll
+	}
+	leaving := -c.stay - noise*node.volume
+	if joining := c.gain - toll*o.upheaval(node, loads[own], loads[c.to]); joining > 0 {
+		return c.to, leaving + joining
+	}
+	return nowhere, leaving
+}
 
 // choose weighs a node's links, summed by cluster in t, and empties t.
 func (o *objective) choose(t *tally, loads []load, own uint32, node load) choice {
 	rest := loads[own]
 	rest.remove(node)
-	inside, stay := t.weight[own], 0.0
+	stay := 0.0
 	if rest.size > 0 {
-		stay = inside - o.cost(node, rest)
+		stay = t.weight[own] - o.cost(node, rest)
 	}
 	t.weight[own] = 0
 	var to uint32
-	var gain, outside float64
+	var gain float64
 	for _, c := range t.keys() {
 		weight := t.weight[c]
 		t.weight[c] = 0
 		if weight > gain && loads[c].size+node.size <= o.maxSize {
 			if g := weight - o.cost(node, loads[c]); g > gain {
-				to, gain, outside = c, g, weight
+				to, gain = c, g
 			}
 		}
 	}
 	t.count = 0
-	return choice{to, gain - stay, inside + outside}
+	return choice{to, gain, stay}
 }
 
 // tally sums positive weights by key and lists the keys it has seen.

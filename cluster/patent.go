@@ -2,10 +2,14 @@ package cluster
 
 import "slices"
 
-// mergeIfJoined counts a new edge between two clusters and merges them if more
-// than MergeEdges now join them and the result fits the cap (claims 4 and 8).
-func (g *Graph) mergeIfJoined(a, b Vertex) {
+// countEdge counts an edge that came or, with a negative weight, went. If more
+// than MergeEdges then join two clusters that fit the cap, they merge (claims 4 and 8).
+func (g *Graph) countEdge(a, b Vertex, weight float32) {
 	small, large := g.label[a], g.label[b]
+	if weight < 0 {
+		g.countBetween(small, large, -1)
+		return
+	}
 	if g.countBetween(small, large, 1) <= g.options.MergeEdges ||
 		int(g.loads[small].size+g.loads[large].size) > g.options.MaxSize {
 		return
@@ -37,7 +41,7 @@ func (g *Graph) countBetween(a, b slot, edges int) int {
 
 // shiftBetween carries the edges of v from one cluster's counts to another's.
 func (g *Graph) shiftBetween(v Vertex, from, to slot) {
-	for _, link := range g.vertices[v].links {
+	for _, link := range g.adjacency.of(v) {
 		edges, other := g.Edges(v, link.To), g.label[link.To]
 		g.countBetween(from, other, -edges)
 		g.countBetween(to, other, edges)

@@ -2,11 +2,11 @@ package cluster
 
 import "shoal/internal/flat"
 
-var (
-	// groupMargin is the lead that a group needs to move, merge or split off.
-	groupMargin = knob("GM", 0.02)
+const (
 	// groupSweeps is how often the nodes of a level choose their group.
-	groupSweeps = int(knob("SW", 2))
+	groupSweeps = 2
+	// maxVisits bounds how often, on average, they choose their home.
+	maxVisits = 8
 )
 
 // region is a copy of one cluster on which a refinement is worked out, in the
@@ -44,8 +44,8 @@ const memberMark = 1 << 31
 func (g *Graph) refine(s slot) int {
 	r := &g.region
 	effort := g.copyRegion(s)
-	for margin := vertexMargin; ; margin = groupMargin {
-		r.rehome(&g.objective, margin)
+	for {
+		r.rehome(&g.objective)
 		groups := r.gather(&g.objective, g.random)
 		if groups == len(r.level.nodes) {
 			break
@@ -71,7 +71,7 @@ func (g *Graph) copyRegion(s slot) (links int) {
 		g.warmAhead(r.members, i)
 		x := &g.vertices[v]
 		n := l.open(load{x.degree, 1}, ownHome)
-		for _, link := range x.links {
+		for _, link := range g.adjacency.of(v) {
 			label := g.label[link.To]
 			if label >= memberMark {
 				l.inner = append(l.inner, arc{label - memberMark, link.Weight})
@@ -83,7 +83,7 @@ func (g *Graph) copyRegion(s slot) (links int) {
 			l.outer = append(l.outer, arc{r.homeOf[label], link.Weight})
 		}
 		l.close(n)
-		links += len(x.links)
+		links += len(g.adjacency.of(v))
 	}
 	for _, v := range r.members {
 		g.label[v] = s
@@ -121,14 +121,14 @@ func (g *Graph) adoptRegion(s slot) {
 }
 
 // rehome moves nodes to better homes until none is left to move.
-func (r *region) rehome(o *objective, margin float64) {
+func (r *region) rehome(o *objective) {
 	l := &r.level
 	r.queued = flat.Reset(r.queued, len(l.nodes))
 	r.order = r.order[:0]
 	for i := range l.nodes {
 		r.order, r.queued[i] = append(r.order, uint32(i)), true
 	}
-	for at := 0; at < len(r.order); at++ {
+	for at := 0; at < min(len(r.order), maxVisits*len(l.nodes)); at++ {
 		i := r.order[at]
 		r.queued[i] = false
 		n, from := &l.nodes[i], l.home[i]
@@ -139,18 +139,18 @@ func (r *region) rehome(o *objective, margin float64) {
 		for _, a := range l.outerOf(n) {
 			r.tally.add(a.to, a.weight)
 		}
-		best := o.choose(&r.tally, r.loads, from, n.load)
-		if !best.beats(margin) {
+		to, net := o.decide(&r.tally, r.loads, from, n.load)
+		if net <= 0 {
 			continue
 		}
-		if best.to == nowhere {
-			best.to = r.newHome(nowhere, load{})
+		if to == nowhere {
+			to = r.newHome(nowhere, load{})
 		}
 		r.loads[from].remove(n.load)
-		r.loads[best.to].add(n.load)
-		l.home[i] = best.to
+		r.loads[to].add(n.load)
+		l.home[i] = to
 		for _, a := range l.innerOf(n) {
-			if !r.queued[a.to] && l.home[a.to] != best.to {
+			if !r.queued[a.to] && l.home[a.to] != to {
 				r.order, r.queued[a.to] = append(r.order, a.to), true
 			}
 		}

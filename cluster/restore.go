@@ -24,19 +24,17 @@ func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)
 	// Old edges must not be taken for news, least of all by the patent's merge rule.
 	g.between = nil
 	relink(g)
+	g.Flush()
 	g.forgetWork()
-	g.edits, g.drift = 0, 0
+	g.schedule.fit(g.links)
 	clear(g.slack)
 	if options.Patent {
 		g.recountBetween()
 	}
-	for s := range g.clusters {
-		g.clusters[s].dirt = 0
-	}
 	for v := range g.vertices {
-		if g.label[v] != nowhere && len(g.vertices[v].links) == 0 {
+		if g.label[v] != nowhere && len(g.adjacency.of(Vertex(v))) == 0 {
 			g.bare = append(g.bare, Vertex(v))
-			g.edits++
+			g.schedule.edits++
 		}
 	}
 	g.enforceCap()
@@ -52,7 +50,7 @@ func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)
 }
 
 func (g *Graph) seatAll(labels []ID) {
-	g.Grow(len(labels))
+	g.grow(len(labels))
 	slots := map[ID]slot{}
 	for v, id := range labels {
 		if id == 0 {
@@ -64,7 +62,7 @@ func (g *Graph) seatAll(labels []ID) {
 			slots[id], g.clusters[s].id = s, id
 		}
 		g.enter(Vertex(v), s)
-		g.vertices[v].moved = false
+		g.isMoved.Remove(uint32(v))
 		g.clusters[s].publishedSize++
 	}
 	g.moved = nil
@@ -73,7 +71,7 @@ func (g *Graph) seatAll(labels []ID) {
 func (g *Graph) recountBetween() {
 	g.between = map[pair]int{}
 	for v := range g.vertices {
-		for _, link := range g.vertices[v].links {
+		for _, link := range g.adjacency.of(Vertex(v)) {
 			if Vertex(v) < link.To {
 				g.countBetween(g.label[v], g.label[link.To], g.Edges(Vertex(v), link.To))
 			}

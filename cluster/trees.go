@@ -36,7 +36,7 @@ func (g *Graph) uproot(v Vertex, from slot) {
 		g.clusters[from].rooted = false
 	}
 	g.loosen(v)
-	for _, link := range g.vertices[v].links {
+	for _, link := range g.adjacency.of(v) {
 		if g.label[link.To] == from && g.tree[link.To].parent == v {
 			g.orphan(link.To)
 		}
@@ -47,6 +47,7 @@ func (g *Graph) uproot(v Vertex, from slot) {
 // be reached from the root splits off, so that each cluster is connected.
 func (g *Graph) mendTrees() {
 	// An orphan that finds a parent of lower rank keeps its whole subtree in place.
+	g.orphans = g.inOrder(g.orphans)
 	for i := 0; i < len(g.orphans); i++ {
 		g.warmAhead(g.orphans, i)
 		v := g.orphans[i]
@@ -60,6 +61,7 @@ func (g *Graph) mendTrees() {
 	}
 	g.orphans = g.orphans[:0]
 
+	g.loose = g.inOrder(g.loose)
 	stranded := g.loose[:0]
 	for i, v := range g.loose {
 		g.warmAhead(g.loose, i)
@@ -96,7 +98,7 @@ func (g *Graph) hang(v Vertex) bool {
 func (g *Graph) lowestNeighbour(v Vertex) (lowest Vertex, rank uint32) {
 	home := g.label[v]
 	lowest, rank = noParent, looseRank
-	for _, link := range g.vertices[v].links {
+	for _, link := range g.adjacency.of(v) {
 		if g.label[link.To] == home && g.tree[link.To].rank < rank {
 			lowest, rank = link.To, g.tree[link.To].rank
 		}
@@ -111,7 +113,7 @@ func (g *Graph) spread(v Vertex) []Vertex {
 	reached := append(g.orphans[:0], v)
 	for i := 0; i < len(reached); i++ {
 		parent := reached[i]
-		for _, link := range g.vertices[parent].links {
+		for _, link := range g.adjacency.of(parent) {
 			if g.label[link.To] == home && g.tree[link.To].rank == looseRank {
 				g.tree[link.To] = branch{parent, g.tree[parent].rank + 1}
 				reached = append(reached, link.To)

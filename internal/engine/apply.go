@@ -13,8 +13,7 @@ const batchSize = 64
 type batch struct {
 	keys   []uint64
 	ends   []cluster.Vertex // two per event, noVertex where the name is not known yet
-	known  []cluster.Vertex
-	warmth uint32 // receives the loads that only warm the cache
+	warmth uint32           // receives the loads that only warm the cache
 }
 
 // Apply takes stamped events, in which no record is cut short, and steps when a step is due.
@@ -56,10 +55,10 @@ func (e *Engine) applyBatch(events []event.Event) {
 	e.holdBudget(2 * len(events))
 }
 
-// lookUp finds the known ends of the edges that the threshold keeps, and warms what linking them will touch.
+// lookUp finds the known ends of the edges that the threshold keeps.
 func (e *Engine) lookUp(events []event.Event) []cluster.Vertex {
 	b, threshold := &e.batch, e.Threshold()
-	b.keys, b.ends, b.known = b.keys[:0], b.ends[:0], b.known[:0]
+	b.keys, b.ends = b.keys[:0], b.ends[:0]
 	for i := range events {
 		if ev := &events[i]; threshold.Keeps(ev.Tag) || ev.Op != event.Add {
 			b.keys = append(b.keys, e.names.keyOf(ev.Src), e.names.keyOf(ev.Dst))
@@ -82,14 +81,9 @@ func (e *Engine) lookUp(events []event.Event) []cluster.Vertex {
 		}
 	}
 	for i := range events {
-		for j, name := range [2][]byte{events[i].Src, events[i].Dst} {
-			end := &b.ends[2*i+j]
-			if *end = e.names.confirm(name, *end); *end != noVertex {
-				b.known = append(b.known, *end)
-			}
-		}
+		b.ends[2*i] = e.names.confirm(events[i].Src, b.ends[2*i])
+		b.ends[2*i+1] = e.names.confirm(events[i].Dst, b.ends[2*i+1])
 	}
-	e.graph.Warm(b.known)
 	return b.ends
 }
 
@@ -132,7 +126,6 @@ func (e *Engine) intern(name []byte, v cluster.Vertex) cluster.Vertex {
 	}
 	if v = e.names.find(name); v == noVertex {
 		v = e.names.add(name)
-		e.graph.Grow(int(v) + 1)
 		e.unsaved.named(v)
 	}
 	return v

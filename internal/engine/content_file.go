@@ -19,6 +19,7 @@ func (e *Engine) AddText(vertex, text []byte) (linked bool) {
 	if !e.erasedSince(vertex, math.MinInt64+1) {
 		e.content.insert(vertex, v, codicil.Post{Time: math.MaxInt64}, text)
 	}
+	e.graph.Flush()
 	return len(e.graph.Links(v)) > 0
 }
 
@@ -28,6 +29,7 @@ func (e *Engine) catchUp() {
 	e.sweep(math.MaxInt)
 	e.content.shed(math.MaxInt)
 	e.content.layer.Index()
+	e.graph.Flush()
 }
 
 // PickAll lets every waiting vertex pick before the clusters next settle, which
@@ -43,6 +45,7 @@ func (e *Engine) PickAll(ctx context.Context, report func(left int)) error {
 
 // Names returns the vertices' names by number. Those of free numbers are empty.
 func (e *Engine) Names() []string {
+	e.graph.Flush()
 	names := make([]string, len(e.names.list))
 	for v, name := range e.names.list {
 		if len(e.graph.Links(cluster.Vertex(v))) > 0 || e.content.holds(cluster.Vertex(v)) {
@@ -68,6 +71,7 @@ func (e *Engine) Backbone(ctx context.Context, paper codicil.Paper) ([]codicil.E
 
 // Fused returns the graph that is clustered: links and picks, summed by pair.
 func (e *Engine) Fused() (edges []codicil.Edge) {
+	e.graph.Flush()
 	for v := range cluster.Vertex(len(e.names.list)) {
 		for _, link := range e.graph.Links(v) {
 			if v < link.To {

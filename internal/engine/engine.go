@@ -94,12 +94,17 @@ func newEngine(settings Settings, emit func(*Change), threshold sampling.Thresho
 	return e
 }
 
+// maxPending bounds the memory of the edges that wait to be linked. They are
+// also held to a twentieth of the budget, since flooding cannot see them.
+const maxPending = 1 << 20
+
 func (e *Engine) clusterOptions() cluster.Options {
 	return cluster.Options{
 		MaxSize:    e.settings.MaxClusterSize,
 		Resolution: e.settings.Resolution,
 		Patent:     e.settings.Patent,
 		MergeEdges: e.settings.MergeEdges,
+		MaxPending: min(e.settings.MaxEdges/20, maxPending),
 		Seed:       e.settings.Seed,
 		Pause:      func() { e.pause() },
 		Relink:     func(a, b cluster.Vertex, was float32) { e.journal.relink(a, b, was) },

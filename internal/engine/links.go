@@ -30,20 +30,8 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 
 // relink puts a loaded sample's edges, and the picks, in the graph.
 func (e *Engine) relink(graph *cluster.Graph) {
-	ends, weights := make([]cluster.Vertex, 0, 2*batchSize), make([]float32, 0, batchSize)
-	flush := func() {
-		graph.Warm(ends)
-		for i, weight := range weights {
-			graph.Link(ends[2*i], ends[2*i+1], weight)
-		}
-		ends, weights = ends[:0], weights[:0]
-	}
 	for edge := range e.sample.All() {
-		ends = append(ends, cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst))
-		if weights = append(weights, edge.Weight); len(weights) == batchSize {
-			flush()
-		}
+		graph.Link(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	}
-	flush()
 	e.content.relink(graph)
 }

@@ -11,10 +11,10 @@ const (
 	// A step is a small share of a small graph, so that a burst cannot hide a
 	// merge. Its share grows with the graph, where small steps cost the most.
 	minStep       = 32
-	maxStep       = 1 << 20
+	maxStep       = 4 << 20
 	minStepShare  = 1.0 / 32
-	maxStepShare  = 1.0 / 3
-	fullStepEdges = 2_000_000 // the size of graph at which the share is greatest
+	maxStepShare  = 1.0 / 2
+	fullStepEdges = 512_000 // the size of graph at which the share is greatest
 
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
@@ -32,7 +32,7 @@ func (e *Engine) stepSize() int {
 		return e.settings.Step
 	}
 	edges := float64(e.sample.Len())
-	share := min(max(maxStepShare*edges/fullStepEdges, minStepShare), maxStepShare)
+	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
 	return min(max(int(share*edges), minStep), maxStep)
 }
 
@@ -54,6 +54,7 @@ func (e *Engine) Step() {
 		}
 		e.removals.Trim(e.sample.Horizon(), e.streamTime)
 	}
+	e.graph.Flush()
 	e.content.step(e.stepEvents)
 	e.graph.Settle(e.publish)
 	for _, v := range e.graph.Departed() {

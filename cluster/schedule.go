@@ -1,0 +1,94 @@
+package cluster
+
+import "math"
+
+// How much refinement a graph gets. A small one stays in cache and can afford a
+// lot; on a large one the work per edge falls to a constant.
+const (
+	// A cluster is due when a share of its volume has changed. The share grows
+	// from the least to the most, which it reaches at lazyLinks.
+	leastRefineShare = 0.05
+	mostRefineShare  = 0.5
+	lazyLinks        = 4_000_000
+
+	// Each edge that comes or goes pays for refining one link, or for its part of
+	// eagerEffort if that is more.
+	eagerEffort = 4_000_000
+
+	// Steps without edges refine idleStepEffort links each, until they have
+	// covered the graph once and idleBaseEffort besides.
+	idleStepEffort = 500_000
+	idleBaseEffort = 2_000_000
+
+	// auditShare is the share of the whole graph that must change between audits,
+	// and driftDirt how much of that counts against a cluster that was not touched.
+	auditShare = 0.05
+	driftDirt  = 0.25
+)
+
+// schedule decides which clusters are refined when. Those for which a step has
+// no effort left are first in the next.
+type schedule struct {
+	due         []slot // oldest first
+	refineShare float64
+	idleEffort  int     // links left to refine until more edges come
+	edits       int     // links and unlinks in this step
+	drift       float64 // volume that came or went since the last audit
+}
+
+func (s *schedule) fit(links int) {
+	s.refineShare = min(max(mostRefineShare*float64(links)/lazyLinks, leastRefineShare), mostRefineShare)
+	s.idleEffort = links + idleBaseEffort
+}
+
+// soil notes that some of a cluster's weight has changed.
+func (g *Graph) soil(s slot, weight float64) {
+	if g.dirt[s] += weight; g.dirt[s] > g.schedule.refineShare*g.loads[s].volume && !g.options.Patent {
+		g.dirt[s] = math.Inf(-1)
+		g.schedule.due = append(g.schedule.due, s)
+	}
+}
+
+func (g *Graph) soilAll(share float64) {
+	g.schedule.fit(g.links)
+	for s, l := range g.loads {
+		if l.size > 0 {
+			g.soil(slot(s), share*l.volume)
+		}
+	}
+}
+
+// refineDue refines the clusters that are due now, as far as the step's effort goes.
+func (g *Graph) refineDue() {
+	s := &g.schedule
+	effort := min(idleStepEffort, s.idleEffort)
+	if s.edits > 0 {
+		effort = s.edits * max(1, eagerEffort/g.links)
+	}
+	done := 0
+	for waiting := len(s.due); done < waiting && effort > 0; done++ {
+		next := s.due[done]
+		if g.dirt[next] = 0; g.loads[next].size > 0 {
+			spent := g.refine(next)
+			effort, s.idleEffort = effort-spent, s.idleEffort-spent
+			g.moveVertices()
+		}
+	}
+	if s.due = s.due[done:]; s.edits > 0 {
+		s.fit(g.links)
+	}
+}
+
+// audit reaches the clusters that no edge has touched. What chance predicts
+// for them still shifts as the rest of the graph grows or shrinks.
+func (g *Graph) audit() {
+	share := g.schedule.drift / g.volume
+	if share < auditShare {
+		return
+	}
+	g.schedule.drift = 0
+	if g.options.Resolution == 0 {
+		g.estimateResolution()
+	}
+	g.soilAll(driftDirt * share)
+}
