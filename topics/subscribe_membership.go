@@ -24,8 +24,9 @@ type Membership struct {
 // hold, and waits for any transaction that is open.
 //
 // Workers go on writing while it reads. So it first notes where the changes
-// topic stands, then reads the members topic, then replays the changes since,
-// skipping for each vertex those that its record already reflects.
+// topic stands, then reads the members topic, then replays the changes since.
+// Replaying one that a record already reflects does no harm: a change that names
+// a vertex is followed by all its later ones, and a merged ID is never used again.
 func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 	m := &Membership{subscriber: s, next: map[int32]int64{}, graphs: map[string]*graphMembers{}}
 	starts, err := s.offsets(ctx, StableOffsets, s.name().Changes())
@@ -98,8 +99,8 @@ func (m *Membership) reached(ends Offsets) bool {
 func (m *Membership) Cluster(graph, vertex string) (uint64, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	seat, ok := m.view(graph).vertices[vertex]
-	return seat.cluster, ok
+	cluster, ok := m.view(graph).vertices[vertex]
+	return cluster, ok
 }
 
 // Members returns a cluster's vertices, sorted.
@@ -115,9 +116,7 @@ func (m *Membership) Snapshot(graph string) (clusters map[string]uint64, seq uin
 	defer m.mu.RUnlock()
 	g := m.view(graph)
 	clusters = make(map[string]uint64, len(g.vertices))
-	for vertex, seat := range g.vertices {
-		clusters[vertex] = seat.cluster
-	}
+	maps.Copy(clusters, g.vertices)
 	return clusters, max(g.loaded, g.applied)
 }
 
@@ -130,7 +129,7 @@ func (m *Membership) view(graph string) *graphMembers {
 
 func (m *Membership) edit(graph string) *graphMembers {
 	if m.graphs[graph] == nil {
-		m.graphs[graph] = &graphMembers{vertices: map[string]seat{}, clusters: map[uint64]map[string]struct{}{}}
+		m.graphs[graph] = &graphMembers{vertices: map[string]uint64{}, clusters: map[uint64]map[string]struct{}{}}
 	}
 	return m.graphs[graph]
 }
@@ -145,7 +144,7 @@ func (m *Membership) load(record *kgo.Record) error {
 	}
 	graph, vertex := SplitMemberKey(record.Key)
 	g := m.edit(graph)
-	g.put(vertex, seat{member.Cluster, member.Seq})
+	g.put(vertex, member.Cluster)
 	g.loaded = max(g.loaded, member.Seq)
 	return nil
 }
@@ -167,34 +166,30 @@ func (m *Membership) apply(change Change) (bool, error) {
 		vertices = maps.Keys(g.clusters[change.From])
 	}
 	for vertex := range vertices {
-		if g.vertices[vertex].seq < change.Seq {
-			g.put(vertex, seat{change.Into, change.Seq})
-		}
+		g.put(vertex, change.Into)
 	}
 	return true, nil
 }
 
 type graphMembers struct {
-	vertices map[string]seat
+	vertices map[string]uint64
 	clusters map[uint64]map[string]struct{}
 	// The latest seq seen in the members topic, and in the changes topic.
 	loaded, applied uint64
 }
 
-// seat is a vertex's cluster as of a seq.
-type seat struct{ cluster, seq uint64 }
-
-func (g *graphMembers) put(vertex string, to seat) {
-	from := g.vertices[vertex].cluster
+// put moves a vertex to a cluster, or with 0 out.
+func (g *graphMembers) put(vertex string, to uint64) {
+	from := g.vertices[vertex]
 	if delete(g.clusters[from], vertex); len(g.clusters[from]) == 0 {
 		delete(g.clusters, from)
 	}
-	if to.cluster == 0 {
+	if to == 0 {
 		delete(g.vertices, vertex)
 		return
 	}
-	if g.clusters[to.cluster] == nil {
-		g.clusters[to.cluster] = map[string]struct{}{}
+	if g.clusters[to] == nil {
+		g.clusters[to] = map[string]struct{}{}
 	}
-	g.vertices[vertex], g.clusters[to.cluster][vertex] = to, struct{}{}
+	g.vertices[vertex], g.clusters[to][vertex] = to, struct{}{}
 }

@@ -14,7 +14,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -29,42 +29,31 @@ Offsets = dict[int, int]
 stopping = threading.Event()
 
 
-class Seat(NamedTuple):
-    """A vertex's cluster as of a seq."""
-
-    cluster: int
-    seq: int
-
-
 class Membership:
     def __init__(self) -> None:
-        self.seats: dict[str, Seat] = {}
+        self.vertices: dict[str, int] = {}
         self.clusters: dict[int, set[str]] = {}
         self.seq = 0
 
-    def put(self, vertex: str, seat: Seat | None) -> None:
-        if old := self.seats.pop(vertex, None):
-            self.clusters[old.cluster].remove(vertex)
-            if not self.clusters[old.cluster]:
-                del self.clusters[old.cluster]
-        if seat:
-            self.seats[vertex] = seat
-            self.clusters.setdefault(seat.cluster, set()).add(vertex)
+    def put(self, vertex: str, cluster: int | None) -> None:
+        if old := self.vertices.pop(vertex, None):
+            self.clusters[old].remove(vertex)
+            if not self.clusters[old]:
+                del self.clusters[old]
+        if cluster:
+            self.vertices[vertex] = cluster
+            self.clusters.setdefault(cluster, set()).add(vertex)
 
     def apply(self, change: dict[str, Any]) -> None:
-        seq = change["seq"]
-        if self.seq and seq != self.seq + 1:
-            raise RuntimeError(f"change {seq} follows {self.seq}: join again")
-        self.seq = seq
+        if self.seq and change["seq"] != self.seq + 1:
+            raise RuntimeError(f"change {change['seq']} follows {self.seq}: join again")
+        self.seq = change["seq"]
         if change["type"] == "merge":
             vertices = list(self.clusters.get(change["from"], ()))
         else:
             vertices = change["members"]
-        seat = Seat(change["into"], seq) if "into" in change else None
         for vertex in vertices:
-            # A record of the members topic may already reflect this change.
-            if vertex not in self.seats or self.seats[vertex].seq < seq:
-                self.put(vertex, seat)
+            self.put(vertex, change.get("into"))
 
 
 def connect(brokers: str, isolation: str) -> Consumer:
@@ -116,7 +105,7 @@ def load(brokers: str, topic: str, graph: str, ends: Offsets) -> Membership:
         its_graph, _, vertex = (message.key() or b"").decode().partition("/")
         if its_graph == graph:
             member = json.loads(message.value() or "null")  # a tombstone has no value
-            membership.put(vertex, member and Seat(member["cluster"], member["seq"]))
+            membership.put(vertex, member and member["cluster"])
     if stopping.is_set():
         sys.exit("interrupted before the membership was loaded")
     return membership
@@ -136,7 +125,7 @@ def main() -> None:
     starts = end_offsets(args.brokers, changes, "read_committed")
     ends = end_offsets(args.brokers, members, "read_uncommitted")
     membership = load(args.brokers, members, args.graph, ends)
-    print(f"joined with {len(membership.seats)} vertices", file=sys.stderr)
+    print(f"joined with {len(membership.vertices)} vertices", file=sys.stderr)
 
     ends = end_offsets(args.brokers, changes, "read_uncommitted")
     for message in read(args.brokers, changes, starts, ends if args.once else None):
@@ -145,12 +134,12 @@ def main() -> None:
             membership.apply(change)
             print(
                 f"at change {membership.seq}, a {change['type']}: "
-                f"{len(membership.seats)} vertices, {len(membership.clusters)} clusters",
+                f"{len(membership.clusters)} clusters",
                 file=sys.stderr,
             )
 
-    for vertex, seat in membership.seats.items():
-        print(json.dumps({"vertex": vertex, "cluster": seat.cluster}))
+    for vertex, cluster in membership.vertices.items():
+        print(json.dumps({"vertex": vertex, "cluster": cluster}))
 
 
 if __name__ == "__main__":
