@@ -105,14 +105,9 @@ type Graph struct {
 	nextID ID
 	random *rand.Rand
 
-	// Scratch space.
 	editSorter flat.Sorter[Link]
-	round      []Vertex
-	ordering   flat.Bits
-	tally      tally
-	region     region
-	publisher  publisher
 	warmth     uint32 // receives the loads that only warm the cache
+	*scratch          // during Settle only
 }
 
 // New returns an empty graph.

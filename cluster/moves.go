@@ -58,7 +58,7 @@ func (g *Graph) inOrder(queue []Vertex) []Vertex {
 // moveVertices looks again at each vertex whose slack has run out.
 func (g *Graph) moveVertices() {
 	for len(g.restless) > 0 {
-		g.round, g.restless = g.inOrder(g.restless), g.round[:0]
+		g.round, g.restless = g.inOrder(append(g.round[:0], g.restless...)), g.restless[:0]
 		for i, v := range g.round {
 			g.warmAhead(g.round, i)
 			g.revisit(v)

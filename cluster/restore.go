@@ -38,7 +38,9 @@ func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)
 		}
 	}
 	g.enforceCap()
+	g.borrowScratch()
 	g.mendTrees()
+	g.returnScratch()
 
 	if options.Resolution == 0 {
 		g.resolution = saved.Resolution

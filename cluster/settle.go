@@ -1,8 +1,35 @@
 package cluster
 
+import (
+	"sync"
+
+	"shoal/internal/flat"
+)
+
+// scratch is working memory that carries nothing from one step to the next.
+// It is pooled so that thousands of small graphs do not each keep their own.
+type scratch struct {
+	round     []Vertex
+	ordering  flat.Bits
+	tally     tally
+	region    region
+	publisher publisher
+}
+
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+func (g *Graph) borrowScratch() { g.scratch = scratchPool.Get().(*scratch) }
+
+func (g *Graph) returnScratch() {
+	scratchPool.Put(g.scratch)
+	g.scratch = nil
+}
+
 // Settle ends a step: it repairs the clusters and calls emit for each change
 // since the last one. The Change is reused between calls.
 func (g *Graph) Settle(emit func(*Change)) {
+	g.borrowScratch()
+	defer g.returnScratch()
 	g.Flush()
 	g.dismissBare()
 	if !g.options.Patent && g.links > 0 {

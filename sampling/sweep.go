@@ -1,5 +1,7 @@
 package sampling
 
+import "slices"
+
 // erasure is a vertex's pending erasure.
 type erasure struct {
 	until  int64
@@ -64,8 +66,13 @@ func (s *Sample) Sweep(limit int) {
 			s.compact(s.cursor)
 		}
 	}
-	if s.unswept == 0 {
-		s.retireErasures()
+	if s.unswept > 0 {
+		return
+	}
+	s.retireErasures()
+	// A segment passed early in the lap may have become worth copying since.
+	if 2*s.dead > s.live && slices.ContainsFunc(s.segments, func(segment *Segment) bool { return segment != nil && s.wasteful(segment) }) {
+		s.Recheck()
 	}
 }
 

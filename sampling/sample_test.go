@@ -1,0 +1,212 @@
+package sampling
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func sweepAll(s *Sample) {
+	for s.Sweeping() {
+		s.Sweep(1000)
+	}
+}
+
+// offer tags count edges by position and inserts those that the threshold keeps. Src is the position.
+func offer(s *Sample, seed uint64, from, count int) {
+	for i := from; i < from+count; i++ {
+		if tag := (Tagger{seed}).AtPosition(1, int64(i), 0); s.Threshold().Keeps(tag) {
+			s.Insert(Edge{Src: uint32(i), Tag: tag, Weight: 1}, 0)
+		}
+	}
+}
+
+func ignore(Edge, uint64, Reason) {}
+
+// requireBinomial fails beyond four standard deviations.
+func requireBinomial(t *testing.T, successes, trials int, p float64) {
+	t.Helper()
+	require.InDelta(t, p*float64(trials), successes, 4*math.Sqrt(p*(1-p)*float64(trials)))
+}
+
+func TestRetainedShareFollowsTheThreshold(t *testing.T) {
+	for _, threshold := range []Threshold{1, 0.9, 0.5, 0.1, 0.003} {
+		s, byID := NewSample(threshold, ignore), 0
+		offer(s, 1, 0, 50_000)
+		requireBinomial(t, s.Len(), 50_000, float64(threshold))
+		for i := range 50_000 {
+			if threshold.Keeps(Tagger{1}.ForKey(KeyOf([]byte{byte(i), byte(i >> 8)}))) {
+				byID++
+			}
+		}
+		requireBinomial(t, byID, 50_000, float64(threshold))
+	}
+}
+
+func TestTagsAreIndependentAcrossSeedsStreamsAndNeighbours(t *testing.T) {
+	const half, trials = Threshold(0.5), 20_000
+	for _, other := range []func(int64) Tag{
+		func(i int64) Tag { return Tagger{2}.AtPosition(1, i, 0) },
+		func(i int64) Tag { return Tagger{1}.AtPosition(2, i, 0) },
+		func(i int64) Tag { return Tagger{1}.AtPosition(1, i+1, 0) },
+		func(i int64) Tag { return Tagger{1}.AtPosition(1, i, 1) },
+	} {
+		both := 0
+		for i := range int64(trials) {
+			if half.Keeps(Tagger{1}.AtPosition(1, i, 0)) && half.Keeps(other(i)) {
+				both++
+			}
+		}
+		requireBinomial(t, both, trials, 0.25)
+	}
+}
+
+// The twin does what claims 9 and 10 say to the letter: it stores each edge's
+// threshold and draws a fresh number when the threshold falls below it.
+func TestResamplingMatchesATwinThatDrawsFreshNumbers(t *testing.T) {
+	const perPhase = 20_000
+	type sampled struct {
+		phase int
+		at    Threshold
+	}
+	random, s := rand.New(rand.NewPCG(1, 0)), NewSample(1, ignore)
+	var twin []sampled
+	phases := []Threshold{0.8, 0.4, 0.7, 0.5, 0.2}
+	for phase, q := range phases {
+		before, p := s.Len(), s.threshold
+		if !s.lower(q) {
+			s.threshold = q
+		}
+		if sweepAll(s); phase == 1 {
+			requireBinomial(t, s.Len(), before, float64(q/p))
+		}
+		twin = slices.DeleteFunc(twin, func(e sampled) bool { return e.at > q && random.Float64() >= float64(q/e.at) })
+		for i := range twin {
+			twin[i].at = min(twin[i].at, q)
+		}
+		offer(s, 1, phase*perPhase, perPhase)
+		for range perPhase {
+			if random.Float64() < float64(q) {
+				twin = append(twin, sampled{phase, q})
+			}
+		}
+
+		got, want := make([]int, phase+1), make([]int, phase+1)
+		for e := range s.All() {
+			got[e.Src/perPhase]++
+		}
+		for _, e := range twin {
+			want[e.phase]++
+		}
+		for born := range got {
+			least := float64(slices.Min(phases[born : phase+1]))
+			requireBinomial(t, got[born], perPhase, least)
+			require.InDelta(t, want[born], got[born], 4*math.Sqrt(2*least*(1-least)*perPhase))
+		}
+	}
+}
+
+func TestOneCutFitsTheBudgetAndIsSpreadOverSweeps(t *testing.T) {
+	s := NewSample(1, ignore)
+	offer(s, 1, 0, 40_000)
+	require.True(t, s.Cut(10_000))
+	s.Sweep(1000)
+	require.True(t, s.Resampling())
+	require.GreaterOrEqual(t, s.Len(), 40_000-SegmentSize)
+
+	sweepAll(s)
+	require.False(t, s.Resampling())
+	require.InDelta(t, budgetFill*10_000, s.Len(), 50)
+	require.LessOrEqual(t, s.dead, s.Len(), "memory follows the sample")
+}
+
+func TestThresholdRisesOnlyWithRoomAndAtThePaceOfTurnover(t *testing.T) {
+	rise := func(newEdges, budget int) Threshold {
+		s := NewSample(0.1, ignore)
+		offer(s, 1, 0, 100_000)
+		s.turnover = 0
+		offer(s, 1, 100_000, newEdges)
+		s.Review(Census{}, budget)
+		return s.Threshold()
+	}
+	require.EqualValues(t, 0.1, rise(20_000, 13_000))
+	require.Greater(t, rise(20_000, 1e6), rise(20_000, 20_000))
+	require.Greater(t, rise(60_000, 1e6), rise(20_000, 1e6))
+	require.Less(t, rise(20_000, 1e6), Threshold(0.12))
+}
+
+type keyed struct {
+	Edge
+	key uint64
+}
+
+func TestSampleMatchesAPlainList(t *testing.T) {
+	byTime := func(a, b keyed) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Tag, b.Tag)) }
+	for seed := range uint64(3) {
+		random, inserted, dropped := rand.New(rand.NewPCG(seed, 0)), 0, 0
+		s := NewSample(1, func(Edge, uint64, Reason) { dropped++ })
+		var twin []keyed
+		drop := func(doomed func(keyed) bool) { twin = slices.DeleteFunc(twin, doomed) }
+		for now := range int64(150) {
+			for range 500 {
+				e := keyed{Edge{now*10 + random.Int64N(10), random.Uint32N(30), random.Uint32N(30), Tag(random.Uint32()), 1}, random.Uint64N(2) * random.Uint64N(50)}
+				if s.Threshold().Keeps(e.Tag) {
+					s.Insert(e.Edge, e.key)
+					twin, inserted = append(twin, e), inserted+1
+				}
+			}
+			a, b, until := random.Uint32N(30), random.Uint32N(30), now*10-random.Int64N(100)
+			switch random.IntN(6) {
+			case 0:
+				s.RemoveKey(uint64(a+1), until)
+				drop(func(e keyed) bool { return e.key == uint64(a+1) && e.Time <= until })
+			case 1:
+				s.RemovePair(a, b, until)
+				drop(func(e keyed) bool { return e.Src == a && e.Dst == b && e.Time <= until })
+			case 2:
+				s.Erase(a, until)
+				drop(func(e keyed) bool { return (e.Src == a || e.Dst == a) && e.Time <= until })
+			case 3:
+				s.Expire(until - 700)
+				drop(func(e keyed) bool { return e.Time < until-700 })
+			case 4:
+				s.lower(s.threshold * 0.97)
+				drop(func(e keyed) bool { return !s.threshold.Keeps(e.Tag) })
+			}
+			if s.Sweep(1); now%30 == 29 {
+				sweepAll(s)
+				var got []keyed
+				for e, key := range s.All() {
+					got = append(got, keyed{*e, key})
+				}
+				slices.SortFunc(got, byTime)
+				slices.SortFunc(twin, byTime)
+				require.True(t, slices.Equal(twin, got), "seed %d at %d: %d edges, want %d", seed, now, len(got), len(twin))
+				require.Equal(t, []int{len(twin), len(twin)}, []int{s.Len(), inserted - dropped})
+				require.False(t, s.Erasing())
+			}
+		}
+	}
+}
+
+func TestRemovalsAreKeptUntilPassedAndBeyondTheBound(t *testing.T) {
+	var r Removals
+	const count = KeptRemovals + 3*SegmentSize
+	for i := range int64(count) {
+		r.Remember(OfRecord, uint64(i+1), i)
+	}
+	r.Remember(OfRecord, count, 5)
+	require.EqualValues(t, count-1, r.Time(count), "the later removal stands")
+
+	r.Trim(math.MinInt64, 0)
+	require.Equal(t, count, r.Len(), "some origin has yet to pass them")
+	r.Trim(math.MinInt64, count)
+	require.Equal(t, KeptRemovals, r.Len())
+	require.EqualValues(t, math.MinInt64, r.Time(1))
+	r.Trim(count, count)
+	require.Zero(t, r.Len(), "an edge that they could block is outside the window")
+}
