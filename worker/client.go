@@ -24,7 +24,7 @@ func (w *Worker) newClient(ctx context.Context, options ...kgo.Opt) (_ *kgo.Clie
 	life, end := outlast(ctx)
 	client, err := kgo.NewClient(slices.Concat(w.config.Connect, topics.ReadCommitted(), []kgo.Opt{
 		kgo.WithContext(life),
-		kgo.WithLogger(clientLog{w.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 5 * time.Second})}),
+		kgo.WithLogger(w.clientLog),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*firstBackoff, time.Second) }),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ManualFlushing(),
@@ -44,8 +44,12 @@ func (w *Worker) newClient(ctx context.Context, options ...kgo.Opt) (_ *kgo.Clie
 	return client, closeClient, fatal(err)
 }
 
-// clientLog passes on the client's warnings, such as a broker that is down.
+// clientLog passes on some of the clients' warnings, such as a broker that is down.
 type clientLog struct{ log zerolog.Logger }
+
+func newClientLog(log zerolog.Logger) clientLog {
+	return clientLog{log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 5 * time.Second})}
+}
 
 func (clientLog) Level() kgo.LogLevel { return kgo.LogLevelWarn }
 

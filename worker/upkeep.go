@@ -73,6 +73,7 @@ func (w *Worker) measureLag(ctx context.Context, noteEmpty bool) error {
 }
 
 const (
+	tidyEvery  = time.Second
 	flushEvery = 5 * time.Second
 	// purgeEvery bounds how long the store's files keep what was deleted or
 	// overwritten, and partitions that the worker has lost.
@@ -84,7 +85,7 @@ const (
 
 // tendStore makes the store's writes durable and keeps its size near the live state's.
 func (w *Worker) tendStore(ctx context.Context) error {
-	purgeAt := time.Now().Add(firstPurge)
+	flushedAt, purgeAt := time.Now(), time.Now().Add(firstPurge)
 	var unowned int64
 	for {
 		select {
@@ -92,7 +93,13 @@ func (w *Worker) tendStore(ctx context.Context) error {
 			return nil
 		case <-w.store.Failed():
 			return fatal(w.store.Err())
-		case <-time.After(flushEvery):
+		case <-time.After(tidyEvery):
+		}
+		if time.Since(flushedAt) >= flushEvery {
+			if err := w.store.Flush(); err != nil {
+				return fatal(err)
+			}
+			flushedAt = time.Now()
 		}
 		purge := time.Now().After(purgeAt)
 		if purge {
@@ -105,25 +112,24 @@ func (w *Worker) tendStore(ctx context.Context) error {
 	}
 }
 
-// tidyStore compacts the store if half of it is waste, or to purge it. Unowned
-// is what the last compaction left beyond the live state; it returns the new value.
+// tidyStore compacts the store to purge it, or if a third of it is waste: with
+// the compaction's own output, that peaks below three times the live state.
+// Unowned is what the last compaction left beyond that state; it returns the new value.
 func (w *Worker) tidyStore(ctx context.Context, purge bool, unowned int64) (int64, error) {
 	if purge {
 		if err := w.dropUnowned(); err != nil {
 			return 0, err
 		}
 	}
-	if err := w.store.Flush(); err != nil {
-		return 0, err
-	}
 	var live int64
+	known := true // a partition's size is not, while it is being restored
 	for _, t := range w.owners.held() {
-		if live += t.stateBytes.Load(); !t.live.Load() && !purge {
-			return unowned, nil // its size is not known yet
-		}
+		live, known = live+t.stateBytes.Load(), known && t.live.Load()
 	}
 	size, err := w.store.Size()
-	if w.metrics.storeBytes.Set(float64(size)); err != nil || !purge && size <= 2*live+unowned+slackBytes {
+	w.metrics.storeBytes.Set(float64(size))
+	wasteful := known && len(w.owners.held()) > 0 && size > live+live/2+unowned+slackBytes
+	if err != nil || !purge && !wasteful {
 		return unowned, err
 	}
 	if err := w.store.Compact(ctx); err != nil {

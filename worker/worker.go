@@ -30,6 +30,7 @@ import (
 type Worker struct {
 	config     Config
 	log        zerolog.Logger
+	clientLog  clientLog
 	store      *state.Store
 	admin      *kgo.Client
 	deployment *topics.Deployment
@@ -52,7 +53,7 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	w := &Worker{config: config, log: config.Log, budget: newBudget(config.MaxWorkerEdges)}
+	w := &Worker{config: config, log: config.Log, clientLog: newClientLog(config.Log), budget: newBudget(config.MaxWorkerEdges)}
 	if w.store, err = state.Open(config.DataDir); err != nil {
 		return nil, err
 	}

@@ -121,7 +121,7 @@ func TestInterleavedGraphsKeepTheOrderOfTheirEvents(t *testing.T) {
 	}
 }
 
-func TestStoreIsCompactedAndForgetsLostPartitions(t *testing.T) {
+func TestPurgeForgetsLostPartitions(t *testing.T) {
 	r := newRig(t)
 	r.start()
 	r.send(0, edges(0, 100, "")...)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -60,7 +62,10 @@ needs nothing installed and leaves nothing behind.`,
 			if !d.stay && !cmd.Flags().Changed("listen") {
 				d.listen.Listen = "127.0.0.1:0" // a short run should not fail for a port in use
 			}
-			return unlessStopped(cmd.Context(), d.run(cmd.Context()))
+			// A closed pipe must not end the process before it has cleaned up.
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGPIPE)
+			defer stop()
+			return unlessStopped(ctx, d.run(ctx))
 		},
 	}
 	flags := cmd.Flags()

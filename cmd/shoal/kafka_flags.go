@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -30,6 +32,8 @@ type kafkaFlags struct {
 	brokers        []string
 	name           topics.Name
 	connectTimeout time.Duration
+	// waiting, if set, is told that a command is waiting for the first worker to start.
+	waiting io.Writer
 
 	tls                           bool
 	caFile, certFile, keyFile     string
@@ -105,10 +109,8 @@ func (k *kafkaFlags) awaitBroker(ctx context.Context, client *kgo.Client) error 
 		if _, refused := errors.AsType[*kerr.Error](err); err == nil || refused || untrusted {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if sleep(ctx, 200*time.Millisecond) != nil {
 			return last
-		case <-time.After(200 * time.Millisecond):
 		}
 	}
 }
@@ -158,10 +160,16 @@ func (k *kafkaFlags) options() ([]kgo.Opt, error) {
 	return options, nil
 }
 
+// readCredential drops the byte-order mark that some editors add.
+func readCredential(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	return bytes.TrimPrefix(content, []byte("\ufeff")), err
+}
+
 func (k *kafkaFlags) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if k.caFile != "" {
-		authorities, err := os.ReadFile(k.caFile)
+		authorities, err := readCredential(k.caFile)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-ca: %w", err)
 		}
@@ -173,8 +181,10 @@ func (k *kafkaFlags) tlsConfig() (*tls.Config, error) {
 		return nil, errors.New("mutual TLS needs both --tls-cert and --tls-key")
 	}
 	if k.certFile != "" {
-		certificate, err := tls.LoadX509KeyPair(k.certFile, k.keyFile)
-		if err != nil {
+		chain, chainErr := readCredential(k.certFile)
+		key, keyErr := readCredential(k.keyFile)
+		certificate, err := tls.X509KeyPair(chain, key)
+		if err = cmp.Or(chainErr, keyErr, err); err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
 		config.Certificates = []tls.Certificate{certificate}
@@ -185,12 +195,12 @@ func (k *kafkaFlags) tlsConfig() (*tls.Config, error) {
 func (k *kafkaFlags) saslMechanism() (sasl.Mechanism, error) {
 	password := os.Getenv(passwordVariable)
 	if k.passwordFile != "" {
-		content, err := os.ReadFile(k.passwordFile)
+		content, err := readCredential(k.passwordFile)
 		if err != nil {
 			// The path is left out, in case it is the password, given by mistake.
 			return nil, fmt.Errorf("--sasl-password-file: %w", errors.Unwrap(err))
 		}
-		password = strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
+		password = strings.TrimRight(string(content), "\r\n")
 	}
 	if k.user == "" || password == "" {
 		return nil, errors.New("SASL needs --sasl-user, and a password in --sasl-password-file or " + passwordVariable)
@@ -213,7 +223,7 @@ func (k *kafkaFlags) withDeployment(ctx context.Context, use func(*kgo.Client, *
 		return err
 	}
 	defer client.Close()
-	deployment, err := topics.ReadDeployment(ctx, client, k.name)
+	deployment, err := k.awaitDeployment(ctx, client)
 	if err != nil {
 		return err
 	}
@@ -221,4 +231,31 @@ func (k *kafkaFlags) withDeployment(ctx context.Context, use func(*kgo.Client, *
 		return err
 	}
 	return use(client, deployment)
+}
+
+// awaitDeployment lets a command that is meant to wait start along with the first worker.
+func (k *kafkaFlags) awaitDeployment(ctx context.Context, client *kgo.Client) (*topics.Deployment, error) {
+	const patience = 15 * time.Second
+	for deadline, first := time.Now().Add(patience), true; ; first = false {
+		deployment, err := topics.ReadDeployment(ctx, client, k.name)
+		if k.waiting == nil || !errors.Is(err, topics.ErrNoDeployment) || time.Now().After(deadline) {
+			return deployment, err
+		}
+		if first {
+			fmt.Fprintf(k.waiting, "waiting up to %s for a worker to set up %q\n", patience, k.name)
+		}
+		if err := sleep(ctx, 250*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// sleep returns an error if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -108,10 +107,8 @@ func resetWhenStopped(cmd *cobra.Command, client *kgo.Client, name topics.Name) 
 		case first:
 			fmt.Fprintf(cmd.ErrOrStderr(), "waiting up to %s for the workers to leave their groups\n", patience)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(250 * time.Millisecond):
+		if err := sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

@@ -32,6 +32,9 @@ records that have not reached committed output, and is 0 only when nothing is le
   shoal send edges.csv && shoal status --wait && shoal export`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if wait {
+				kafka.waiting = cmd.ErrOrStderr()
+			}
 			return kafka.withDeployment(cmd.Context(), func(client *kgo.Client, d *topics.Deployment) error {
 				line := progress.New(cmd.ErrOrStderr())
 				status, err := awaitStatus(cmd.Context(), client, d, func(s *topics.Status) bool {
@@ -62,10 +65,8 @@ func awaitStatus(ctx context.Context, client *kgo.Client, d *topics.Deployment, 
 		if err != nil || accept(status) {
 			return status, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(100*time.Millisecond + 4*time.Since(began)):
+		if err := sleep(ctx, 100*time.Millisecond+4*time.Since(began)); err != nil {
+			return nil, err
 		}
 	}
 }

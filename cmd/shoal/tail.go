@@ -43,6 +43,9 @@ func newTailCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			t.out = bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+			if !t.exit {
+				kafka.waiting = cmd.ErrOrStderr()
+			}
 			return unlessStopped(ctx, kafka.withDeployment(ctx, func(client *kgo.Client, d *topics.Deployment) error {
 				return t.run(ctx, client, d.Name)
 			}))

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -28,6 +27,10 @@ func invoke(ctx context.Context, stdin string, args ...string) (string, string, 
 	err := root.ExecuteContext(ctx)
 	return out.String(), diagnostics.String(), err
 }
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(text []byte) (int, error) { return f(text) }
 
 func tempFile(t *testing.T, name, content string) string {
 	t.Helper()
@@ -99,9 +102,21 @@ func TestStatusTailExportAndReset(t *testing.T) {
 		_, log, err := invoke(ctx, "", append([]string{"run", "--data-dir", dataDir, "--listen", "127.0.0.1:0", "--log-level", "debug"}, connect...)...)
 		logs <- fmt.Sprint(log, "ended with ", err)
 	}()
-	require.Eventually(t, func() bool { _, err := try("", "status"); return err == nil }, time.Minute, 20*time.Millisecond)
 	require.Regexp(t, `^\{"lag":0,"graphs":\[\{"name":"default","retained":551,"vertices":51,"clusters":4,"threshold":1,"seq":\d+\}\]\}\n$`,
 		shoal("status", "--wait", "--json"))
+
+	// A tail that follows ends only when it is stopped, here by its first line.
+	following, stopFollowing := context.WithCancel(t.Context())
+	defer stopFollowing()
+	var followed strings.Builder
+	tail := newRootCommand()
+	tail.SetArgs(append([]string{"tail"}, connect...))
+	tail.SetOut(writerFunc(func(text []byte) (int, error) {
+		stopFollowing()
+		return followed.Write(text)
+	}))
+	require.NoError(t, tail.ExecuteContext(following))
+	require.Contains(t, followed.String(), "merge  cluster")
 
 	all := shoal("tail", "--all", "--exit") + shoal("export") + shoal("export", "--format", "jsonl")
 	require.NotContains(t, all, "\x1b")
