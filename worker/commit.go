@@ -29,6 +29,7 @@ func (o *owner) commit(ctx context.Context) error {
 	o.busy = false
 	for _, g := range o.graphs {
 		if g.dirty {
+			g.engine.ShareMemoryWith(len(o.graphs))
 			saved := g.save()
 			c.graphs, c.state = append(c.graphs, saved), append(c.state, saved.blocks...)
 		}

@@ -16,6 +16,7 @@ import (
 type Shared struct {
 	*Engine
 	View *View
+	keep int // recent changes
 }
 
 // View answers questions about a graph as of its last confirmed Save, for any
@@ -76,7 +77,7 @@ func Share(name string, e *Engine) *Shared {
 		}
 		e.journal.record(c)
 	}
-	return &Shared{e, v}
+	return &Shared{e, v, recentChanges}
 }
 
 // Apply is [Engine.Apply].
@@ -96,7 +97,7 @@ func (s *Shared) Save(sink Sink) {
 	v := s.View
 	v.turn.work(func() {
 		s.Engine.Save(sink)
-		s.journal.summary = v.summarise()
+		s.journal.summary, s.journal.keep = v.summarise(), s.keep
 		s.journal = &journal{}
 		v.journals = append(v.journals, s.journal)
 	})
@@ -115,7 +116,7 @@ func (s *Shared) Confirm() {
 	v.mergers = append(v.mergers, j.mergers...)
 	v.mergers = v.mergers[max(0, len(v.mergers)-recentMergers):]
 	v.publish(&published{
-		summary: j.summary, all: before.all.with(j.all), major: before.major.with(j.major), closed: before.closed,
+		summary: j.summary, all: before.all.with(j.all, j.keep), major: before.major.with(j.major, j.keep), closed: before.closed,
 	})
 }
 

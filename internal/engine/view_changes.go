@@ -9,6 +9,9 @@ const (
 	// A graph remembers this many changes, and as many merges and splits
 	// again, as joins and moves would soon push those out.
 	recentChanges = 1000
+	// Many graphs divide sharedChanges among them, down to fewestChanges each.
+	sharedChanges = 20_000
+	fewestChanges = 16
 	// recentMembers bounds the names in either list.
 	recentMembers = 50_000
 	// recentMergers is how many merged IDs still point to a successor.
@@ -49,17 +52,30 @@ type changeList struct {
 	dropped uint64
 }
 
-// with returns the list extended by a journal's tail.
-func (l changeList) with(t changeTail) changeList {
+// with returns the list extended by a journal's tail, and cut to keep changes.
+func (l changeList) with(t changeTail, keep int) changeList {
+	fresh := slices.Concat(t.older.changes, t.newer.changes)
+	if excess := len(fresh) - keep; excess > 0 {
+		t.dropped, fresh = fresh[excess-1].Seq, fresh[excess:]
+	}
 	if t.dropped != 0 {
 		l = changeList{dropped: t.dropped}
 	}
-	l.changes = append(append(l.changes, t.older.changes...), t.newer.changes...)
-	l.members += len(t.older.members) + len(t.newer.members)
-	for len(l.changes) > recentChanges || l.members > recentMembers {
+	for i := range fresh {
+		fresh[i].Members = slices.Clone(fresh[i].Members) // or it would pin the whole tail's
+		l.members += len(fresh[i].Members)
+	}
+	l.changes = append(l.changes, fresh...)
+	for len(l.changes) > keep || l.members > recentMembers {
 		l.dropped, l.members, l.changes = l.changes[0].Seq, l.members-len(l.changes[0].Members), l.changes[1:]
 	}
 	return l
+}
+
+// ShareMemoryWith says how many graphs are held together with this one. Where
+// there are thousands, each remembers fewer changes from its next Save on.
+func (s *Shared) ShareMemoryWith(graphs int) {
+	s.keep = min(max(sharedChanges/max(graphs, 1), fewestChanges), recentChanges)
 }
 
 // Changes returns recent committed changes. It never waits for the engine.

@@ -97,6 +97,7 @@ type journal struct {
 	placements []placement
 	all, major changeTail
 	mergers    []merger
+	keep       int // recent changes
 	summary    Summary
 }
 

@@ -338,6 +338,14 @@ func TestRecentChangesComeOnceEachOrReportAGap(t *testing.T) {
 	require.False(t, merges.Missed, "joins and moves must not push merges out")
 	require.Less(t, merges.Changes[0].Seq, page.Changes[0].Seq)
 
+	d.ShareMemoryWith(10_000)
+	d.churn(300)
+	d.commit()
+	page, err = d.View.Changes(ChangeQuery{After: new(page.Seq), Limit: 5000})
+	require.NoError(t, err)
+	require.True(t, page.Missed)
+	require.Len(t, page.Changes, fewestChanges)
+
 	d.View.Close()
 	<-page.Stale
 	_, err = d.View.Changes(ChangeQuery{Limit: 1})
