@@ -66,7 +66,7 @@ func (e *Engine) Backbone(ctx context.Context, paper codicil.Paper) ([]codicil.E
 			}
 		})
 	}
-	return codicil.Backbone(e.content.SampleLinks(math.MaxInt), e.content.layer.Corpus, paper, interruptible), ctx.Err()
+	return codicil.Backbone(e.content.SampleLinks(math.MaxInt), e.content.layer, paper, interruptible), ctx.Err()
 }
 
 // Fused returns the graph that is clustered: links and picks, summed by pair.

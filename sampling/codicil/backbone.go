@@ -36,20 +36,22 @@ type Paper struct {
 // Each vertex scores its edges in the union of links and content neighbours by
 // α × link similarity + (1−α) × content similarity, both normalised over those
 // edges, and keeps the best ⌈√d⌉ of d. An edge stays if either end keeps it.
-func Backbone(links []Edge, corpus *Corpus, p Paper, spread Spread) []Edge {
-	n := len(corpus.vectors)
+// TF-IDF finds the content neighbours, and plain term counts score the edges.
+// The texts must be indexed.
+func Backbone(links []Edge, texts *Layer, p Paper, spread Spread) []Edge {
+	n := len(texts.vectors)
 	for _, e := range links {
 		n = max(n, int(e.A)+1, int(e.B)+1)
 	}
 	linked := Adjacency(n, links)
-	union := Adjacency(n, append(p.contentEdges(linked, corpus, spread), links...))
+	union := Adjacency(n, append(p.contentEdges(linked, texts.Corpus, spread), links...))
 
-	neighborhoods, texts := make([]Vector, n), make([]Vector, n)
+	neighborhoods, counts := make([]Vector, n), make([]Vector, n)
 	for v := range n {
-		neighborhoods[v], texts[v] = slices.Clone(linked[v]), corpus.Vector(Vertex(v))
+		neighborhoods[v], counts[v] = slices.Clone(linked[v]), texts.termCounts(Vertex(v))
 		neighborhoods[v].normalize()
 	}
-	byLinks, byContent := p.similarity(neighborhoods, spread), p.similarity(texts, spread)
+	byLinks, byContent := p.similarity(neighborhoods, spread), p.similarity(counts, spread)
 
 	kept, selectors := make([]Vector, n), make([]selector, spread.Workers)
 	spread.Run(n, func(worker, v int) {
@@ -61,6 +63,20 @@ func Backbone(links []Edge, corpus *Corpus, p Paper, spread Spread) []Edge {
 	edges := edgesOf(kept)
 	slices.SortFunc(edges, func(a, b Edge) int { return cmp.Or(cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B)) })
 	return slices.Compact(edges)
+}
+
+// termCounts returns how often v uses each term of its vector, scaled to length 1.
+func (l *Layer) termCounts(v Vertex) Vector {
+	counts := slices.Clone(l.Vector(v))
+	if len(counts) > 0 {
+		l.countPosts(v)
+		for i, e := range counts {
+			counts[i].Weight = float32(l.bag[l.terms[e.Key].place-1].N)
+		}
+		l.counted()
+		counts.normalize()
+	}
+	return counts
 }
 
 func (p Paper) contentEdges(linked []Vector, corpus *Corpus, spread Spread) []Edge {

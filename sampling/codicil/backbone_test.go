@@ -47,7 +47,7 @@ func TestBackboneStepByStep(t *testing.T) {
 
 	// 2. Every other vertex's nearest is linked to it already, so the union gains only ef.
 	linked := Adjacency(6, strayLink)
-	union := Adjacency(6, append(p.contentEdges(linked, corpus, Serial), strayLink...))
+	union := Adjacency(6, append(p.contentEdges(linked, corpus.Corpus, Serial), strayLink...))
 	for v, want := range []string{"bc", "ac", "abd", "cef", "df", "de"} {
 		require.Equal(t, want, keys(union[v]))
 	}
@@ -115,6 +115,11 @@ func TestAlphaAndWeightsDecideWhatIsKept(t *testing.T) {
 	require.Equal(t, "ab", keep(0.9, neighbors(1, 1, 1, 1)))
 	require.Equal(t, "cd", keep(0.1, neighbors(1, 1, 1, 1)))
 	require.Equal(t, "ac", keep(0.9, neighbors(1, 1, 5, 1)))
+}
+
+func TestEdgesAreScoredByPlainCounts(t *testing.T) {
+	counts := corpusOf(Weighting{}, "sea sea sea boat boat boat boat", "sea").termCounts(0)
+	require.Equal(t, Vector{{0, 0.6}, {1, 0.8}}, counts)
 }
 
 func TestRepeatedLinksAddUp(t *testing.T) {

@@ -14,17 +14,13 @@ import (
 )
 
 // corpusOf indexes one text for each vertex.
-func corpusOf(weighting Weighting, texts ...string) *Corpus {
-	c := NewCorpus(weighting)
-	bags := make([]Bag, len(texts))
+func corpusOf(weighting Weighting, texts ...string) *Layer {
+	l := NewLayer(Fusion{Neighbors: 1, Weighting: weighting}, &ledger{held: map[Vertex]bool{}})
 	for v, text := range texts {
-		bags[v] = c.Read([]byte(text))
+		l.say(Vertex(v), 0, 0, text)
 	}
-	for v, bag := range bags {
-		vector, _ := c.weigh(bag, len(texts))
-		c.publish(Vertex(v), vector)
-	}
-	return c
+	l.Index()
+	return l
 }
 
 // topicTexts gives each vertex 24 words: half from a Zipf law over the whole
