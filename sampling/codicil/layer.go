@@ -22,7 +22,7 @@ const MaxNeighbors = 1000
 
 // DefaultFusion returns the settings that apply without flags.
 func DefaultFusion() Fusion {
-	return Fusion{Neighbors: 50, Weighting: Weighting{TopTerms: 128, SoftIDF: true}}
+	return Fusion{Neighbors: 50, Weighting: Weighting{TopTerms: 256, SoftIDF: true}}
 }
 
 // Host is the graph that a Layer adds to, and the keeper of its state.
