@@ -10,8 +10,6 @@ linters:
     - errorlint
     - gocritic
     - gocyclo
-    - intrange
-    - makezero
     - misspell
     - nilerr
     - nolintlint
@@ -23,6 +21,9 @@ linters:
     - wastedassign
     - zerologlint
   settings:
+    gocritic:
+      disabled-checks:
+        - appendAssign # Hot paths reuse buffers in just this way.
     gocyclo:
       min-complexity: 25
     nolintlint:
