@@ -1,0 +1,73 @@
+package engine_test
+
+import (
+	"fmt"
+	"maps"
+	"runtime/metrics"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/engine"
+	"shoal/internal/event"
+	"shoal/sampling"
+)
+
+type storedBlocks map[string][]byte
+
+func (b storedBlocks) Put(key string, value []byte) { b[key] = value }
+func (b storedBlocks) Delete(key string)            { delete(b, key) }
+func (b storedBlocks) Member(string, uint64)        {}
+
+func (b storedBlocks) read(key string) ([]byte, bool) {
+	value, ok := b[key]
+	return value, ok
+}
+
+// everyKindOfBlock saves a small graph with IDs, weights, dead edges and removals.
+func everyKindOfBlock() storedBlocks {
+	e, blocks := engine.New(engine.DefaultSettings(), nil), storedBlocks{}
+	for i := range 48 {
+		next := event.Event{Src: fmt.Append(nil, "v", i%12), Dst: fmt.Append(nil, "v", i%12/4*4+(i+1+i/24)%4), Time: int64(i), Weight: float32(1 + i%2)}
+		switch {
+		case i%3 == 0:
+			next.ID = fmt.Append(nil, i%30)
+		case i == 40:
+			next.Op = event.RemovePair
+		case i == 44:
+			next.Op, next.Dst = event.Erase, nil
+		}
+		next.Stamp(sampling.Tagger{Seed: 1}, 0, int64(i), 0)
+		if e.Apply([]event.Event{next}); i%16 == 15 {
+			e.Save(blocks)
+		}
+	}
+	return blocks
+}
+
+func allocatedBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// FuzzLoad replaces one of a graph's blocks. Load may refuse it, but must not
+// panic or allocate by what the block claims.
+func FuzzLoad(f *testing.F) {
+	saved := everyKindOfBlock()
+	keys := slices.Sorted(maps.Keys(saved))
+	for i, key := range keys {
+		f.Add(uint8(i), saved[key])
+	}
+	f.Fuzz(func(t *testing.T, which uint8, block []byte) {
+		blocks := maps.Clone(saved)
+		blocks[keys[int(which)%len(keys)]] = block
+		before := allocatedBytes()
+		if e, err := engine.Load(engine.DefaultSettings(), nil, blocks.read); err == nil {
+			e.Step()
+			e.Save(blocks)
+		}
+		require.Less(t, allocatedBytes()-before, uint64(64<<20))
+	})
+}
