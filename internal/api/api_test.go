@@ -243,7 +243,7 @@ func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {
 	require.Equal(t, far.members["a/b"], getJSON[engine.VertexDetail](t, base+"/far/vertices/a%2Fb", auth...).Cluster)
 	require.Equal(t, http.StatusNotFound, get(t, base+"/unknown", auth...).status)
 
-	live := openStream(t, base+"/far/changes/stream?type=merge&min_size=5", auth...)
+	live := openStream(t, fmt.Sprint(base, "/far/changes/stream?type=merge&min_size=5&after=", far.Stats().Seq), auth...)
 	bees := far.mergeBees()
 	require.Contains(t, live("data:"), fmt.Sprintf(`"from":%d,`, bees))
 	require.Equal(t, http.StatusTemporaryRedirect, get(t, fmt.Sprint(base, "/far/clusters/", bees), auth...).status)

@@ -120,7 +120,7 @@ func (s *Server) listGraphs(ctx context.Context, worker Worker) graphList {
 	asking.Wait()
 
 	own, graphs, covered := worker.Holdings(), []engine.Summary{}, map[int32]bool{}
-	for _, held := range append(answers, own) {
+	for _, held := range slices.Concat(answers, []Holdings{own}) {
 		graphs = append(graphs, held.Graphs...)
 		for _, partition := range held.Partitions {
 			covered[partition] = true
