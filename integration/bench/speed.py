@@ -5,8 +5,10 @@ missing gets measured, and the tables show everything that is known.
 """
 
 import argparse
+import io
+import re
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -15,12 +17,13 @@ import peers
 import subject
 from broker import Broker
 from commands import print_commands
-from measure import Sample, print_table
+from measure import Sample, made, print_table, run
 from results import Results, Runs
 from workspace import Workspace, add_workspace_arguments, count_lines
 
 SECTIONS = ("kafka", "file", "latency", "scale", "shapes", "commands")
 UPDATES = 100
+STEADY_EVENTS = 9_000_000
 # The middle of each fifth of the stream stands for that fifth's twenty reruns.
 RERUN_PERCENTS = (10, 30, 50, 70, 90)
 
@@ -134,7 +137,12 @@ class Speed:
 
     def latency(self) -> None:
         def measure() -> Sample:
-            return subject.steady(self.work, self.broker, self.edges, f"--max-edges {count_lines(self.edges) * 3 // 4}")
+            edges = made(
+                self.work.folder / "inputs" / f"steady-{STEADY_EVENTS}.tsv",
+                lambda path: run(["head", "-n", STEADY_EVENTS, self.edges], path),
+            )
+            # The budget fills after three quarters, and re-sampling goes on from there.
+            return subject.steady(self.work, self.broker, edges, f"--max-edges {STEADY_EVENTS * 3 // 4}")
 
         runs = self.results.shoal("latency/shoal", measure, most=1)
         figures = {"Median": "p50", "p99": "p99", "p99 while re-sampling": "p99_last_quarter", "Greatest": "max"}
@@ -197,6 +205,12 @@ class Speed:
         print_commands(self.work, self.broker, self.results)
 
 
+def replace_tables(page: str, tables: str) -> str:
+    titled = re.compile(r"^(### .*\n\n)(?:\|.*\n)+", re.MULTILINE)
+    fresh = {table[1]: table[0] for table in titled.finditer(tables)}
+    return titled.sub(lambda old: fresh.get(old[1], old[0]), page)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument(
@@ -210,15 +224,19 @@ def main() -> None:
         "--runs", type=int, default=3, help="runs of each measurement (3); the longest run once; 0 only prints"
     )
     parser.add_argument("--port", type=int, default=19600, help="the broker takes this port and the next (19600)")
+    parser.add_argument("--into", type=Path, metavar="PAGE", help="also replace the tables of the same titles in PAGE")
     add_workspace_arguments(parser)
     args = parser.parse_args()
 
     work = Workspace(args.work, args.shoal)
     results = Results(work.folder / "results", work.build_id, args.names, args.runs)
-    with closing(Broker(work, args.port)) as broker:
+    with closing(Broker(work, args.port)) as broker, redirect_stdout(io.StringIO()) as tables:
         speed = Speed(work, broker, results)
         for section in SECTIONS:
             getattr(speed, section)()
+    print(tables.getvalue(), end="")
+    if args.into:
+        args.into.write_text(replace_tables(args.into.read_text(), tables.getvalue()))
     if results.unmatched:
         parser.error(f"no measurement is named {', '.join(results.unmatched)}")
 
