@@ -175,7 +175,7 @@ func (p *Proxy) relayResponses(client, broker net.Conn, inFlight *sync.Map) {
 
 // readdress puts the proxy in the brokers' place in a response that names them.
 func (p *Proxy) readdress(request kmsg.Request, frame []byte) []byte {
-	if key := kmsg.Key(request.Key()); key != kmsg.Metadata && key != kmsg.FindCoordinator {
+	if !slices.Contains([]kmsg.Key{kmsg.Metadata, kmsg.FindCoordinator, kmsg.Produce, kmsg.Fetch}, kmsg.Key(request.Key())) {
 		return frame
 	}
 	response, header := request.ResponseKind(), 4
@@ -199,6 +199,11 @@ func (p *Proxy) readdress(request kmsg.Request, frame []byte) []byte {
 		for i := range r.Coordinators {
 			replace(&r.Coordinators[i].Host, &r.Coordinators[i].Port)
 		}
+	// These two hint at a partition's new leader, as after a restart. Clients do without.
+	case *kmsg.ProduceResponse:
+		r.Brokers = nil
+	case *kmsg.FetchResponse:
+		r.Brokers = nil
 	}
 	return response.AppendTo(frame[:header:header])
 }
