@@ -129,3 +129,19 @@ func TestWorkerThatCannotStartSaysWhyInOneLine(t *testing.T) {
 		require.Equal(t, 1, strings.Count(worker.Log(), "\n"), worker.Log())
 	}
 }
+
+func TestStartingWorkerOutlastsABrokerThatGoesAway(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	worker := d.NewWorker().Intercept()
+	settingUp := worker.Proxy.Trap(harness.Point{Key: kmsg.ListOffsets})
+	worker.Start()
+	harness.Await(t, "the set-up", settingUp.Sprung)
+	worker.Proxy.Down.Store(true)
+	settingUp.Cut()
+	worker.AwaitLog("waiting for the brokers")
+	worker.Proxy.Down.Store(false)
+	worker.AwaitReady()
+	d.Send(harness.NewStream(1).Next(500)...)
+	d.Check()
+}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"net"
 	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/topics"
 )
@@ -37,6 +40,17 @@ var lasting = []error{
 func isFatal(err error) bool {
 	_, marked := errors.AsType[fatalError](err)
 	return marked || slices.ContainsFunc(lasting, func(target error) bool { return errors.Is(err, target) })
+}
+
+// isOutage reports whether a request failed for want of a broker to answer it.
+func isOutage(err error) bool {
+	// ShardErrors hides its causes from errors.Is.
+	if shards, ok := errors.AsType[*kadm.ShardErrors](err); ok {
+		return slices.ContainsFunc(shards.Errs, func(shard kadm.ShardError) bool { return isOutage(shard.Err) })
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	_, closed := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	return network || closed || kgo.IsRetryableBrokerErr(err)
 }
 
 const (

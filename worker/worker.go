@@ -63,9 +63,9 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 	if w.admin, err = kgo.NewClient(config.Connect...); err != nil {
 		return nil, errors.Join(err, w.store.Close())
 	}
-	if err = w.join(ctx); errors.Is(err, state.ErrCorrupt) {
+	if err = w.joinPatiently(ctx); errors.Is(err, state.ErrCorrupt) {
 		if err = w.replaceStore(err); err == nil {
-			err = w.join(ctx)
+			err = w.joinPatiently(ctx)
 		}
 	}
 	if err != nil {
@@ -75,6 +75,20 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 	w.board, w.owners = newBoard(w.deployment, config.MaxGraphs), newOwners(w)
 	w.metrics = newMetrics(w)
 	return w, nil
+}
+
+// joinPatiently waits for brokers that go away during the start, as a running worker would.
+func (w *Worker) joinPatiently(ctx context.Context) error {
+	for {
+		err := w.join(ctx)
+		if !isOutage(err) {
+			return err
+		}
+		w.log.Warn().Err(err).Msg("waiting for the brokers")
+		if !pause(ctx, maxBackoff) {
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // join finds or founds the deployment, unless the data directory is another's.

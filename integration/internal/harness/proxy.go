@@ -21,6 +21,8 @@ type Proxy struct {
 	Addrs []string
 	// Trickle makes every fetch return one batch at most.
 	Trickle atomic.Bool
+	// Down cuts each connection at its first request after the handshake.
+	Down atomic.Bool
 
 	t         testing.TB
 	mu        sync.Mutex
@@ -86,6 +88,9 @@ func (p *Proxy) Exclude(group string) { p.excluded.Store(&group) }
 
 // passes holds a message for as long as a trap wants, and reports whether it may go on.
 func (p *Proxy) passes(request kmsg.Request, answered bool) bool {
+	if p.Down.Load() && request.Key() != kmsg.ApiVersions.Int16() {
+		return false
+	}
 	if join, ok := request.(*kmsg.JoinGroupRequest); ok && p.excluded.Load() != nil && join.Group == *p.excluded.Load() {
 		<-p.t.Context().Done()
 		return false
