@@ -98,8 +98,27 @@ func (a *adjacency) detach(v Vertex, at int) {
 	}
 	links[at] = last
 	a.lists[v].length--
-	if p.links--; cap(p.cells) > 4*p.links+8*pageVertices {
-		a.repack(v / pageVertices)
+	p.links--
+	a.trim(v / pageVertices)
+}
+
+// reserve lays out empty pages. Repeats make the counts too high, so none is
+// trusted beyond the number of vertices, and trim takes back the rest.
+func (a *adjacency) reserve(links []uint32) {
+	for number := range a.pages {
+		size := uint32(0)
+		for v := number * pageVertices; v < min((number+1)*pageVertices, len(links)); v++ {
+			a.lists[v] = list{start: size, room: min(links[v], uint32(len(links)))}
+			size += a.lists[v].room
+		}
+		a.pages[number].cells = make([]Link, size)
+	}
+}
+
+// trim gives back the memory of a page that is mostly empty.
+func (a *adjacency) trim(number Vertex) {
+	if p := &a.pages[number]; cap(p.cells) > 4*p.links+8*pageVertices {
+		a.repack(number)
 	}
 }
 

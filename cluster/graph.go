@@ -91,6 +91,7 @@ type Graph struct {
 
 	objective  objective
 	resolution float64
+	modularity float64 // roughly
 	schedule   schedule
 
 	pending  []edit   // not yet carried out

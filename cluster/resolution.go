@@ -2,8 +2,12 @@ package cluster
 
 import "math"
 
-// floodRepeats is the fewest repeats at which one pair can count as a flood.
-const floodRepeats = 1000
+const (
+	// floodRepeats is the fewest repeats at which one pair can count as a flood.
+	floodRepeats = 1000
+	// leastModularity keeps some toll on a graph with no structure.
+	leastModularity = 0.2
+)
 
 // SetResolution changes the resolution, or with 0 has it estimated, and makes every cluster due.
 func (g *Graph) SetResolution(resolution float64) {
@@ -27,31 +31,46 @@ func (g *Graph) setObjective() {
 		chance:     g.resolution / volume,
 		price:      volume / float64(g.links) / float64(2*(maxSize-soft)),
 		meanDegree: volume / float64(g.placed),
+		modularity: g.modularity,
 		soft:       int32(soft),
 		maxSize:    int32(maxSize),
 	}
 }
 
-// estimateResolution finds the resolution at which modularity is the likelihood
-// of a planted partition with today's rates of edges inside and between clusters
-// (Newman, Phys. Rev. E 94, 052315).
-func (g *Graph) estimateResolution() {
-	var inside, expected float64
-	for v := range g.vertices {
-		if v%1024 == 0 {
+// surveyVertices is about how many vertices are asked when an estimate will do.
+const surveyVertices = 1024
+
+// survey updates the modularity that tolls are scaled by and, unless it was
+// given, the resolution. The estimate is the resolution at which modularity is the
+// likelihood of a planted partition with today's rates of edges inside and between
+// clusters (Newman, Phys. Rev. E 94, 052315).
+func (g *Graph) survey() {
+	stride := 1
+	if g.options.Resolution > 0 {
+		stride += len(g.vertices) / surveyVertices
+	}
+	inside, expected := g.insideShare(stride), 0.0
+	for _, l := range g.loads {
+		expected += l.volume * l.volume / g.volume / g.volume
+	}
+	g.modularity = min(max(inside-expected, leastModularity), 1)
+	if in, out := inside/expected, (1-inside)/(1-expected); g.options.Resolution == 0 && out > 0 && in > out {
+		g.resolution = (in - out) / math.Log(in/out)
+	}
+}
+
+// insideShare returns the share of weight that stays inside clusters, among every stride-th vertex.
+func (g *Graph) insideShare(stride int) float64 {
+	inside, all := 0.0, math.SmallestNonzeroFloat64
+	for v, asked := 0, 0; v < len(g.vertices); v, asked = v+stride, asked+1 {
+		if asked%surveyVertices == 0 {
 			g.options.Pause()
 		}
 		for _, link := range g.adjacency.of(Vertex(v)) {
-			if g.label[link.To] == g.label[v] {
+			if all += float64(link.Weight); g.label[link.To] == g.label[v] {
 				inside += float64(link.Weight)
 			}
 		}
 	}
-	for _, l := range g.loads {
-		expected += l.volume * l.volume / g.volume
-	}
-	in, out := inside/expected, (g.volume-inside)/(g.volume-expected)
-	if out > 0 && in > out {
-		g.resolution = (in - out) / math.Log(in/out)
-	}
+	return inside / all
 }

@@ -25,6 +25,9 @@ func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)
 	g.between = nil
 	relink(g)
 	g.Flush()
+	for number := range Vertex(len(g.adjacency.pages)) {
+		g.adjacency.trim(number)
+	}
 	g.forgetWork()
 	g.schedule.fit(g.links)
 	clear(g.slack)
@@ -38,10 +41,11 @@ func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)
 		}
 	}
 	g.enforceCap()
-	g.borrowScratch()
-	g.mendTrees()
-	g.returnScratch()
+	g.plantAll()
 
+	if g.links > 0 {
+		g.survey()
+	}
 	if options.Resolution == 0 {
 		g.resolution = saved.Resolution
 	}
@@ -68,6 +72,25 @@ func (g *Graph) seatAll(labels []ID) {
 		g.clusters[s].publishedSize++
 	}
 	g.moved = nil
+}
+
+// plantAll grows the trees of a graph in which every vertex is loose.
+func (g *Graph) plantAll() {
+	g.borrowScratch()
+	defer g.returnScratch()
+	for v := range Vertex(len(g.vertices)) {
+		if g.label[v] != nowhere && g.tree[v].rank == looseRank {
+			g.plant(v)
+		}
+	}
+	g.loose = nil
+}
+
+// Reserve makes room for the given number of links at each vertex, so that
+// restoring a large graph does not copy its lists as they grow.
+func (g *Graph) Reserve(links []uint32) {
+	g.grow(len(links))
+	g.adjacency.reserve(links)
 }
 
 func (g *Graph) recountBetween() {

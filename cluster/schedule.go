@@ -87,8 +87,6 @@ func (g *Graph) audit() {
 		return
 	}
 	g.schedule.drift = 0
-	if g.options.Resolution == 0 {
-		g.estimateResolution()
-	}
+	g.survey()
 	g.soilAll(driftDirt * share)
 }

@@ -9,6 +9,7 @@ import (
 // scratch is working memory that carries nothing from one step to the next.
 // It is pooled so that thousands of small graphs do not each keep their own.
 type scratch struct {
+	reached   []Vertex
 	round     []Vertex
 	ordering  flat.Bits
 	tally     tally

@@ -48,7 +48,7 @@ func (g *Graph) uproot(v Vertex, from slot) {
 func (g *Graph) mendTrees() {
 	// An orphan that finds a parent of lower rank keeps its whole subtree in place.
 	g.orphans = g.inOrder(g.orphans)
-	for i := 0; i < len(g.orphans); i++ {
+	for i := 0; i < len(g.orphans); i++ { //nolint:intrange // the queue grows
 		g.warmAhead(g.orphans, i)
 		v := g.orphans[i]
 		if b := &g.tree[v]; b.rank != looseRank && b.parent == noParent {
@@ -110,18 +110,21 @@ func (g *Graph) lowestNeighbour(v Vertex) (lowest Vertex, rank uint32) {
 // breadth first, and returns them with v.
 func (g *Graph) spread(v Vertex) []Vertex {
 	home := g.label[v]
-	reached := append(g.orphans[:0], v)
-	for i := 0; i < len(reached); i++ {
-		parent := reached[i]
+	g.reached = append(g.reached[:0], v)
+	for i, warmed := 0, 0; i < len(g.reached); i++ {
+		if i == warmed {
+			warmed = min(i+warmBatch, len(g.reached))
+			g.warmLinks(g.reached[i:warmed])
+		}
+		parent := g.reached[i]
 		for _, link := range g.adjacency.of(parent) {
 			if g.label[link.To] == home && g.tree[link.To].rank == looseRank {
 				g.tree[link.To] = branch{parent, g.tree[parent].rank + 1}
-				reached = append(reached, link.To)
+				g.reached = append(g.reached, link.To)
 			}
 		}
 	}
-	g.orphans = reached[:0]
-	return reached
+	return g.reached
 }
 
 // plant makes v the root of a new tree: its cluster's if that has none, else a new cluster's.

@@ -131,7 +131,8 @@ func (l *Log) append(e Edge, key, erasures uint64) {
 	s := l.segments[l.tail-1]
 	l.index(position((l.tail-1)*SegmentSize+len(s.Edges)), &e, key)
 	if key != 0 {
-		s.Keys = append(slices.Grow(s.Keys, cap(s.Edges)-len(s.Keys))[:len(s.Edges)], key)
+		s.Keys = slices.Grow(s.Keys, cap(s.Edges)-len(s.Keys))[:len(s.Edges)]
+		s.Keys = append(s.Keys, key)
 	}
 	s.Edges = append(s.Edges, e)
 	s.widenBounds(&e)

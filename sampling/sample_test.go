@@ -17,9 +17,9 @@ func sweepAll(s *Sample) {
 }
 
 // offer tags count edges by position and inserts those that the threshold keeps. Src is the position.
-func offer(s *Sample, seed uint64, from, count int) {
+func offer(s *Sample, from, count int) {
 	for i := from; i < from+count; i++ {
-		if tag := (Tagger{seed}).AtPosition(1, int64(i), 0); s.Threshold().Keeps(tag) {
+		if tag := (Tagger{1}).AtPosition(1, int64(i), 0); s.Threshold().Keeps(tag) {
 			s.Insert(Edge{Src: uint32(i), Tag: tag, Weight: 1}, 0)
 		}
 	}
@@ -36,7 +36,7 @@ func requireBinomial(t *testing.T, successes, trials int, p float64) {
 func TestRetainedShareFollowsTheThreshold(t *testing.T) {
 	for _, threshold := range []Threshold{1, 0.9, 0.5, 0.1, 0.003} {
 		s, byID := NewSample(threshold, ignore), 0
-		offer(s, 1, 0, 50_000)
+		offer(s, 0, 50_000)
 		requireBinomial(t, s.Len(), 50_000, float64(threshold))
 		for i := range 50_000 {
 			if threshold.Keeps(Tagger{1}.ForKey(KeyOf([]byte{byte(i), byte(i >> 8)}))) {
@@ -88,7 +88,7 @@ func TestResamplingMatchesATwinThatDrawsFreshNumbers(t *testing.T) {
 		for i := range twin {
 			twin[i].at = min(twin[i].at, q)
 		}
-		offer(s, 1, phase*perPhase, perPhase)
+		offer(s, phase*perPhase, perPhase)
 		for range perPhase {
 			if random.Float64() < float64(q) {
 				twin = append(twin, sampled{phase, q})
@@ -112,7 +112,7 @@ func TestResamplingMatchesATwinThatDrawsFreshNumbers(t *testing.T) {
 
 func TestOneCutFitsTheBudgetAndIsSpreadOverSweeps(t *testing.T) {
 	s := NewSample(1, ignore)
-	offer(s, 1, 0, 40_000)
+	offer(s, 0, 40_000)
 	require.True(t, s.Cut(10_000))
 	s.Sweep(1000)
 	require.True(t, s.Resampling())
@@ -127,9 +127,9 @@ func TestOneCutFitsTheBudgetAndIsSpreadOverSweeps(t *testing.T) {
 func TestThresholdRisesOnlyWithRoomAndAtThePaceOfTurnover(t *testing.T) {
 	rise := func(newEdges, budget int) Threshold {
 		s := NewSample(0.1, ignore)
-		offer(s, 1, 0, 100_000)
+		offer(s, 0, 100_000)
 		s.turnover = 0
-		offer(s, 1, 100_000, newEdges)
+		offer(s, 100_000, newEdges)
 		s.Review(Census{}, budget)
 		return s.Threshold()
 	}

@@ -52,7 +52,8 @@ func (e *Engine) publish(c *cluster.Change) {
 	out.Members, out.FromSize, out.Size, out.Edges, out.Threshold = out.Members[:0], 0, 0, 0, 0
 	if c.Kind == Merge {
 		e.stats.Merges++
-	} else if c.Kind == Split {
+	}
+	if c.Kind == Split {
 		e.stats.Splits++
 	}
 	if e.emit == nil {

@@ -30,6 +30,12 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 
 // relink puts a loaded sample's edges, and the picks, in the graph.
 func (e *Engine) relink(graph *cluster.Graph) {
+	links := make([]uint32, len(e.names.list))
+	for edge := range e.sample.All() {
+		links[edge.Src]++
+		links[edge.Dst]++
+	}
+	graph.Reserve(links)
 	for edge := range e.sample.All() {
 		graph.Link(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	}
