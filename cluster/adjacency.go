@@ -102,17 +102,29 @@ func (a *adjacency) detach(v Vertex, at int) {
 	a.trim(v / pageVertices)
 }
 
-// reserve lays out empty pages. Repeats make the counts too high, so none is
-// trusted beyond the number of vertices, and trim takes back the rest.
-func (a *adjacency) reserve(links []uint32) {
+// fill lays out empty pages for exactly these edges, and enters each as a link, repeats too.
+func (a *adjacency) fill(edges func(link func(a, b Vertex, weight float32))) {
+	next := make([]uint32, len(a.lists)) // first each vertex's count, then its next cell
+	edges(func(u, v Vertex, _ float32) { next[u]++; next[v]++ })
 	for number := range a.pages {
 		size := uint32(0)
-		for v := number * pageVertices; v < min((number+1)*pageVertices, len(links)); v++ {
-			a.lists[v] = list{start: size, room: min(links[v], uint32(len(links)))}
-			size += a.lists[v].room
+		for v := number * pageVertices; v < (number+1)*pageVertices; v++ {
+			a.lists[v], next[v], size = list{size, next[v], next[v]}, size, size+next[v]
 		}
-		a.pages[number].cells = make([]Link, size)
+		a.pages[number] = page{make([]Link, size), int(size)}
 	}
+	edges(func(u, v Vertex, weight float32) {
+		a.pages[u/pageVertices].cells[next[u]] = Link{v, weight}
+		a.pages[v/pageVertices].cells[next[v]] = Link{u, weight}
+		next[u]++
+		next[v]++
+	})
+}
+
+// shorten drops the end of a list that has no index.
+func (a *adjacency) shorten(v Vertex, length int) {
+	a.pages[v/pageVertices].links -= int(a.lists[v].length) - length
+	a.lists[v].length = uint32(length)
 }
 
 // trim gives back the memory of a page that is mostly empty.

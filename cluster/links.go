@@ -130,13 +130,16 @@ func (g *Graph) addRepeat(key pair, was, change float32) float32 {
 	case 1:
 		delete(g.repeats, key)
 	default:
-		g.repeats[key] = r
+		g.keepRepeat(key, r)
 	}
+	return float32(r.weight)
+}
+
+func (g *Graph) keepRepeat(key pair, r repeat) {
+	g.repeats[key], g.peak = r, max(g.peak, r.edges)
 	if r.edges >= floodRepeats && key != g.heaviest && r.edges > g.repeats[g.heaviest].edges {
 		g.heaviest = key
 	}
-	g.peak = max(g.peak, r.edges)
-	return float32(r.weight)
 }
 
 // carryOut changes one of v's links, whose index is at if that is known. A

@@ -44,8 +44,8 @@ func (o *objective) cost(a, b load) float64 {
 // in percent of itself. That about halves churn. A split is free: merges made
 // while the graph was sparse turn on an edge or two, and a toll would keep them for ever.
 const (
-	vertexToll = 0.025
-	groupToll  = 0.01
+	vertexToll = 0.03
+	groupToll  = 0.011
 	// A light vertex counts for at most this many times its own degree, or it could never move.
 	maxTollDegrees = 10
 	// noise is the share of a node's degree below which a gain may be rounding.

@@ -12,37 +12,23 @@ type Checkpoint struct {
 // Checkpoint is valid after Settle.
 func (g *Graph) Checkpoint() Checkpoint { return Checkpoint{g.nextID, g.resolution, g.Unsettled()} }
 
-// Restore rebuilds a graph from each vertex's cluster, or 0, and from the edges
-// that relink adds with Link. Trees and totals are derived. Whatever does not fit
+// Restore rebuilds a graph from each vertex's cluster, or 0, and from its edges,
+// which it asks for twice. Trees and totals are derived. Whatever does not fit
 // the edges or the options, such as a lower cap, is mended by the next Settle
 // and reported as changes.
-func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)) *Graph {
+func Restore(options Options, saved Checkpoint, labels []ID, edges func(link func(a, b Vertex, weight float32))) *Graph {
 	g := New(options)
 	g.nextID = saved.NextID
-	g.seatAll(labels)
-
-	// Old edges must not be taken for news, least of all by the patent's merge rule.
-	g.between = nil
-	relink(g)
-	g.Flush()
-	for number := range Vertex(len(g.adjacency.pages)) {
-		g.adjacency.trim(number)
-	}
-	g.forgetWork()
+	g.grow(len(labels))
+	g.adjacency.fill(edges)
+	g.foldRepeats()
 	g.schedule.fit(g.links)
-	clear(g.slack)
+	g.seatAll(labels)
+	g.enforceCap()
+	g.plantAll()
 	if options.Patent {
 		g.recountBetween()
 	}
-	for v := range g.vertices {
-		if g.label[v] != nowhere && len(g.adjacency.of(Vertex(v))) == 0 {
-			g.bare = append(g.bare, Vertex(v))
-			g.schedule.edits++
-		}
-	}
-	g.enforceCap()
-	g.plantAll()
-
 	if g.links > 0 {
 		g.survey()
 	}
@@ -55,11 +41,42 @@ func Restore(options Options, saved Checkpoint, labels []ID, relink func(*Graph)
 	return g
 }
 
+// foldRepeats turns each vertex's edges into links, one a neighbour, and sums them.
+func (g *Graph) foldRepeats() {
+	seenAt := make([]uint32, len(g.vertices)) // stale entries fail the check below
+	var sums []repeat
+	for v := range Vertex(len(g.vertices)) {
+		links := g.adjacency.of(v)
+		sums = sums[:0]
+		for _, link := range links {
+			if at := int(seenAt[link.To]); at < len(sums) && links[at].To == link.To {
+				sums[at] = repeat{sums[at].edges + 1, sums[at].weight + float64(link.Weight)}
+				continue
+			}
+			seenAt[link.To], links[len(sums)] = uint32(len(sums)), link
+			sums = append(sums, repeat{1, float64(link.Weight)})
+		}
+		for at, sum := range sums {
+			if links[at].Weight = float32(sum.weight); sum.edges > 1 {
+				g.keepRepeat(pairOf(v, links[at].To), sum)
+			}
+			g.vertices[v].degree += float64(links[at].Weight)
+		}
+		g.adjacency.shorten(v, len(sums))
+		g.links, g.volume = g.links+len(sums), g.volume+g.vertices[v].degree
+	}
+	for number := range Vertex(len(g.adjacency.pages)) {
+		g.adjacency.trim(number)
+	}
+}
+
 func (g *Graph) seatAll(labels []ID) {
-	g.grow(len(labels))
+	// The patent's counts are made afterwards, in one pass.
+	g.between = nil
 	slots := map[ID]slot{}
-	for v, id := range labels {
-		if id == 0 {
+	for v := range Vertex(len(labels)) {
+		id, linked := labels[v], len(g.adjacency.of(v)) > 0
+		if id == 0 && !linked {
 			continue
 		}
 		s, known := slots[id]
@@ -67,11 +84,17 @@ func (g *Graph) seatAll(labels []ID) {
 			s = g.newSlot()
 			slots[id], g.clusters[s].id = s, id
 		}
-		g.enter(Vertex(v), s)
-		g.isMoved.Remove(uint32(v))
-		g.clusters[s].publishedSize++
+		g.relabel(v, s)
+		if g.tree[v] = (branch{noParent, looseRank}); id != 0 {
+			g.isMoved.Remove(uint32(v))
+			g.moved = g.moved[:len(g.moved)-1]
+			g.clusters[s].publishedSize++
+		}
+		if !linked {
+			g.bare = append(g.bare, v)
+			g.schedule.edits++
+		}
 	}
-	g.moved = nil
 }
 
 // plantAll grows the trees of a graph in which every vertex is loose.
@@ -83,14 +106,6 @@ func (g *Graph) plantAll() {
 			g.plant(v)
 		}
 	}
-	g.loose = nil
-}
-
-// Reserve makes room for the given number of links at each vertex, so that
-// restoring a large graph does not copy its lists as they grow.
-func (g *Graph) Reserve(links []uint32) {
-	g.grow(len(links))
-	g.adjacency.reserve(links)
 }
 
 func (g *Graph) recountBetween() {

@@ -194,9 +194,9 @@ func (w *twin) restart(options Options) {
 	for v, id := range w.members {
 		labels[v] = id
 	}
-	w.g = Restore(options, w.g.Checkpoint(), labels, func(g *Graph) {
+	w.g = Restore(options, w.g.Checkpoint(), labels, func(link func(a, b Vertex, weight float32)) {
 		for _, e := range w.edges {
-			g.Link(e.a, e.b, e.weight)
+			link(e.a, e.b, e.weight)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"shoal/cluster"
+	"shoal/internal/flat"
 	"shoal/sampling"
 )
 
@@ -107,9 +108,14 @@ func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err erro
 	if labels, err = l.labels.load(read, g.Names, g.Clustering.NextID); err != nil {
 		return nil, err
 	}
-	named := func(v uint32) bool { return int(v) < len(g.Names) && g.Names[v] != "" }
+	var named flat.Bits // far smaller than the names, and asked twice an edge
+	for v, name := range g.Names {
+		if name != "" {
+			named.Add(uint32(v))
+		}
+	}
 	err = l.edges.load(read, edgesPrefix, g.Edges, func(e *sampling.Edge) bool {
-		return e.Src != e.Dst && named(e.Src) && named(e.Dst)
+		return e.Src != e.Dst && named.Has(e.Src) && named.Has(e.Dst)
 	})
 	if err != nil {
 		return nil, err

@@ -180,14 +180,14 @@ func (c *content) leadingTerms(members []cluster.Vertex, n int) []string {
 	}, n)
 }
 
-// relink puts the loaded picks in the graph.
-func (c *content) relink(graph *cluster.Graph) {
+// relink lists the loaded picks for the graph.
+func (c *content) relink(link func(a, b cluster.Vertex, weight float32)) {
 	if c == nil {
 		return
 	}
 	for v := range uint32(len(c.engine.names.list)) {
 		for _, pick := range c.layer.Author(v).Picks {
-			graph.Link(cluster.Vertex(v), cluster.Vertex(pick.Key), pick.Weight)
+			link(cluster.Vertex(v), cluster.Vertex(pick.Key), pick.Weight)
 		}
 	}
 }

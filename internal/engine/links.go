@@ -28,16 +28,10 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 	}
 }
 
-// relink puts a loaded sample's edges, and the picks, in the graph.
-func (e *Engine) relink(graph *cluster.Graph) {
-	links := make([]uint32, len(e.names.list))
+// relink lists a loaded sample's edges, and the picks, for the graph.
+func (e *Engine) relink(link func(a, b cluster.Vertex, weight float32)) {
 	for edge := range e.sample.All() {
-		links[edge.Src]++
-		links[edge.Dst]++
+		link(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	}
-	graph.Reserve(links)
-	for edge := range e.sample.All() {
-		graph.Link(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
-	}
-	e.content.relink(graph)
+	e.content.relink(link)
 }
