@@ -128,7 +128,7 @@ func (r *region) rehome(o *objective) {
 	for i := range l.nodes {
 		r.order, r.queued[i] = append(r.order, uint32(i)), true
 	}
-	for at := 0; at < min(len(r.order), maxVisits*len(l.nodes)); at++ { //nolint:intrange // the queue grows
+	for at := 0; at < min(len(r.order), maxVisits*len(l.nodes)); at++ {
 		i := r.order[at]
 		r.queued[i] = false
 		n, from := &l.nodes[i], l.home[i]

@@ -48,7 +48,7 @@ func (g *Graph) uproot(v Vertex, from slot) {
 func (g *Graph) mendTrees() {
 	// An orphan that finds a parent of lower rank keeps its whole subtree in place.
 	g.orphans = g.inOrder(g.orphans)
-	for i := 0; i < len(g.orphans); i++ { //nolint:intrange // the queue grows
+	for i := 0; i < len(g.orphans); i++ {
 		g.warmAhead(g.orphans, i)
 		v := g.orphans[i]
 		if b := &g.tree[v]; b.rank != looseRank && b.parent == noParent {

@@ -17,6 +17,9 @@ import (
 	"shoal/sampling"
 )
 
+// largeFile is the number of events from which memory matters more than the collector's time.
+const largeFile = 500_000
+
 // graphFile is the part of a command that reads one graph, and its text, into an engine.
 type graphFile struct {
 	settings engine.Settings
@@ -72,7 +75,9 @@ func (c *graphFile) feed(cmd *cobra.Command, path string, e *engine.Engine) (inp
 			}
 			kept++
 		}
-		e.Apply(events[:kept])
+		if e.Apply(events[:kept]); position > largeFile {
+			collectOften()
+		}
 		line.Update("%d events, %d clusters", position, e.Stats().Clusters)
 		return nil
 	})

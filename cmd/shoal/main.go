@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -76,3 +77,12 @@ func buildVersion() string {
 	}
 	return version
 }
+
+// collectOften suits a process that holds large graphs. Its heap is mostly
+// arrays without pointers, so collecting is cheap, and Go's default would
+// double the memory that a graph needs.
+var collectOften = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
+})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -118,11 +117,7 @@ func openWorker(ctx context.Context, config worker.Config, listen api.Options) (
 
 // run works until ctx ends, and closes the worker.
 func (s *servedWorker) run(ctx context.Context) error {
-	// The heap is mostly large arrays without pointers, so collecting often is
-	// cheap, and the default would double the memory that a graph needs.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
-	}
+	collectOften()
 	// The listener outlasts ctx, to answer for health while the worker stops.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
