@@ -23,6 +23,10 @@ func saveNames(sink BlockSink, names []string, stored int, changed []cluster.Ver
 	for _, v := range changed {
 		pages.Add(uint32(v / namesPerPage))
 	}
+	// The list may now end on a page where no name has changed, which has to be cut short.
+	if len(names) < stored {
+		pages.Add(uint32(len(names) / namesPerPage))
+	}
 	for page, ok := pages.Pop(); ok && int(page) < pagesFor(len(names)); page, ok = pages.Pop() {
 		start := int(page) * namesPerPage
 		inPage := names[start:min(start+namesPerPage, len(names))]

@@ -4,10 +4,13 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
 
 	"shoal/state"
 )
@@ -96,4 +99,21 @@ func TestMissingAndNewerBlocksAreRefused(t *testing.T) {
 		require.ErrorIs(t, load(nil), state.ErrMalformed, key)
 		require.ErrorContains(t, load(append([]byte{2}, value[1:]...)), "format version 2", key)
 	}
+}
+
+// The list of names ends at the last one in use, which may be pages before the one that left.
+func TestGraphLoadsAfterItsNewestVerticesLeave(t *testing.T) {
+	d := newDriver(t, nil)
+	for v := 0; v < 300; v += 2 {
+		d.send(edge(1, v, v+1))
+	}
+	for v := 100; v < 298; v += 2 {
+		d.send(record{op: event.Erase, time: 2, src: strconv.Itoa(v)})
+	}
+	d.Finish()
+	d.commit()
+	d.send(record{op: event.Erase, time: 3, src: "298"})
+	d.Finish()
+	d.restart()
+	require.Equal(t, 100, d.Stats().Vertices)
 }
