@@ -142,7 +142,13 @@ func (e *Engine) release(v cluster.Vertex) {
 // flooding reports whether a pair holds its whole share of the budget, a fiftieth.
 func (e *Engine) flooding(src, dst cluster.Vertex) bool {
 	share := max(64, e.budget/50)
-	return e.graph.PeakRepeats() >= share && e.graph.Edges(src, dst) >= share
+	if e.graph.PeakRepeats() < share || e.graph.Edges(src, dst) < share {
+		return false
+	}
+	if e.unlinking { // the graph may still count edges that have left
+		e.flush()
+	}
+	return e.graph.Edges(src, dst) >= share
 }
 
 // replace removes what an earlier record with the same ID added. It returns

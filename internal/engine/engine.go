@@ -31,6 +31,7 @@ type Engine struct {
 	stepRoom   int  // events until the next step
 	stepEvents int  // events since the last
 	outdated   bool // the last event began a record that a later one has overtaken
+	unlinking  bool // an edge has left the sample since the last flush
 	batch      batch
 
 	emit   func(*Change)

@@ -185,3 +185,16 @@ func TestMemoryAndDiskLevelOffWhileVerticesAreReplaced(t *testing.T) {
 	require.Less(t, slices.Max(disk[5:]), slices.Max(disk[:5])*11/10)
 	require.Less(t, slices.Max(heap[5:]), slices.Max(heap[:5])*11/10)
 }
+
+func TestRemovalMakesRoomInAFloodedPairAtOnce(t *testing.T) {
+	d := newDriver(t, func(s *Settings) { s.MaxEdges, s.Step = 3200, 1000 })
+	for range 64 {
+		d.send(edge(1, 1, 2))
+	}
+	d.Finish()
+	d.send(edge(1, 1, 2))
+	require.Equal(t, 64, d.Stats().Retained)
+	d.send(record{op: event.RemovePair, time: 2, src: "1", dsts: []string{"2"}}, edge(3, 1, 2))
+	d.Finish()
+	require.Equal(t, 1, d.Stats().Retained)
+}

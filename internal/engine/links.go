@@ -15,6 +15,7 @@ func (e *Engine) retain(ev *event.Event, src, dst cluster.Vertex) {
 // dropped takes an edge that has left the sample out of the graph.
 func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 	e.graph.Unlink(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
+	e.unlinking = true
 	switch why {
 	case sampling.Resampled:
 		e.stats.Resampled++
@@ -26,6 +27,12 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 		e.stats.Removed++
 		e.supersede(key, edge.Time)
 	}
+}
+
+// flush has the graph carry out the links and unlinks that wait.
+func (e *Engine) flush() {
+	e.graph.Flush()
+	e.unlinking = false
 }
 
 // relink lists a loaded sample's edges, and the picks, for the graph.

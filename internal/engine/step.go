@@ -54,7 +54,7 @@ func (e *Engine) Step() {
 		}
 		e.removals.Trim(e.sample.Horizon(), e.streamTime)
 	}
-	e.graph.Flush()
+	e.flush()
 	e.content.step(e.stepEvents)
 	e.graph.Settle(e.publish)
 	for _, v := range e.graph.Departed() {
