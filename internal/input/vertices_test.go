@@ -45,6 +45,19 @@ func TestReadAssignment(t *testing.T) {
 	}
 }
 
+func TestFirstRowWithANamedClusterIsNoHeader(t *testing.T) {
+	for content, want := range map[string][]string{
+		"0\ttvshow\n1\tgovernment\n2\tcompany\n": {"0=tvshow", "1=government", "2=company"},
+		"0\ttvshow\n1\t4\n2\t4\n":                {"0=tvshow", "1=4", "2=4"},
+		"0,group\n1,class\n":                     {"0=group", "1=class"},
+		"ada red\nbo blue\n":                     {"ada=red", "bo=blue"},
+	} {
+		got, err := readPairs(t, ReadAssignment, content)
+		require.NoError(t, err, content)
+		require.Equal(t, want, got)
+	}
+}
+
 func TestReadContent(t *testing.T) {
 	for _, content := range []string{
 		"ada\tkilns, glazes; clay\nbo\t\n",
