@@ -54,7 +54,7 @@ func newMetrics(w *Worker) *metrics {
 			input.ReasonMalformed, input.ReasonMissing, input.ReasonInvalid, input.ReasonLimit,
 			input.ReasonFuture, input.ReasonMapping, input.ReasonSchema, input.ReasonUnsupported),
 		skipped: counters("shoal_records_skipped_total", "Readable input that gave no edge.", "reason",
-			"tombstone", "self_loop", "non_positive_weight", "unmapped"),
+			"tombstone", "self_loop", "non_positive_weight", "empty_text", "unmapped"),
 		discarded: counters("shoal_events_discarded_total", "Edges that did not enter the sample.", "role", "sampler", "owner"),
 
 		kept:            counter("shoal_events_kept_total", "Edges that entered the sample."),

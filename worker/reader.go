@@ -170,6 +170,7 @@ func (r *reader) takeTally(m *metrics) tally {
 	m.skipped.WithLabelValues("tombstone").Add(float64(now.Tombstones - was.Tombstones))
 	m.skipped.WithLabelValues("self_loop").Add(float64(now.SelfLoops - was.SelfLoops))
 	m.skipped.WithLabelValues("non_positive_weight").Add(float64(now.NonPositive - was.NonPositive))
+	m.skipped.WithLabelValues("empty_text").Add(float64(now.EmptyTexts - was.EmptyTexts))
 	m.skipped.WithLabelValues("unmapped").Add(float64(t.unmapped))
 	return t
 }

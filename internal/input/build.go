@@ -14,10 +14,11 @@ type draft struct {
 	values  [fieldCount][]byte
 	targets [][]byte // dst, when it is a list
 	isList  bool
+	hasText bool // even an empty one
 }
 
 func (d *draft) reset() {
-	d.values, d.targets, d.isList = [fieldCount][]byte{}, d.targets[:0], false
+	*d = draft{targets: d.targets[:0]}
 }
 
 // builder checks drafts and turns them into events.
@@ -58,6 +59,9 @@ func (b *builder) build(defaultTime int64, into []event.Event) ([]event.Event, e
 	targets := b.targets
 	if !b.isList && len(b.values[fieldDst]) > 0 {
 		targets = b.values[fieldDst : fieldDst+1]
+	}
+	if e.Op == event.Add && len(targets) == 0 && b.hasText && e.Text == nil {
+		b.skips.EmptyTexts++
 	}
 	if e.Op == event.Add && e.Weight <= 0 {
 		b.skips.NonPositive += int64(len(targets))
@@ -126,7 +130,7 @@ func (b *builder) operation() (event.Op, error) {
 	op, hasDst := event.Add, b.isList || len(v[fieldDst]) > 0
 	switch name := v[fieldOp]; {
 	case len(name) == 0 || bytes.EqualFold(name, []byte("add")):
-		hasDst = hasDst || len(v[fieldText]) > 0
+		hasDst = hasDst || b.hasText || len(v[fieldText]) > 0
 	case bytes.EqualFold(name, []byte("remove")):
 		if len(v[fieldID]) > 0 {
 			return event.RemoveID, nil

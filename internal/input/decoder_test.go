@@ -33,6 +33,9 @@ var nativeRecords = map[string][]string{
 	`{"src":"a","dst":[],"id":"m"}`:                          {"a id=m"},
 	`{"src":"a","dst":"b","weight":-1}`:                      nil,
 	`{"src":"a","dst":"b","weight":"3"}`:                     {"a>b w=3"},
+	`{"src":"a","text":""}`:                                  nil,
+	`{"src":"a","text":"","id":"m"}`:                         {"a id=m"},
+	`{"src":"a","dst":"b","text":""}`:                        {"a>b"},
 	`{"src":"a","text":"cut \ud83d"}`:                        {"a text=cut \ufffd"},
 	`{"op":"remove","id":"m","src":"a","dst":"b"}`:           {"- id=m"},
 	`{"op":"remove","src":"a","dst":["b","c"]}`:              {"-a>b", "&-a>c"},
@@ -47,7 +50,7 @@ func TestNativeRecords(t *testing.T) {
 			require.NoError(t, err, "%s: %s", name, record)
 			require.Equal(t, want, got, "%s: %s", name, record)
 		}
-		require.Equal(t, Skips{Tombstones: 1, SelfLoops: 3, NonPositive: 2}, d.Skipped())
+		require.Equal(t, Skips{Tombstones: 1, SelfLoops: 3, NonPositive: 2, EmptyTexts: 2}, d.Skipped())
 	}
 }
 
@@ -79,6 +82,7 @@ func TestRejections(t *testing.T) {
 			{edge("\"x\":\"\xff\""), ReasonMalformed, "UTF-8"},
 			{"\x00\x00\x00\x00\x01x", ReasonUnsupported, "--schema-registry"},
 			{`{"from":"a","to":"b"}`, ReasonMissing, "src is missing"},
+			{`{"src":"a","text":null}`, ReasonMissing, "dst is missing"},
 			{`{"src":"a","dst":""}`, ReasonMissing, "dst is missing"},
 			{`{"op":"remove","src":"a"}`, ReasonMissing, "a removal needs"},
 			{`{"src":7.0,"dst":"b"}`, ReasonInvalid, "a string or an integer"},

@@ -118,6 +118,7 @@ func (r *jsonReader) set(f field, raw []byte) (err error) {
 			return r.setTargets(raw)
 		}
 	}
+	r.hasText = r.hasText || f == fieldText
 	r.values[f], err = r.scalar(f, raw)
 	return err
 }

@@ -59,6 +59,7 @@ type Skips struct {
 	Tombstones  int64
 	SelfLoops   int64
 	NonPositive int64 // edges with a weight of zero or less
+	EmptyTexts  int64 // records with an empty text and no dst
 	Unmapped    int64 // records for which the mapping gave nothing
 }
 
@@ -68,6 +69,7 @@ func (s Skips) Sub(earlier Skips) Skips {
 		Tombstones:  s.Tombstones - earlier.Tombstones,
 		SelfLoops:   s.SelfLoops - earlier.SelfLoops,
 		NonPositive: s.NonPositive - earlier.NonPositive,
+		EmptyTexts:  s.EmptyTexts - earlier.EmptyTexts,
 		Unmapped:    s.Unmapped - earlier.Unmapped,
 	}
 }
@@ -78,6 +80,7 @@ func (s Skips) String() string {
 		count(s.Tombstones, "tombstone", ""),
 		count(s.SelfLoops, "self-loop", ""),
 		count(s.NonPositive, "edge", " without a positive weight"),
+		count(s.EmptyTexts, "empty text", ""),
 		count(s.Unmapped, "record", " that the mapping gave nothing for"),
 	)
 }

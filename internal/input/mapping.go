@@ -228,6 +228,7 @@ func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event)
 func (m *mapping) set(f field, value any) (err error) {
 	list, isList := value.([]any)
 	if !isList || f != fieldDst {
+		m.hasText = m.hasText || f == fieldText
 		m.values[f], err = m.scalar(f, value)
 		return err
 	}
