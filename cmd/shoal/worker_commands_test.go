@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/engine"
 	"shoal/topics"
 )
 
@@ -73,6 +76,19 @@ func TestDemoOfAFile(t *testing.T) {
 	require.ErrorContains(t, err, "missing.csv")
 }
 
+func TestTailShowsControlCharactersAsText(t *testing.T) {
+	for _, control := range []string{"\x1b]0;title\a", "\u009b2J", "\r", "\n", "\x7f", "\u202e"} {
+		change := engine.Change{Kind: engine.Join, Into: 1, Members: []string{"ada" + control + "bo"}}
+		for _, asJSON := range []bool{false, true} {
+			var out strings.Builder
+			tail := tailer{out: bufio.NewWriter(&out), asJSON: asJSON}
+			require.NoError(t, tail.print(&kgo.Record{Value: change.AppendJSON(nil, "g")}))
+			require.NoError(t, tail.out.Flush())
+			require.Regexp(t, `^[ -~]*ada[ -~]+bo[ -~]*\n$`, out.String())
+		}
+	}
+}
+
 func TestStatusTailExportAndReset(t *testing.T) {
 	t.Parallel()
 	const password = "correct horse"
@@ -118,9 +134,11 @@ func TestStatusTailExportAndReset(t *testing.T) {
 	require.NoError(t, tail.ExecuteContext(following))
 	require.Contains(t, followed.String(), "merge  cluster")
 
-	all := shoal("tail", "--all", "--exit") + shoal("export") + shoal("export", "--format", "jsonl")
-	require.NotContains(t, all, "\x1b")
-	require.Contains(t, all, "[2J")
+	for _, args := range [][]string{{"tail", "--all", "--exit"}, {"tail", "--all", "--exit", "--json"}, {"export"}, {"export", "--format", "jsonl"}} {
+		out := shoal(args...)
+		require.NotContains(t, out, "\x1b", args)
+		require.Contains(t, out, "[2J", args)
+	}
 	require.Equal(t, 51, strings.Count(shoal("export"), "\n"))
 	large := shoal("tail", "--all", "--exit", "--json", "--min-size", "10")
 	require.Contains(t, large, `"size":20`)
