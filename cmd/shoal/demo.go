@@ -70,7 +70,7 @@ needs nothing installed and leaves nothing behind.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&d.stay, "stay", false, "keep the broker, the worker and the page up, and the generated stream flowing")
-	flags.IntVar(&d.minSize, "min-size", 3, "hide merges that move fewer vertices than this; 50 for the generated stream")
+	flags.IntVar(&d.minSize, "min-size", 3, "hide merges that move fewer vertices than this; 50 for the generated stream, or 20 with --stay")
 	addListenFlags(flags, &d.listen)
 	addInputFlags(flags, &d.reading)
 	addFileFlags(flags, &d.reading)

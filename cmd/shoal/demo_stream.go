@@ -12,56 +12,80 @@ import (
 	"shoal/topics"
 )
 
-// The generated stream, in events and events a second.
-const (
-	demoEvents = 240_000
-	demoRate   = 40_000
-	stayRate   = 1_500
-	// stayWindow lets one planted layout give way to the next.
-	stayWindow = 90 * time.Second
+// script is a generated stream and the way to watch it.
+type script struct {
+	events, vertices, communitySize int
+	merges                          float64 // the share of communities that grow together
+	// skipped events at the stream's end, where nothing merges any more, are not sent.
+	skipped int
+	rate    int // events a second
+	// maxEdges is a budget that the stream outgrows, so that the threshold has to fall.
+	maxEdges int
+	// minSize hides the merges that only build communities up.
+	minSize int
+	window  time.Duration
+}
+
+var (
+	shortScript = script{events: 240_000, vertices: 4_000, communitySize: 100, merges: 0.4, rate: 40_000, maxEdges: 120_000, minSize: 50}
+	// stayScript is played over and over. Its window lets one layout give way to the next.
+	stayScript = script{events: 60_000, skipped: 14_000, vertices: 2_000, communitySize: 50, merges: 0.9, rate: 2_000,
+		maxEdges: 20_000, minSize: 20, window: 12 * time.Second}
 )
 
-// fitToStream sets a budget that the generated stream outgrows, so that the
-// threshold has to fall, and hides the merges that only build its communities up.
+func (s script) stream(seed uint64) (*generate.Stream, error) {
+	config := generate.DefaultConfig()
+	config.Seed, config.Names = seed, true
+	config.Events, config.Vertices, config.CommunitySize, config.Merges = s.events, s.vertices, s.communitySize, s.merges
+	return generate.New(config)
+}
+
+func (d *demo) script() script {
+	if d.stay {
+		return stayScript
+	}
+	return shortScript
+}
+
+// fitToStream takes from the script the settings that the user has not given.
 func (d *demo) fitToStream(given func(flag string) bool) {
+	s := d.script()
 	if !given("max-edges") {
-		d.config.Engine.MaxEdges = demoEvents / 2
+		d.config.Engine.MaxEdges = s.maxEdges
 	}
 	if !given("min-size") {
-		d.minSize = 50
+		d.minSize = s.minSize
 	}
-	if d.stay && !given("window") {
-		d.config.Engine.Window = stayWindow
+	if !given("window") {
+		d.config.Engine.Window = s.window
 	}
 }
 
 // sendStream sends a generated stream at a pace that can be watched. With
 // --stay it goes on for ever, with new communities each time round.
 func (d *demo) sendStream(ctx context.Context, client *kgo.Client, topic string) (string, error) {
-	config := generate.DefaultConfig()
-	config.Seed, config.Events, config.Vertices, config.Merges, config.Names = d.config.Engine.Seed, demoEvents, 4_000, 0.4, true
-	rate := demoRate
-	if d.stay {
-		rate = stayRate
-	}
-	for ; ; config.Seed++ {
-		stream, err := generate.New(config)
+	s := d.script()
+	for seed := d.config.Engine.Seed; ; seed++ {
+		stream, err := s.stream(seed)
 		if err == nil {
-			err = sendPaced(ctx, client, topic, stream, rate)
+			err = sendPaced(ctx, client, topic, stream, s.events-s.skipped, s.rate)
 		}
 		if err != nil || !d.stay {
-			return fmt.Sprintf("%d generated events, at %d a second", config.Events, rate), err
+			return fmt.Sprintf("%d generated events, at %d a second", s.events-s.skipped, s.rate), err
 		}
 	}
 }
 
-func sendPaced(ctx context.Context, client *kgo.Client, topic string, stream *generate.Stream, rate int) error {
+func sendPaced(ctx context.Context, client *kgo.Client, topic string, stream *generate.Stream, events, rate int) error {
 	const batchesPerSecond = 25
 	tick := time.NewTicker(time.Second / batchesPerSecond)
 	defer tick.Stop()
 	var batch []*kgo.Record
 	encoder := stream.Encoder()
 	for e := range stream.Events() {
+		if events--; events < 0 {
+			break
+		}
 		batch = append(batch, &kgo.Record{Topic: topic, Key: []byte(string(e.Src)), Value: encoder.AppendJSON(nil, e)})
 		if len(batch) < rate/batchesPerSecond {
 			continue
