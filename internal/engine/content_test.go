@@ -284,3 +284,12 @@ func FuzzContentBlocks(f *testing.F) {
 		require.Empty(t, d.members())
 	})
 }
+
+// While an erasure is pending no removal is forgotten, and at their limit a step waits for it.
+func TestErasureEndsInAGraphWithoutEdges(t *testing.T) {
+	d := newDriver(t, func(s *Settings) { s.Content = true })
+	d.Apply([]event.Event{{Src: []byte("ada"), Text: []byte("kilns glazes"), Time: 5}, {Op: event.Erase, Src: []byte("ada"), Time: 2}})
+	d.Finish()
+	require.False(t, d.sample.Erasing())
+	require.Equal(t, 1, d.Stats().Texts)
+}

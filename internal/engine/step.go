@@ -77,7 +77,7 @@ func (e *Engine) Finish() {
 }
 
 func (e *Engine) sweep(limit int) {
-	for ; limit > 0 && e.sample.Sweeping(); limit -= sampling.SegmentSize {
+	for ; limit > 0 && (e.sample.Sweeping() || e.sample.Erasing()); limit -= sampling.SegmentSize {
 		e.sample.Sweep(sampling.SegmentSize)
 		e.pause()
 	}
