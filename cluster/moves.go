@@ -55,15 +55,23 @@ func (g *Graph) inOrder(queue []Vertex) []Vertex {
 	return queue
 }
 
+// maxRounds ends moves that go in a circle. Every move gains in theory, but beside
+// weights many orders of magnitude greater, a gain can be rounding in the volumes.
+const maxRounds = 1000
+
 // moveVertices looks again at each vertex whose slack has run out.
 func (g *Graph) moveVertices() {
-	for len(g.restless) > 0 {
+	for rounds := 0; len(g.restless) > 0 && rounds < maxRounds; rounds++ {
 		g.round, g.restless = g.inOrder(append(g.round[:0], g.restless...)), g.restless[:0]
 		for i, v := range g.round {
 			g.warmAhead(g.round, i)
 			g.revisit(v)
 		}
 	}
+	for _, v := range g.restless {
+		g.slack[v] = 0
+	}
+	g.restless = g.restless[:0]
 }
 
 func (g *Graph) revisit(v Vertex) {

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/cluster"
+	"shoal/internal/event"
+	"shoal/sampling"
+)
+
+func randomSettings(random *rand.Rand, s *Settings) {
+	s.Content, s.Fusion.Neighbors = random.IntN(2) == 0, 4
+	s.Patent = random.IntN(6) == 0
+	if random.IntN(2) == 0 {
+		s.MaxEdges = 50 + random.IntN(3000)
+	}
+	if random.IntN(2) == 0 {
+		s.Window = time.Duration(50+random.IntN(3000)) * time.Microsecond
+	}
+	if random.IntN(2) == 0 {
+		s.MaxClusterSize = 2 + random.IntN(40)
+	}
+	if random.IntN(4) == 0 {
+		s.Resolution = 0
+	}
+}
+
+// mixture draws every kind of event among vertices on a ring.
+type mixture struct {
+	*rand.Rand
+	wildWeights bool
+	vertices    int
+	now         int64
+}
+
+func (m *mixture) next(removeShare float64) event.Event {
+	m.now++
+	a := m.IntN(m.vertices)
+	ev := event.Event{Time: m.now - int64(m.IntN(2)*m.IntN(100)), Src: fmt.Append(nil, "vertex", a), Weight: 1}
+	ev.Dst = fmt.Append(nil, "vertex", (a+1+m.IntN(6))%m.vertices)
+	if m.wildWeights {
+		ev.Weight = float32(math.Pow(10, float64(m.IntN(25)-12)))
+	}
+	if m.IntN(2) == 0 {
+		ev.ID = fmt.Append(nil, m.IntN(4*m.vertices))
+	}
+	if m.Float64() < removeShare {
+		switch m.IntN(3) {
+		case 0:
+			ev.Op, ev.Dst, ev.ID = event.Erase, nil, nil
+		case 1:
+			ev.Op, ev.ID = event.RemovePair, nil
+		default:
+			ev.Op, ev.Src, ev.Dst, ev.ID = event.RemoveID, nil, nil, fmt.Append(nil, m.IntN(4*m.vertices))
+		}
+	} else if m.IntN(3) == 0 {
+		ev.Text = fmt.Appendf(nil, "word%dx word%dx topic%dx", m.IntN(30), m.IntN(30), a/8)
+		if m.IntN(2) == 0 {
+			ev.Dst = nil
+		}
+	}
+	ev.Stamp(sampling.Tagger{Seed: 1}, 0, m.now, 0)
+	return ev
+}
+
+// requireGraphOfSample demands that the graph is the sample and the picks, and that no name is left over.
+func (d *driver) requireGraphOfSample() {
+	want, got := map[[2]cluster.Vertex]int{}, map[[2]cluster.Vertex]int{}
+	d.relink(func(a, b cluster.Vertex, _ float32) {
+		want[[2]cluster.Vertex{a, b}]++
+		want[[2]cluster.Vertex{b, a}]++
+	})
+	for v := range cluster.Vertex(len(d.names.list)) {
+		links := d.graph.Links(v)
+		for _, link := range links {
+			got[[2]cluster.Vertex{v, link.To}] = d.graph.Edges(v, link.To)
+		}
+		if linked := len(links) > 0; linked != (d.graph.ClusterOf(v) != 0) || (d.names.list[v] != "") != (linked || d.content.holds(v)) {
+			d.t.Fatalf("vertex %d (%q) has %d links and cluster %d", v, d.names.list[v], len(links), d.graph.ClusterOf(v))
+		}
+	}
+	require.True(d.t, maps.Equal(want, got))
+}
+
+func TestAnyMixOfEventsSettingsAndRestarts(t *testing.T) {
+	// Under seed 220, rounding makes vertices move in a circle.
+	for _, seed := range []uint64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 220} {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 7))
+			d := newDriver(t, func(s *Settings) { randomSettings(random, s) })
+			m := mixture{random, random.IntN(3) == 0, 10 << random.IntN(8), 1000}
+			for range 25 {
+				removeShare := m.Float64() * m.Float64()
+				events := make([]event.Event, 1+m.IntN(1<<m.IntN(11)))
+				for i := range events {
+					events[i] = m.next(removeShare)
+				}
+				if d.Apply(events); m.IntN(8) == 0 {
+					m.now += int64(m.IntN(3000))
+				}
+				if d.AdvanceTime(m.now); m.IntN(2) == 0 {
+					d.Finish()
+				}
+				if d.commit(); m.IntN(2) == 0 {
+					d.restart()
+				}
+				d.requireGraphOfSample()
+			}
+		})
+	}
+}
