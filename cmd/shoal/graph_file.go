@@ -75,9 +75,10 @@ func (c *graphFile) feed(cmd *cobra.Command, path string, e *engine.Engine) (inp
 			}
 			kept++
 		}
-		if e.Apply(events[:kept]); position > largeFile {
-			collectOften()
+		if position >= largeFile && position-int64(kept) < largeFile {
+			limitGarbage(40)
 		}
+		e.Apply(events[:kept])
 		line.Update("%d events, %d clusters", position, e.Stats().Clusters)
 		return nil
 	})

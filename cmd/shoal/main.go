@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -78,11 +77,11 @@ func buildVersion() string {
 	return version
 }
 
-// collectOften suits a process that holds large graphs. Its heap is mostly
-// arrays without pointers, so collecting is cheap, and Go's default would
-// double the memory that a graph needs.
-var collectOften = sync.OnceFunc(func() {
+// limitGarbage collects when the heap has grown by this percentage. Large graphs
+// are mostly arrays without pointers, so collecting is cheap, and Go's default
+// would double the memory that they need.
+func limitGarbage(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+		debug.SetGCPercent(percent)
 	}
-})
+}
