@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -14,7 +15,8 @@ type banner struct {
 	words      []string
 	bipartite  bool // the two columns are numbered separately
 	undirected bool
-	dynamic    bool // the third column is +1 to add and -1 to remove
+	dynamic    bool  // the third column is +1 to add and -1 to remove
+	entries    int64 // how many rows the file says it has, if it does
 }
 
 const (
@@ -56,6 +58,7 @@ func (n *sniffer) followBanner() error {
 		return atLine(n.rows[0].index+1, errors.New("want Matrix Market's size line: rows, columns and entries"))
 	}
 	n.bipartite, n.width = !bytes.Equal(size[0], size[1]), 3
+	n.entries, _ = strconv.ParseInt(string(size[2]), 10, 64)
 	n.skip(n.rows[0].index + 1)
 	return nil
 }

@@ -196,7 +196,10 @@ func checkRecordSize(events []event.Event) error {
 	return nil
 }
 
-var errTooManyEvents = reject(ReasonLimit, "the record gives more than %d events", MaxEvents)
+var (
+	errTooLong       = reject(ReasonLimit, "the record is longer than %d bytes", MaxRecordBytes)
+	errTooManyEvents = reject(ReasonLimit, "the record gives more than %d events", MaxEvents)
+)
 
 func overLimit(what string, size, limit int) error {
 	return reject(ReasonLimit, "%s is %d bytes long; the limit is %d", what, size, limit)

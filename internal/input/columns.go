@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,10 +11,11 @@ import (
 
 // shape is what a kind of table holds, and what people call its columns.
 type shape struct {
-	pairs       []pair // best first
-	secondField field  // where the second of a pair goes; the first is fieldSrc
-	optional    map[field][]string
-	hashRows    bool // a line like "#tag 7" is a row, not a doubt
+	pairs           []pair // best first
+	secondField     field  // where the second of a pair goes; the first is fieldSrc
+	optional        map[field][]string
+	hashRows        bool   // a line like "#tag 7" is a row, not a doubt
+	separatorAdvice string // for a file that seems to have one column
 }
 
 // pair is names that go together for the two columns that every row has.
@@ -42,20 +44,44 @@ var edgeShape = &shape{
 		fieldText:   {"text"},
 		fieldOp:     {"op"},
 	},
+	separatorAdvice: "name the separator with --delimiter",
 }
 
-const vertexNames = "vertex node user person account member src author id name"
+const (
+	vertexNames     = "vertex node user person account member src author id name"
+	usualSeparators = "put a tab or a comma between them"
+)
 
 var assignmentShape = &shape{
-	pairs:       []pair{namePair(vertexNames, "cluster community modularityclass group class partition label category truth")},
-	secondField: fieldDst,
-	hashRows:    true,
+	pairs:           []pair{namePair(vertexNames, "cluster community modularityclass group class partition label category truth")},
+	secondField:     fieldDst,
+	hashRows:        true,
+	separatorAdvice: usualSeparators,
 }
 
 var contentShape = &shape{
-	pairs:       []pair{namePair(vertexNames, "text content terms words tags bio description body")},
-	secondField: fieldText,
-	hashRows:    true,
+	pairs:           []pair{namePair(vertexNames, "text content terms words tags bio description body")},
+	secondField:     fieldText,
+	hashRows:        true,
+	separatorAdvice: usualSeparators,
+}
+
+// columnWords are kinds and roles of vertex. They suggest a header, but not which column is which.
+var columnWords = strings.Fields(vertexNames + ` col column field uid userid username handle login email entity character actor
+	buyer seller customer supplier vendor client payer payee lender borrower caller callee parent child mentor mentee
+	manager employee student teacher referrer referred inviter invitee citing cited origin destination ego alter`)
+
+// columnNameWords is the most words that a column's name is taken to have.
+const columnNameWords = 3
+
+var word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+
+// hasColumnWord reports whether a cell reads like "Buyer", "shop_id" or "PersonA".
+func hasColumnWord(cell []byte) bool {
+	words := word.FindAll(cell, columnNameWords+1)
+	return len(words) <= columnNameWords && slices.ContainsFunc(words, func(w []byte) bool {
+		return slices.Contains(columnWords, strings.ToLower(string(w)))
+	})
 }
 
 // columns gives each field's position in a row, or absent.
@@ -68,6 +94,10 @@ func noColumns() (c columns) {
 		c[f] = absent
 	}
 	return c
+}
+
+func (c columns) count() int {
+	return len(slices.DeleteFunc(c[:], func(column int) bool { return column == absent }))
 }
 
 // foldName makes "Source ID", "source_id" and "sourceId" one name.

@@ -86,7 +86,7 @@ func (d *Decoder) decode(ctx context.Context, r *Record, defaultTime int64, into
 func (d *Decoder) route(ctx context.Context, r *Record, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
 	value := r.Value
 	if len(value) > MaxRecordBytes {
-		return nil, overLimit("the record", len(value), MaxRecordBytes)
+		return nil, errTooLong
 	}
 	if len(value) == 0 || value[0] != '{' {
 		if value, err = d.unwrap(ctx, value); err != nil {
@@ -128,7 +128,7 @@ func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error
 			return nil, err
 		}
 	}
-	switch value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte("\ufeff"))); string(value) {
+	switch value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte(byteOrderMark))); string(value) {
 	case "":
 		return nil, reject(ReasonMalformed, "the record is blank")
 	case "null":

@@ -133,6 +133,9 @@ func TestRenamedFields(t *testing.T) {
 		{fields("id=", "op="), `{"src":1,"dst":2,"id":{},"op":"c"}`, "1>2"},
 		{fields("src=a", "src=b"), `{"a":1,"b":2,"dst":3}`, "1>3"},
 		{fields("src=a", "src=b"), `{"b":2,"a":null,"dst":3}`, "2>3"},
+		{fields("src=a", "src=b"), `{"a":"","b":2,"dst":3}`, "2>3"},
+		{fields("src=a", "src=b"), `{"b":{},"a":1,"dst":3}`, "1>3"},
+		{Options{Map: writeFile(t, "map.jq", `{src: field("src"; "a b"), dst}`)}, `{"a":"","b":2,"dst":3}`, "2>3"},
 		{fields("src=a", "id=a"), `{"a":1,"dst":3}`, "1>3 id=1"},
 	} {
 		got, err := decode(t, newDecoder(t, c.options), c.record)
@@ -172,7 +175,8 @@ func TestBadOptions(t *testing.T) {
 		"s, ms, us, ns":        {TimeUnit: "days"},
 		"exclude each other":   {Map: "a.jq", Preset: "mastodon"},
 		"debezium, gharchive":  {Preset: "twitter"},
-		"--field would do":     {Preset: "jetstream", Fields: []string{"src=a"}},
+		"--field src would do": {Preset: "jetstream", Fields: []string{"src=a"}},
+		"--field op would do":  {Preset: "cloudevents", Fields: []string{"src=a", "op=kind"}},
 		"bad.jq, line 2":       {Map: writeFile(t, "bad.jq", "{src: .a,\n dst: }")},
 		"function not defined": {Map: writeFile(t, "bad.jq", "nothing")},
 		"want a URL":           {Registry: Registry{URL: "localhost:8081"}},

@@ -2,9 +2,7 @@ package input
 
 import (
 	"bytes"
-	"math"
 	"regexp"
-	"strconv"
 
 	"shoal/internal/event"
 )
@@ -12,19 +10,21 @@ import (
 // edgeTable builds events from the rows of an edge list.
 type edgeTable struct {
 	*table
-	builder  *builder
-	present  []field // the fields that have a column
-	decimal  string  // --decimal
-	floatIDs string  // --float-ids
+	builder *builder
+	present []field // the fields that have a column
+	decimal string  // --decimal
+	ids     idWatch
 }
 
 func newEdgeTable(t *table, b *builder, o Options) *edgeTable {
-	edges := &edgeTable{table: t, builder: b, decimal: o.Decimal, floatIDs: o.FloatIDs}
+	edges := &edgeTable{table: t, builder: b, decimal: o.Decimal}
 	for f := range fieldCount {
 		if t.columns[f] != absent {
 			edges.present = append(edges.present, f)
 		}
 	}
+	// Whoever names the id column, or has one for op, means rows to replace each other.
+	edges.ids.active = t.columns[fieldID] != absent && t.columns[fieldOp] == absent && !t.idChosen
 	return edges
 }
 
@@ -33,10 +33,16 @@ var sides = [...]string{fieldSrc: "left:", fieldDst: "right:"}
 
 // build appends the events of the row that was read last.
 func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
+	if t.isTotals() {
+		return into, errTotals
+	}
 	if len(t.cells) != t.width {
-		if err := t.checkWidth(len(t.cells)); err != nil {
+		if err := t.checkWidth(); err != nil {
 			return into, err
 		}
+	}
+	if t.first != nil && t.first.isSettledBy(t.table) {
+		t.first = nil
 	}
 	b := t.builder
 	for _, f := range t.present {
@@ -45,8 +51,10 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 			cell = t.cells[column]
 		}
 		switch {
+		case f == fieldText:
+			b.hasText = t.columns[f] < t.written // an empty cell is JSON's "text":""
 		case len(cell) == 0:
-		case f <= fieldDst && mayBeDamaged(cell):
+		case f <= fieldDst && t.mayBeDamaged(f, cell):
 			cell, err = t.undamaged(f, cell)
 		case f == fieldWeight:
 			cell, err = t.withDecimalPoint(cell)
@@ -60,49 +68,22 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 			return into, err
 		}
 	}
+	if t.ids.active {
+		t.ids.see(b.values[fieldID], b.values[fieldSrc], b.values[fieldDst], t.start)
+	}
 	if t.dynamic && string(b.values[fieldWeight]) == "-1" {
 		return t.removal(into)
 	}
 	return b.build(event.NoTime, into)
 }
 
-var (
-	spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)`)
-	floatedInteger   = regexp.MustCompile(`^(\d+\.00?|\d\.\d+[eE]\+?\d+|\d[eE]\+\d+)$`)
-)
-
-// mayBeDamaged is the quick test for what undamaged looks for.
-func mayBeDamaged(name []byte) bool {
-	n := len(name)
-	return n > 2 && name[0] <= '9' && (name[0] == '#' || name[1] == '.' || name[2] == '+' || name[n-2] == '.' || name[n-3] == '.')
-}
-
-// undamaged stops at a name that a spreadsheet or a data frame has rewritten.
-// Taken as text, 12.0 would be another vertex than 12, and #N/A a hub.
-func (t *edgeTable) undamaged(f field, name []byte) ([]byte, error) {
-	if spreadsheetError.Match(name) {
-		return nil, reject(ReasonInvalid, "%s is the spreadsheet error %s", f, excerpt(name))
-	}
-	if t.floatIDs == "text" || !floatedInteger.Match(name) {
-		return name, nil
-	}
-	number, _ := strconv.ParseFloat(string(name), 64)
-	if number >= 1<<53 || number != math.Trunc(number) {
-		return nil, reject(ReasonInvalid, "%s is %s, an ID that a float has rounded: export the column as text, or keep it as it is with --float-ids text", f, excerpt(name))
-	}
-	if t.floatIDs == "" {
-		return nil, reject(ReasonInvalid, "%s is %s, which may be the integer %.0f: choose --float-ids integer or --float-ids text", f, excerpt(name), number)
-	}
-	return strconv.AppendInt(nil, int64(number), 10), nil
-}
-
 // checkWidth lets a row end early only where its cells cannot have shifted.
-func (t *edgeTable) checkWidth(cells int) error {
-	switch {
+func (t *edgeTable) checkWidth() error {
+	switch cells := len(t.cells); {
 	case cells > t.width:
 		return reject(ReasonMalformed, "%d cells, where other rows have %d: quote a cell that holds the separator, or name more columns with --columns", cells, t.width)
-	case cells < 2 || t.delimiter == blanks && t.format == "":
-		return reject(ReasonMalformed, "%s, where other rows have %d", count(int64(cells), "cell", ""), t.width)
+	case t.written < 2 || t.delimiter == blanks && t.format == "":
+		return reject(ReasonMalformed, "%s for the columns %s", count(int64(cells), "cell", ""), t.columns.describe(t.width))
 	}
 	return nil
 }

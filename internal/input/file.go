@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"shoal/internal/event"
 )
@@ -15,6 +16,7 @@ type File struct {
 	decoder *Decoder
 	table   *edgeTable // nil for JSON Lines
 	record  Record
+	rows    int64 // of the table so far
 
 	keepUntimed bool
 	timed       bool
@@ -81,6 +83,14 @@ func (f *File) Line() int {
 // Skipped returns running counts.
 func (f *File) Skipped() Skips { return f.decoder.skips }
 
+// Doubts lists, for people, what may have been misread. It is for a file that was read to its end.
+func (f *File) Doubts() []string {
+	if f.table == nil {
+		return nil
+	}
+	return f.table.doubts()
+}
+
 // Next is Decoder.Decode for the file's next record. It returns io.EOF after the last.
 func (f *File) Next(ctx context.Context, into []event.Event) ([]event.Event, error) {
 	f.decoder.arena = f.decoder.arena[:0]
@@ -93,7 +103,11 @@ func (f *File) Next(ctx context.Context, into []event.Event) ([]event.Event, err
 // advance reads the next record, which may mean waiting.
 func (f *File) advance() (err error) {
 	if f.table != nil {
-		_, err = f.table.row(&f.decoder.builder)
+		if _, err = f.table.row(&f.decoder.builder); err == nil || !errors.Is(err, io.EOF) {
+			f.rows++
+		} else if f.rows < f.table.entries {
+			return fmt.Errorf("the file is cut short: it has %d of the %d entries that its size line gives", f.rows, f.table.entries)
+		}
 		return err
 	}
 	line, err := f.lines.nextJSON()
@@ -138,9 +152,10 @@ type Summary struct {
 	// FirstFuture and FirstBad name the line and the cause.
 	FirstFuture, FirstBad string
 	Ignored               string // the header's columns that were not read
+	Doubts                []string
 }
 
-// String gives the summary in one line.
+// String gives the summary in one line, and each doubt in another.
 func (s Summary) String() string {
 	text := "read " + cmp.Or(count(s.Events, "event", ""), "no events")
 	skipped := joinCounts(s.Skips.String(),
@@ -151,6 +166,9 @@ func (s Summary) String() string {
 	}
 	if s.Ignored != "" {
 		text += "; ignored the columns " + s.Ignored
+	}
+	for _, doubt := range s.Doubts {
+		text += "\n" + doubt
 	}
 	return text
 }

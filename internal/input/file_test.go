@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,31 +46,32 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	require.NoError(t, err)
 	for name, content := range map[string]string{
-		"clean":            clean,
-		"byte-order mark":  "\ufeff" + clean,
-		"UTF-16":           utf16,
-		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
-		"no last newline":  strings.TrimSpace(clean),
-		"tabs":             strings.ReplaceAll(clean, ",", "\t"),
-		"bars":             strings.ReplaceAll(clean, ",", "|"),
-		"aligned":          strings.ReplaceAll(clean, ",", "   "),
-		"padding":          strings.ReplaceAll(clean, ",", " ,\u00a0 "),
-		"semicolons":       "sep=;\nsrc;dst;weight\nada;bo;2,5\nbo;zoë;1\n",
-		"blank rows":       "\n,,\n" + strings.ReplaceAll(clean, "\n", "\n\n , ,\n"),
-		"empty columns":    ",src,dst,weight,,\n,ada,bo,2.5,,\n,bo,zoë,1,,\n",
-		"comments":         "# a, b\n#todo\n" + clean + "% the end\n",
-		"title":            "Messages from Ada to Bo\nMarch, 2026\n\n" + clean,
-		"grouped header":   "Ends,,Values\n" + clean,
-		"padded title":     "Report,,\n,,\n" + clean,
-		"other names":      "Note,WEIGHT,Target ID,source_id\n\"two\nlines\",2.5,bo,ada\n,,zoë,bo\n",
-		"decoy column":     "source,user_id,friend_id,weight\nweb,ada,bo,2.5\napp,bo,zoë,1\n",
-		"mixed names":      "author,recipient,count\nada,bo,2.5\nbo,zoë,1\n",
-		"all quoted":       `"src","dst","weight"` + "\n" + `"ada", "bo" ,"2.5"` + "\n" + `"bo","zoë",""`,
-		"joined files":     "src,dst,weight\nada,bo,2.5\nsrc,dst,weight\nbo,zoë,1\n",
-		"comment header":   "#source,target,weight\nada,bo,2.5\nbo,zoë,1\n",
-		"JSON Lines":       "# note\r\n\r\n" + `{"src":"ada","dst":"bo","weight":2.5}` + "\r\n" + `{"src":"bo","dst":"zoë"}`,
-		"KONECT with tabs": "% asym posweighted\nada bo\t2.5\nbo zoë\n",
+		"clean":              clean,
+		"byte-order mark":    "\ufeff" + clean,
+		"UTF-16":             utf16,
+		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
+		"no last newline":    strings.TrimSpace(clean),
+		"tabs":               strings.ReplaceAll(clean, ",", "\t"),
+		"bars":               strings.ReplaceAll(clean, ",", "|"),
+		"aligned":            strings.ReplaceAll(clean, ",", "   "),
+		"padding":            strings.ReplaceAll(clean, ",", " ,\u00a0 "),
+		"semicolons":         "sep=;\nsrc;dst;weight\nada;bo;2,5\nbo;zoë;1\n",
+		"blank rows":         "\n,,\n" + strings.ReplaceAll(clean, "\n", "\n\n , ,\n"),
+		"empty columns":      ",src,dst,weight,,\n,ada,bo,2.5,,\n,bo,zoë,1,,\n",
+		"comments":           "# a, b\n#todo\n" + clean + "% the end\n",
+		"title":              "Messages from Ada to Bo\nMarch, 2026\n\n" + clean,
+		"grouped header":     "Ends,,Values\n" + clean,
+		"padded title":       "Report,,\n,,\n" + clean,
+		"other names":        "Note,WEIGHT,Target ID,source_id\n\"two\nlines\",2.5,bo,ada\n,,zoë,bo\n",
+		"decoy column":       "source,user_id,friend_id,weight\nweb,ada,bo,2.5\napp,bo,zoë,1\n",
+		"mixed names":        "author,recipient,count\nada,bo,2.5\nbo,zoë,1\n",
+		"all quoted":         `"src","dst","weight"` + "\n" + `"ada", "bo" ,"2.5"` + "\n" + `"bo","zoë",""`,
+		"joined files":       "src,dst,weight\nada,bo,2.5\nsrc,dst,weight\nbo,zoë,1\n",
+		"joined, with marks": "\ufeffsrc,dst,weight\nada,bo,2.5\n\ufeffsrc,dst,weight\nbo,zoë,1\n",
+		"comment header":     "#source,target,weight\nada,bo,2.5\nbo,zoë,1\n",
+		"JSON Lines":         "# note\r\n\r\n" + `{"src":"ada","dst":"bo","weight":2.5}` + "\r\n" + `{"src":"bo","dst":"zoë"}`,
+		"KONECT with tabs":   "% asym posweighted\nada bo\t2.5\nbo zoë\n",
 	} {
 		got, _, err := readAll(t, writeFile(t, "edges", content), Options{})
 		require.NoError(t, err, name)
@@ -85,17 +87,25 @@ func TestSummaryNamesIgnoredColumns(t *testing.T) {
 
 func TestFilesWithoutAKnownHeader(t *testing.T) {
 	for content, want := range map[string][]string{
-		"":                              nil,
-		"# nothing\n":                   nil,
-		"src,dst\n":                     nil,
-		"Ada L\tBo K\nBo K\tCy, D\n":    {"Ada L>Bo K", "Bo K>Cy, D"},
-		"a,b\n1,2\n2,3\n":               {"1>2", "2>3"},
-		"u v\nv w\n":                    {"u>v", "v>w"},
-		"Ends,Ends\nsrc,dst\n1,2\n":     {"1>2"},
-		"My edges\n\n1\t2\n2\t3\n":      {"1>2", "2>3"},
-		"1 2\n2\t3\n3\t4\n#4 5\n":       {"1>2", "2>3", "3>4"},
-		"007,7\n9007199254740993,7\n":   {"007>7", "9007199254740993>7"},
-		`"a ""b""",c\n` + "\n" + `5",d`: {`a "b">c\n`, `5">d`},
+		"":                           nil,
+		"# nothing\n":                nil,
+		"src,dst\n":                  nil,
+		"Ada L\tBo K\nBo K\tCy, D\n": {"Ada L>Bo K", "Bo K>Cy, D"},
+		"a,b\n1,2\n2,3\n":            {"1>2", "2>3"},
+		"u v\nv w\n":                 {"u>v", "v>w"},
+		"user1,user2\nuser2,user3\nuser1,user2\n":                               {"user1>user2", "user2>user3", "user1>user2"},
+		"node0 node1\nnode1 node2\n":                                            {"node0>node1", "node1>node2"},
+		"nodeA nodeC\nnodeC nodeB\n":                                            {"nodeA>nodeC", "nodeC>nodeB"},
+		"user1,user2\nuser_7,user_8\n":                                          {"user_7>user_8"},
+		"user1,user2,weight\nuser7,user8,1\n":                                   {"user7>user8"},
+		"buyer_7,seller_2\nbuyer_8,seller_3\n":                                  {"buyer_7>seller_2", "buyer_8>seller_3"},
+		"1,US\n2,NA\n":                                                          {"1>US", "2>NA"},
+		"Total,7\nsum,total\n":                                                  {"Total>7", "sum>total"},
+		"Ends,Ends\nsrc,dst\n1,2\n":                                             {"1>2"},
+		"My edges\n\n1\t2\n2\t3\n":                                              {"1>2", "2>3"},
+		"1 2\n2\t3\n3\t4\n#4 5\n":                                               {"1>2", "2>3", "3>4"},
+		"007,7\n9007199254740993,7\n":                                           {"007>7", "9007199254740993>7"},
+		`"a ""b""",c\n` + "\n" + `5",d`:                                         {`a "b">c\n`, `5">d`},
 		"# FromNodeId ToNodeId Sign\n1\t2\t-1\n2\t3\t1\n":                       {"2>3"},
 		"%%MatrixMarket matrix coordinate real general\n% c\n2 3 1\n1 1 5e-1\n": {"left:1>right:1 w=0.5"},
 	} {
@@ -115,6 +125,13 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 		{"x 1 2\n", "line 1", "--columns", byPosition("-", "dst", "src"), []string{"2>1"}},
 		{"n,buyer,seller\n1,ada,bo\n2,bo,cy\n", "line 1", "--field src=COLUMN", fields("src=Buyer", "dst=seller"), []string{"ada>bo", "bo>cy"}},
 		{"user,mentioned\nada,bo\n", "line 1", "--header yes", Options{Header: "yes"}, []string{"ada>bo"}},
+		{"buyer,seller\nada,bo\n", "line 1", "--header yes", Options{Header: "yes"}, []string{"ada>bo"}},
+		{"shop_id;Courier Name\nada;bo\n", "line 1", "--header yes", Options{Header: "yes"}, []string{"ada>bo"}},
+		{"user1,user2,5\nuser2,user3,1\n", "line 1", "--columns", byPosition("src", "dst", "weight"), []string{"user1>user2 w=5", "user2>user3"}},
+		{",0,1\n0,5,6\n1,6,7\n", "line 1", "--field src=COLUMN", byPosition("-", "src", "dst"), []string{"5>6", "6>7"}},
+		{"1 2 0,5\n2 3 1,5\n", "line 1", "--columns", byPosition("src", "dst", "weight"), []string{"1>2 w=0.5", "2>3 w=1.5"}},
+		{"a b {'weight': 3, 'year': 2026}\n", "line 1", "--columns src,dst to ignore", byPosition("src", "dst"), []string{"a>b"}},
+		{"src,dst,time\na,b,46082.5\n", "line 2", "--time-unit s", Options{TimeUnit: "s"}, []string{"a>b @-492311h11m57.5s"}},
 		{"author,ada\nada,bo\n", "line 1", "--header no", Options{Header: "no"}, []string{"author>ada", "ada>bo"}},
 		{"ada,bo\n#go,ada\n", "line 2", "--comments no", Options{Comments: "no"}, []string{"ada>bo", "#go>ada"}},
 		{"#go,ada\nada,bo\n", "line 1", "--comments yes", Options{Comments: "yes"}, []string{"ada>bo"}},
@@ -157,6 +174,53 @@ func TestBadLinesStopTheReadingUnlessSkipped(t *testing.T) {
 	}
 }
 
+func TestRowsThatAreNoEdgesAreNamedForWhatTheyAre(t *testing.T) {
+	for row, message := range map[string]string{
+		"3,NA":              `dst is "NA", which stands for a missing value`,
+		"NaN,3":             `src is "NaN", which stands for a missing value`,
+		`3,\N`:              "stands for a missing value",
+		"3,,":               "dst is missing",
+		"Total,2\n,,\n":     "looks like a total",
+		"Grand Total:,,3.5": "looks like a total",
+	} {
+		_, _, err := readAll(t, writeFile(t, "edges", "src,dst,weight\n1,2,1\n2,3,2.5\n"+row), Options{})
+		require.ErrorContains(t, err, "line 4: ", row)
+		require.ErrorContains(t, err, message)
+	}
+}
+
+func TestAnEmptyTextIsSkippedInATableAsInJSON(t *testing.T) {
+	for _, content := range []string{"src,dst,text\nada,bo,\nbo,,\n", `{"src":"ada","dst":"bo"}` + "\n" + `{"src":"bo","text":""}`} {
+		got, summary, err := readAll(t, writeFile(t, "edges", content), Options{})
+		require.NoError(t, err)
+		require.Equal(t, []string{"ada>bo"}, got)
+		require.Equal(t, Skips{EmptyTexts: 1}, summary.Skips)
+	}
+}
+
+func TestSummaryGivesTheDoubtsThatOnlyTheWholeFileShows(t *testing.T) {
+	const recipients = "id,sender,recipient\n1,ada,bo\n1,ada,cy\n2,bo,cy\n2,bo,cy\n"
+	for _, c := range []struct {
+		content string
+		options Options
+		doubt   string
+	}{
+		{"kunde,laden\nada,bo\n", Options{}, `line 1, "kunde,laden", was read as an edge, though no other row has its names: if it is a header, pass --header yes`},
+		{"user1,user2\nuser2,user3\n", Options{}, "columns often have such names"},
+		{"kunde,laden\nada,bo\n", Options{Header: "no"}, ""},
+		{"ada,bo\n" + strings.Repeat("cy,di\n", 2*sampleRows) + "bo,cy\n", Options{}, ""},
+		{"1,2\n3,4\n", Options{}, ""},
+		{recipients, Options{}, "1 row replaced another edge with the same id (first on line 3): --field id= keeps both"},
+		{recipients, fields("id=id"), ""},
+	} {
+		_, summary, err := readAll(t, writeFile(t, "edges", c.content), c.options)
+		require.NoError(t, err)
+		_, doubt, _ := strings.Cut(summary.String(), "\n")
+		require.Contains(t, doubt, c.doubt)
+		require.Equal(t, c.doubt == "", doubt == "", doubt)
+	}
+}
+
 func TestFilesThatGiveNothingSayWhy(t *testing.T) {
 	for _, c := range []struct {
 		name, content, message string
@@ -169,6 +233,9 @@ func TestFilesThatGiveNothingSayWhy(t *testing.T) {
 		{"a.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n", "coordinate", Options{}},
 		{"a", `{"src":1,"dst":2}`, "1 record that the mapping gave nothing for", Options{Preset: "mastodon"}},
 		{"a", "src,dst\n1,2\n", "no such column", fields("time=when")},
+		{"a.mtx", "%%MatrixMarket matrix coordinate pattern general\n4 4 3\n1 2\n", "it has 1 of the 3 entries", Options{SkipBadLines: true}},
+		{"a", "a,zo\xeb\n", "not UTF-8", Options{Encoding: "utf-8"}},
+		{"a", "1 2\n", "2 cells for the columns src,dst,time", byPosition("src", "dst", "time")},
 		{"a", "1,2\n", "--columns needs src and dst", byPosition("src", "time")},
 	} {
 		_, _, err := readAll(t, writeFile(t, c.name, c.content), c.options)
@@ -217,16 +284,52 @@ func TestCompressedFiles(t *testing.T) {
 	}
 }
 
-func TestStandardInputIsYieldedAsItComes(t *testing.T) {
+// pipeToStdin returns the writing end of a pipe that is standard input during the test.
+func pipeToStdin(t *testing.T) *os.File {
 	r, w, err := os.Pipe()
 	require.NoError(t, err)
-	defer func(stdin *os.File) { os.Stdin, _ = stdin, w.Close() }(os.Stdin)
+	stdin := os.Stdin
+	t.Cleanup(func() { os.Stdin, _, _ = stdin, w.Close(), r.Close() })
 	os.Stdin = r
+	return w
+}
+
+func TestAPipeGivesWhatAFileDoes(t *testing.T) {
+	var rows strings.Builder
+	rows.WriteString("src\tdst\ttext\n")
+	for i := range 10 * batchEvents {
+		text := "words"
+		if i%batchEvents == 0 {
+			text = `"never closed` // so the reader looks ahead, past what the pipe holds
+		}
+		fmt.Fprintf(&rows, "a%d\tb%d\t%s\n", i, i, text)
+	}
+	want, _, err := readAll(t, writeFile(t, "edges", rows.String()), Options{})
+	require.NoError(t, err)
+	w := pipeToStdin(t)
+	go func() {
+		_, _ = w.WriteString(rows.String())
+		_ = w.Close()
+	}()
+	got, _, err := readAll(t, "-", Options{})
+	require.NoError(t, err)
+	require.True(t, slices.Equal(want, got))
+}
+
+func TestALineIsRefusedBeforeItEnds(t *testing.T) {
+	w := pipeToStdin(t)
+	go func() { _, _ = w.WriteString("a,b\n" + strings.Repeat("c", MaxRecordBytes+readBytes)) }()
+	_, _, err := readAll(t, "-", Options{})
+	require.ErrorContains(t, err, "line 2: the record is longer than")
+}
+
+func TestStandardInputIsYieldedAsItComes(t *testing.T) {
+	w := pipeToStdin(t)
 	_, _ = w.WriteString(`{"src":1,"dst":2}` + "\n")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var got []string
-	_, err = ReadFile(ctx, "-", Options{}, func(events []event.Event) error {
+	_, err := ReadFile(ctx, "-", Options{}, func(events []event.Event) error {
 		if got = append(got, showAll(events)...); len(got) == 1 {
 			_, _ = w.WriteString(`{"src":3,"dst":4}` + "\n")
 		} else {

@@ -23,6 +23,10 @@ func (n *sniffer) findHeader() (bool, error) {
 			if len(cells[found[fieldSrc]]) == 1 && n.chosen[fieldSrc] == nil && !n.endsInNumbers(delimiter) {
 				continue
 			}
+			// So is "user1,user2" above "user2,user3".
+			if n.chosen[fieldSrc] == nil && found.count() == 2 && n.inSeries(row, delimiter, cells[found[fieldSrc]], cells[found[n.shape.secondField]]) {
+				continue
+			}
 			n.delimiter, n.columns = delimiter, found
 			if n.options.Header == "" && n.hasRowsAbove(i, len(cells)) {
 				return false, atLine(row.index+1, fmt.Errorf("%s looks like a header, but has rows above it: --header yes skips those, --header no reads all", excerpt(row.text)))
@@ -45,14 +49,14 @@ func (n *sniffer) hasRowsAbove(i, width int) bool {
 	if i == 0 || n.rows[i-1].last+1 < n.rows[i].index {
 		return false
 	}
-	below := n.rows[i+1:]
+	numbers := n.numberColumns(n.rows[i+1:], width)
 	for _, above := range n.rows[:i] {
 		cells := filledCells(above.text, n.delimiter)
 		if len(cells) != width || len(cells[n.columns[fieldSrc]]) == 0 || len(cells[n.columns[n.shape.secondField]]) == 0 {
 			return false
 		}
 		for column, cell := range cells {
-			if !numeric.Match(cell) && len(below) > 0 && n.areNumbers(below, column) {
+			if numbers[column] && !numeric.Match(cell) {
 				return false
 			}
 		}
@@ -83,22 +87,23 @@ func (n *sniffer) withoutKnownHeader() error {
 		n.skip(n.rows[top-1].last + 1)
 	}
 	if n.width < 2 {
-		return atLine(first.index+1, fmt.Errorf("%s is one column, and two are needed: name the separator with --delimiter", excerpt(first.text)))
+		return atLine(first.index+1, fmt.Errorf("%s is one column, and two are needed: %s", excerpt(first.text), n.shape.separatorAdvice))
 	}
 	if n.headerInComment() {
 		return nil
 	}
 	named := n.shape.match(cells, n.chosen)
-	isHeader := n.options.Header == "yes" || n.options.Header == "" && n.standsOverNumbers(top)
+	isHeader := n.options.Header == "yes" || n.options.Header == "" && (n.standsOverNumbers(top) || isFrameHeader(cells))
+	inDoubt := !isHeader && n.options.Header == "" && n.soundsLikeHeader(top, cells, named)
 	positional := len(n.options.Columns) > 0 || n.shape != edgeShape || n.width == 2
 	switch {
 	case n.hasChosen():
 		return atLine(first.index+1, fmt.Errorf("the header %s lacks a src or dst column: check --field", excerpt(first.text)))
-	case isHeader && n.shape != edgeShape && named == noColumns() && !n.areNumbers(n.rows[top+1:], 0):
+	case n.shape != edgeShape && (inDoubt || isHeader && named == noColumns() && !n.numberColumns(n.rows[top+1:], 1)[0]):
 		return atLine(first.index+1, fmt.Errorf("%s may be a header or a row: call the columns %s and %s", excerpt(first.text), n.shape.pairs[0].first[0], n.shape.pairs[0].second[0]))
 	case isHeader && !positional:
 		return atLine(first.index+1, fmt.Errorf("the header %s does not say which columns are the ends of an edge: use --field src=COLUMN --field dst=COLUMN", excerpt(first.text)))
-	case !isHeader && n.options.Header == "" && n.shape == edgeShape && named != noColumns() && n.isWordy(cells):
+	case inDoubt:
 		return atLine(first.index+1, fmt.Errorf("%s may be a header or an edge: use --field src=COLUMN --field dst=COLUMN, --header yes or --header no", excerpt(first.text)))
 	case !positional:
 		return atLine(first.index+1, unnamedColumns(first.text, n.width))
@@ -106,8 +111,57 @@ func (n *sniffer) withoutKnownHeader() error {
 	n.columns[fieldSrc], n.columns[n.shape.secondField] = 0, 1
 	if n.rows = n.rows[top:]; isHeader {
 		n.takeHeader(0)
+	} else {
+		n.watchFirstRow(cells, named)
 	}
 	return nil
+}
+
+// watchFirstRow keeps a first row of words in doubt, as it may be a header in words that nothing here knows.
+func (n *sniffer) watchFirstRow(cells [][]byte, named columns) {
+	if n.options.Header != "" || len(n.rows) < 2 || slices.ContainsFunc(cells, numeric.Match) {
+		return
+	}
+	n.first = &firstRow{line: n.rows[0].index + 1, text: n.rows[0].text, why: "no other row has its names", names: cells}
+	if n.shape.isComplete(named) {
+		n.first.why, n.first.names = "columns often have such names", nil
+	}
+}
+
+// soundsLikeHeader reports whether a first row has words for columns, where the rows below have names.
+func (n *sniffer) soundsLikeHeader(top int, cells [][]byte, named columns) bool {
+	switch {
+	case len(cells) < 2 || !isWordy(cells) || n.inSeries(n.rows[top], n.delimiter, cells[0], cells[1]):
+		return false
+	case n.shape == edgeShape && named != noColumns():
+		return true
+	case n.shape == edgeShape && !hasColumnWord(cells[1]), !hasColumnWord(cells[0]), len(bytes.Fields(cells[1])) > columnNameWords:
+		return false
+	}
+	below := n.rows[top+1:]
+	return len(below) > 0 && !slices.ContainsFunc(below, func(row sampled) bool {
+		cells := filledCells(row.text, n.delimiter)
+		return len(cells) > 0 && hasColumnWord(cells[0])
+	})
+}
+
+var serialName = regexp.MustCompile(`^(\D+?)(\d+|[A-Za-z])$`)
+
+// inSeries reports whether two cells are numbered or lettered alike, as one in another row is.
+func (n *sniffer) inSeries(row sampled, delimiter byte, a, b []byte) bool {
+	first := serialName.FindSubmatch(a)
+	sharesStem := func(cell []byte) bool {
+		parts := serialName.FindSubmatch(cell)
+		return parts != nil && bytes.Equal(parts[1], first[1])
+	}
+	return first != nil && sharesStem(b) && slices.ContainsFunc(n.rows, func(other sampled) bool {
+		return !bytes.Equal(other.text, row.text) && slices.ContainsFunc(filledCells(other.text, delimiter), sharesStem)
+	})
+}
+
+// isFrameHeader reports whether a row is ",0,1", as pandas writes for unnamed columns.
+func isFrameHeader(cells [][]byte) bool {
+	return len(cells) > 2 && len(cells[0]) == 0 && string(cells[1]) == "0" && string(cells[2]) == "1"
 }
 
 func (n *sniffer) hasChosen() bool {
@@ -115,7 +169,7 @@ func (n *sniffer) hasChosen() bool {
 }
 
 // isWordy reports whether a row has no number and no one-letter name, as a header has not.
-func (n *sniffer) isWordy(cells [][]byte) bool {
+func isWordy(cells [][]byte) bool {
 	return !slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) == 1 || numeric.Match(cell) })
 }
 
@@ -133,7 +187,7 @@ func (n *sniffer) titleRows() int {
 		cells := filledCells(row.text, n.delimiter)
 		prose := len(cells) == 1 && bytes.ContainsAny(cells[0], " =") && !numeric.Match(bytes.Fields(cells[0])[0])
 		if n.delimiter == blanks {
-			prose = len(cells) != n.width && len(cells) > 0 && !numeric.Match(cells[0]) && n.areNumbers(n.rows[len(n.rows)-1:], 0)
+			prose = len(cells) != n.width && len(cells) > 0 && !numeric.Match(cells[0]) && n.numberColumns(n.rows[len(n.rows)-1:], 1)[0]
 		}
 		if !prose {
 			return i
@@ -167,21 +221,27 @@ func (n *sniffer) standsOverNumbers(top int) bool {
 	if len(below) == 0 || slices.ContainsFunc(cells, numeric.Match) {
 		return false
 	}
+	numbers := n.numberColumns(below, max(2, len(cells)))
 	// One column of numbers is not enough where it holds vertices: "ada bo" may well precede "bo 7".
-	if n.shape == edgeShape && n.areNumbers(below, 0) && n.areNumbers(below, 1) && len(below) > 1 {
+	if n.shape == edgeShape && numbers[0] && numbers[1] && len(below) > 1 {
 		return true
 	}
 	for column := range cells {
-		if (len(cells) > 2 || n.shape != edgeShape) && len(cells[column]) > 0 && n.areNumbers(below, column) {
+		if (len(cells) > 2 || n.shape != edgeShape) && len(cells[column]) > 0 && numbers[column] {
 			return true
 		}
 	}
 	return false
 }
 
-func (n *sniffer) areNumbers(rows []sampled, column int) bool {
-	return !slices.ContainsFunc(rows, func(row sampled) bool {
+// numberColumns reports, for each of the first columns, whether there are rows and all have a number there.
+func (n *sniffer) numberColumns(rows []sampled, width int) []bool {
+	numbers := slices.Repeat([]bool{len(rows) > 0}, width)
+	for _, row := range rows {
 		cells := filledCells(row.text, n.delimiter)
-		return column >= len(cells) || !numeric.Match(cells[column])
-	})
+		for column := range numbers {
+			numbers[column] = numbers[column] && column < len(cells) && numeric.Match(cells[column])
+		}
+	}
+	return numbers
 }

@@ -50,6 +50,19 @@ func jqFunctions(paths renames) []gojq.CompilerOption {
 	}
 }
 
+// computedField is a call of field whose name only a run can tell.
+var computedField = regexp.MustCompile(`field\([^"]`)
+
+// checkFieldsAreRead refuses a --field that a program, given without its comments, would never look at.
+func checkFieldsAreRead(program string, paths renames) error {
+	for f, name := range fieldNames {
+		if paths[f] != nil && !strings.Contains(program, `field("`+name+`"`) && !computedField.MatchString(program) {
+			return fmt.Errorf(`never calls field("%s"), so --field %[1]s would do nothing`, name)
+		}
+	}
+	return nil
+}
+
 // orFailure returns a result as gojq wants it, with an error in the value's place.
 func orFailure(value any, err error) any {
 	if err != nil {
@@ -73,13 +86,15 @@ func lookUpField(paths *renames, input any, args []any) (value any, present bool
 		alternatives = strings.Fields(defaults)
 	}
 	for _, path := range alternatives {
-		value, found := lookUp(input, path)
-		if value != nil {
-			return value, true, nil
+		candidate, found := lookUp(input, path)
+		if candidate != nil {
+			if value = candidate; value != "" {
+				return value, true, nil
+			}
 		}
 		present = present || found
 	}
-	return nil, present, nil
+	return value, present, nil
 }
 
 func lookUp(input any, path string) (any, bool) {
@@ -114,7 +129,7 @@ const (
 // budget is a context that ends when a program has run too long. gojq asks
 // for Done before each instruction, so the limit is a count, and the same on
 // a loaded machine as on an idle one. The clock only backs it up against slow
-// instructions, and does not start until a run is far longer than usual.
+// instructions, of which even a few may take long on a large record.
 type budget struct {
 	steps    int
 	deadline time.Time
@@ -128,7 +143,7 @@ var closed = func() <-chan struct{} {
 }()
 
 func (b *budget) Done() <-chan struct{} {
-	const stepsPerClockReading = 4096
+	const stepsPerClockReading = 128
 	if b.steps++; b.steps%stepsPerClockReading == 0 {
 		if b.deadline.IsZero() {
 			b.deadline = time.Now().Add(maxMappingTime)

@@ -67,6 +67,8 @@ type jsonReader struct {
 	root               *member
 	parser, listParser jx.Decoder
 	ranks              [fieldCount]int32
+	// failures says why a field's best candidate is of no use. It is nil for most records.
+	failures *[fieldCount]error
 }
 
 func (r *jsonReader) read(record []byte) error {
@@ -74,9 +76,13 @@ func (r *jsonReader) read(record []byte) error {
 		return err
 	}
 	r.reset()
-	r.ranks = [fieldCount]int32{}
+	r.ranks, r.failures = [fieldCount]int32{}, nil
 	r.parser.ResetBytes(record)
-	if err := r.object(r.root); err != nil {
+	err := r.object(r.root)
+	if err == nil && r.failures != nil {
+		err = cmp.Or(r.failures[:]...)
+	}
+	if err != nil {
 		if rejection, ok := errors.AsType[*Rejection](err); ok {
 			return rejection
 		}
@@ -99,15 +105,26 @@ func (r *jsonReader) object(parent *member) error {
 			return err
 		}
 		for _, c := range m.holds {
+			if string(raw) == `""` {
+				c.rank = 0 // any other value beats an empty one
+			}
 			if c.rank >= r.ranks[c.field] {
 				r.ranks[c.field] = c.rank
-				if err := r.set(c.field, raw); err != nil {
-					return err
+				if err := r.set(c.field, raw); err != nil || r.failures != nil {
+					r.noteOutcome(c.field, err)
 				}
 			}
 		}
 		return nil
 	})
+}
+
+// noteOutcome holds a field's error back, as a better candidate may follow.
+func (r *jsonReader) noteOutcome(f field, err error) {
+	if r.failures == nil {
+		r.failures = new([fieldCount]error)
+	}
+	r.failures[f] = err
 }
 
 // set takes a field's value as valid JSON.

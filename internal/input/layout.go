@@ -25,10 +25,13 @@ type layout struct {
 	shape     *shape
 	delimiter byte
 	columns   columns
-	width     int    // the most cells that a row may have
-	header    []byte // the header's line, if there is one
-	comments  string // --comments
-	numbered  bool   // vertices are numbers, so no row begins with # or %
+	width     int              // the most cells that a row may have
+	header    []byte           // the header's line, if there is one
+	comments  string           // --comments
+	floatIDs  string           // --float-ids
+	idChosen  bool             // a flag names the id column
+	numbers   [fieldCount]bool // of the two needed columns: whether the top of the file has only numbers there
+	first     *firstRow        // nil unless it is in doubt
 	banner
 }
 
@@ -50,7 +53,7 @@ type sniffer struct {
 
 // openTable works out the layout and leaves l at the first row.
 func openTable(l *lines, s *shape, o Options) (*table, error) {
-	n := &sniffer{table: table{lines: l, layout: layout{shape: s, comments: o.Comments}}, options: o}
+	n := &sniffer{table: table{lines: l, layout: layout{shape: s, comments: o.Comments, floatIDs: o.FloatIDs}}, options: o}
 	var err error
 	if n.chosen, err = parseRenames(o.Fields); err != nil {
 		return nil, err
@@ -94,7 +97,9 @@ func (n *sniffer) sample() error {
 		switch text := bytes.TrimSpace(line); {
 		case bytes.IndexByte(line, 0) >= 0 && len(n.rows) == 0:
 			return atLine(i+1, errors.New("not text: compressed files need the extension .gz or .zst, and UTF-16 a byte-order mark or --encoding"))
-		case len(line) > MaxRecordBytes || len(bytes.Trim(text, ",;|\t \"")) == 0:
+		case len(line) > MaxRecordBytes && !n.options.SkipBadLines:
+			return nil // the reading ends here, and the line may never
+		case len(line) > MaxRecordBytes || isEmptyRow(text):
 		case !startsComment(text) || n.comments == "no" || spreadsheetError.Match(text):
 			n.rows = append(n.rows, sampled{index, i, line})
 		case len(n.rows) == 0:
@@ -152,26 +157,51 @@ func (n *sniffer) sniff() (err error) {
 			return fmt.Errorf("--field %s=%s: the header has no such column", field(f), names[0])
 		}
 	}
-	n.numbered = len(n.rows) > 0 && n.areNumbers(n.rows, n.columns[fieldSrc]) && !n.shape.hashRows
+	for _, f := range []field{fieldSrc, n.shape.secondField} {
+		n.numbers[f] = n.holdsNumbers(n.columns[f])
+	}
+	n.idChosen = n.chosen[fieldID] != nil || len(n.options.Columns) > 0
 	n.bipartite = n.bipartite || n.options.Bipartite
 	return n.checkDates()
 }
 
-var dateAsNumber = regexp.MustCompile(`^(\d{5}([.,]\d+)?|\d{8})$`)
-
-// checkDates stops at 46082 or 20260301 in a column called date, which are no Unix times.
-func (n *sniffer) checkDates() error {
-	column, header := n.columns[fieldTime], filledCells(n.header, n.delimiter)
-	if column == absent || column >= len(header) || !strings.HasPrefix(foldName(string(header[column])), "date") ||
-		n.options.TimeUnit != "" || n.options.TimeFormat != "" {
-		return nil
-	}
+// holdsNumbers reports whether a column has numbers and no name.
+func (n *sniffer) holdsNumbers(column int) (numbers bool) {
 	for _, row := range n.rows {
-		if cells := filledCells(row.text, n.delimiter); column < len(cells) && dateAsNumber.Match(cells[column]) {
-			return atLine(row.index+1, fmt.Errorf("the date %s may count a spreadsheet's days: export it as 2026-03-01, or use --time-format %%Y%%m%%d or --time-unit s", excerpt(cells[column])))
+		switch cells := filledCells(row.text, n.delimiter); {
+		case column >= len(cells) || len(cells[column]) == 0 || missingValue.Match(cells[column]):
+		case numeric.Match(cells[column]):
+			numbers = true
+		default:
+			return false
 		}
 	}
-	return nil
+	return numbers
+}
+
+var (
+	// dateAsNumber is a spreadsheet's count of days, from 1954 to 2064, or a date without its hyphens.
+	dateAsNumber = regexp.MustCompile(`^([2-5]\d{4}([.,]\d+)?|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d)$`)
+	plainNumber  = regexp.MustCompile(`^\d+([.,]\d+)?$`)
+)
+
+// checkDates stops at a named column whose only numbers are such as 46082.5 or 20260301, which as Unix times fall in 1970.
+func (n *sniffer) checkDates() error {
+	column := n.columns[fieldTime]
+	if column == absent || n.header == nil || n.options.TimeUnit != "" || n.options.TimeFormat != "" {
+		return nil
+	}
+	var doubt error
+	for _, row := range slices.Backward(n.rows) {
+		switch cells := filledCells(row.text, n.delimiter); {
+		case column >= len(cells):
+		case dateAsNumber.Match(cells[column]):
+			doubt = atLine(row.index+1, fmt.Errorf("the time %s may be a date or a spreadsheet's count of days: export it as 2026-03-01, or use --time-format %%Y%%m%%d or --time-unit s", excerpt(cells[column])))
+		case plainNumber.Match(cells[column]):
+			return nil
+		}
+	}
+	return doubt
 }
 
 // bestDelimiter picks the first delimiter that splits most rows. Blanks come
@@ -189,8 +219,8 @@ func (n *sniffer) bestDelimiter(rows []sampled) byte {
 			best, most = delimiter, split
 		}
 	}
-	if best == '\t' && len(n.tried) > 1 && !slices.ContainsFunc(rows, func(row sampled) bool { return !spacedNumbers.Match(row.text) }) &&
-		slices.ContainsFunc(rows, func(row sampled) bool { return spaceInRow.Match(row.text) }) && n.shape == edgeShape {
+	if len(n.tried) > 1 && n.shape == edgeShape && (best == ',' && allMatch(rows, commaInThirdCell) ||
+		best == '\t' && allMatch(rows, spacedNumbers) && slices.ContainsFunc(rows, func(row sampled) bool { return spaceInRow.Match(row.text) })) {
 		return blanks
 	}
 	return best
@@ -199,7 +229,13 @@ func (n *sniffer) bestDelimiter(rows []sampled) byte {
 var (
 	spacedNumbers = regexp.MustCompile(`^[\d.\s]+$`)
 	spaceInRow    = regexp.MustCompile(`^\s*\d+ +\d`)
+	// commaInThirdCell is "1 2 0,5", or NetworkX's "a b {'weight': 3, 'year': 2026}".
+	commaInThirdCell = regexp.MustCompile(`^\s*(\d+ +\d+ +[+-]?\d|[^\s,]+ [^\s,]+ \{)`)
 )
+
+func allMatch(rows []sampled, pattern *regexp.Regexp) bool {
+	return !slices.ContainsFunc(rows, func(row sampled) bool { return !pattern.Match(row.text) })
+}
 
 // commonWidth is the number of cells that most rows have; of equals, that of the earlier row.
 func commonWidth(rows []sampled, delimiter byte) (width int) {

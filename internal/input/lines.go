@@ -21,7 +21,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const readBytes = 256 << 10
+const (
+	readBytes     = 256 << 10
+	byteOrderMark = "\ufeff"
+)
 
 // lines reads a file line by line, and can look ahead.
 type lines struct {
@@ -29,10 +32,10 @@ type lines struct {
 	extension string // in lower case, without that of the compression
 	number    int    // of the line that next returned last
 	allUTF8   bool   // of every line so far
-	// beforeWait, if set, is called before each read that may wait for a pipe's writer.
+	// beforeWait, if set, is called when next may have to wait for a pipe's
+	// writer. Never by peek, which is used in the middle of a record.
 	beforeWait func()
 
-	file     *os.File
 	isPipe   bool
 	close    func()
 	scanner  *bufio.Scanner
@@ -48,15 +51,18 @@ func openLines(path, encodingName string) (_ *lines, err error) {
 		if fallback, err = htmlindex.Get(encodingName); err != nil {
 			return nil, fmt.Errorf("--encoding %q: want a name such as windows-1252 or utf-16le", encodingName)
 		}
+		if fallback == unicode.UTF8 { // its decoder would hide bad bytes, and make two names one
+			fallback = encoding.Nop
+		}
 	}
-	l := &lines{name: "standard input", file: os.Stdin, close: func() {}, allUTF8: true}
+	l, file := &lines{name: "standard input", close: func() {}, allUTF8: true}, os.Stdin
 	if path != "-" {
-		if l.file, err = os.Open(path); err != nil {
+		if file, err = os.Open(path); err != nil {
 			return nil, err
 		}
-		l.name, l.close = path, func() { _ = l.file.Close() }
+		l.name, l.close = path, func() { _ = file.Close() }
 	}
-	raw, err := l.decompress(strings.ToLower(path))
+	raw, err := l.decompress(file, strings.ToLower(path))
 	if err != nil {
 		l.close()
 		return nil, fmt.Errorf("%s: %w", l.name, err)
@@ -67,31 +73,23 @@ func openLines(path, encodingName string) (_ *lines, err error) {
 	return l, nil
 }
 
-func (l *lines) decompress(path string) (io.Reader, error) {
+func (l *lines) decompress(file *os.File, path string) (io.Reader, error) {
 	compression := filepath.Ext(path)
 	l.extension = filepath.Ext(strings.TrimSuffix(path, compression))
 	switch compression {
 	case ".gz":
-		return gzip.NewReader(l.file)
+		return gzip.NewReader(file)
 	case ".zst", ".zstd":
-		return zstd.NewReader(l.file, zstd.WithDecoderConcurrency(1))
+		return zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
 	case ".xlsx", ".xls", ".ods", ".parquet", ".avro", ".zip", ".bz2", ".xz", ".tar", ".tgz":
 		return nil, fmt.Errorf("%s files are not read: export or unpack it to CSV, TSV or JSON Lines", compression)
 	}
-	info, err := l.file.Stat()
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
 	l.extension, l.isPipe = compression, !info.Mode().IsRegular()
-	return l, nil
-}
-
-// Read reads the uncompressed file.
-func (l *lines) Read(p []byte) (int, error) {
-	if l.isPipe && l.beforeWait != nil {
-		l.beforeWait()
-	}
-	return l.file.Read(p)
+	return file, nil
 }
 
 // splitBlock gives all the whole lines in data at once, so that what holds for
@@ -121,6 +119,9 @@ func (l *lines) next() ([]byte, error) {
 		line := l.ahead[0]
 		l.ahead = l.ahead[1:]
 		return line, nil
+	}
+	if len(l.block) == 0 && l.isPipe && l.beforeWait != nil {
+		l.beforeWait()
 	}
 	return l.scan()
 }
@@ -187,6 +188,19 @@ func withLineFeeds(block []byte) []byte {
 		}
 	}
 }
+
+// isLast reports whether no more than empty rows and comments follow the line that next returned.
+func (l *lines) isLast() bool {
+	for i := range maxPreambleLines {
+		line, err := l.peek(i)
+		if err != nil || !isEmptyRow(line) && !startsComment(line) {
+			return errors.Is(err, io.EOF)
+		}
+	}
+	return false
+}
+
+func isEmptyRow(line []byte) bool { return len(bytes.Trim(bytes.TrimSpace(line), ",;|\t \"")) == 0 }
 
 // skip drops n lines that were peeked at.
 func (l *lines) skip(n int) { l.ahead, l.number = l.ahead[n:], l.number+n }

@@ -48,8 +48,8 @@ func newMapping(o Options, paths renames, b *builder) (*mapping, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	text := query.String() // without comments
-	if len(o.Fields) > 0 && !strings.Contains(text, "field(") {
-		return nil, fmt.Errorf("%s never calls field(NAME), so --field would do nothing", name)
+	if err := checkFieldsAreRead(text, paths); err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	m := &mapping{builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
 	options := append(jqFunctions(paths), gojq.WithVariables([]string{"$key", "$headers", "$timestamp", "$topic"}))
@@ -74,7 +74,7 @@ func loadProgram(o Options) (name, source string, err error) {
 	if err != nil {
 		return "", "", fmt.Errorf("--map: %w", err)
 	}
-	return o.Map, strings.TrimPrefix(string(data), "\ufeff"), nil
+	return o.Map, strings.TrimPrefix(string(data), byteOrderMark), nil
 }
 
 // apply maps one record, whose value is JSON or nil for a tombstone.

@@ -2,6 +2,7 @@ package input
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -46,6 +47,14 @@ func TestAFailingProgramRejectsOneRecord(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{"1>2"}, got)
 	}
+}
+
+func TestSlowInstructionsMeetTheDeadlineSoon(t *testing.T) {
+	late := budget{deadline: time.Unix(0, 0)}
+	for range 200 {
+		late.Done()
+	}
+	require.ErrorContains(t, late.Err(), "ran too long")
 }
 
 func TestMappingCannotReadTheEnvironment(t *testing.T) {

@@ -68,7 +68,7 @@ func (p *parser) run(ctx context.Context, path string, o Options) (err error) {
 	err = p.parse(ctx, o.SkipBadLines)
 	p.flush(ctx)
 	s := &p.summary
-	s.Timed, s.Skips = p.file.timed, p.file.Skipped()
+	s.Timed, s.Skips, s.Doubts = p.file.timed, p.file.Skipped(), p.file.Doubts()
 	if p.file.table != nil {
 		s.Ignored = p.file.table.ignored()
 	}

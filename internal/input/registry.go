@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"strings"
@@ -85,7 +86,12 @@ func (r *registry) toJSON(ctx context.Context, frame []byte) ([]byte, error) {
 	if len(frame) < wireHeaderBytes {
 		return nil, reject(ReasonMalformed, "the Confluent wire format's header is cut short: %d of %d bytes", len(frame), wireHeaderBytes)
 	}
-	s, err := r.schema(ctx, binary.BigEndian.Uint32(frame[1:]))
+	id := binary.BigEndian.Uint32(frame[1:])
+	// IDs are signed. A registry may take a larger number for a wrong URL, which is waited for without end.
+	if id > math.MaxInt32 {
+		return nil, reject(ReasonMalformed, "begins with a zero byte, but %d cannot be a schema's ID", id)
+	}
+	s, err := r.schema(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err

@@ -142,6 +142,8 @@ func TestEachSchemaIsAskedForOnce(t *testing.T) {
 		require.NoError(t, err)
 		_, err = decode(t, d, string(frame(99, nil)))
 		requireRejection(t, err, ReasonSchema, "no schema 99")
+		_, err = decode(t, d, string(frame(math.MaxInt32+1, nil)))
+		requireRejection(t, err, ReasonMalformed, "cannot be a schema's ID")
 	}
 	require.EqualValues(t, 2, server.requests.Load())
 }

@@ -170,6 +170,7 @@ func TestEnvelopesTakeTheUsersColumns(t *testing.T) {
 		{"debezium", "", "", `{"op":"u","before":{"a":1,"b":2},"after":{"a":1,"b":3},` + source + `}`, []string{"- id=t:[1,2]", "1>3 id=t:[1,3]"}},
 		{"debezium", "", "", `{"op":"u","after":{"id":5,"a":1,"b":null},` + source + `}`, []string{"- id=t:5"}},
 		{"cloudevents", "src=by.id", "", cloud + `"type":"liked","data":{"by":{"id":1},"b":2}}`, []string{"1>2 id=s 1"}},
+		{"cloudevents", "", "", `{"specversion":"1.0","type":"liked","data":{"a":1,"b":2}}`, []string{"1>2"}},
 		{"cloudevents", "id=like", "", cloud + `"type":"like.deleted.v2","data":{"like":9}}`, []string{"- id=9"}},
 		{"cloudevents", "", "", cloud + `"type":"user.deleted","data":{"a":1}}`, nil},
 	} {

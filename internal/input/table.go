@@ -13,9 +13,13 @@ const maxQuotedLines = 1000
 type table struct {
 	*lines
 	layout
-	start int // the line on which the last row began
-	cells [][]byte
+	start   int      // the line on which the last row began
+	cells   [][]byte // of that row, without the empty ones at its end
+	written int      // how many it had with those
 }
+
+// ErrNotUTF8 rejects a row of a table.
+var ErrNotUTF8 = reject(ReasonMalformed, "not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
 
 // row returns the next row's cells, or io.EOF. They point into the arena of b.
 // After a *Rejection it can go on with the following line.
@@ -26,9 +30,13 @@ func (t *table) row(b *builder) ([][]byte, error) {
 			return nil, err
 		}
 		if len(line) > MaxRecordBytes {
-			return nil, reject(ReasonLimit, "the line is longer than %d bytes", MaxRecordBytes)
+			return nil, errTooLong
 		}
-		if t.header != nil && bytes.Equal(line, t.header) { // as where files were joined
+		// Where files were joined, the mark and the header come again.
+		if len(line) > 0 && line[0] == byteOrderMark[0] {
+			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		}
+		if t.header != nil && bytes.Equal(line, t.header) {
 			continue
 		}
 		if text := trim(line); len(text) == 0 {
@@ -59,9 +67,9 @@ func (t *table) splitRow(row []byte) (err error) {
 		}
 	}
 	if !t.allUTF8 && !utf8.Valid(row) {
-		return reject(ReasonMalformed, "not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
+		return ErrNotUTF8
 	}
-	t.cells = withoutEmptyTail(t.cells)
+	t.written, t.cells = len(t.cells), withoutEmptyTail(t.cells)
 	return nil
 }
 
@@ -115,7 +123,7 @@ func (t *table) isComment(line []byte) (bool, error) {
 		return false, nil
 	case t.comments != "":
 		return t.comments == "yes", nil
-	case t.numbered || !t.couldBeRow(line):
+	case t.numbers[fieldSrc] && !t.shape.hashRows || !t.couldBeRow(line):
 		return true, nil
 	case t.shape.hashRows:
 		return false, nil

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 
 // ReadAssignment reads a file of vertices and their clusters, such as 'shoal
 // export' writes. A vertex may come more than once. The slices are valid during
-// the call. Of the options, only those on the file's text apply.
+// the call. Of the options, only Encoding, Comments and FloatIDs apply.
 func ReadAssignment(ctx context.Context, path string, o Options, yield func(vertex, cluster []byte) error) error {
 	return readVertices(ctx, path, assignmentShape, o, yield)
 }
@@ -27,12 +26,15 @@ func readVertices(ctx context.Context, path string, s *shape, o Options, yield f
 		return err
 	}
 	defer l.close()
-	f, err := newVertexFile(l, s, Options{Comments: o.Comments})
+	f, err := newVertexFile(l, s, Options{Comments: o.Comments, FloatIDs: o.FloatIDs})
 	for err == nil {
 		var vertex, value []byte
 		if vertex, value, err = f.next(); err == nil {
-			if err := cmp.Or(ctx.Err(), yield(vertex, value)); err != nil {
+			if err := ctx.Err(); err != nil {
 				return err
+			}
+			if err = yield(vertex, value); err != nil {
+				err = atLine(l.number, err)
 			}
 		}
 	}
@@ -49,6 +51,9 @@ type vertexFile struct {
 	shape *shape
 	table *table // nil for JSON Lines
 	json  jsonReader
+
+	rows    int
+	highest int64 // of the clusters so far that are numbers
 }
 
 func newVertexFile(l *lines, s *shape, o Options) (*vertexFile, error) {
@@ -115,6 +120,29 @@ func (f *vertexFile) readRow() error {
 		f.values[fieldText] = bytes.Join(cells[column:], []byte(" ")) // text in the last column may hold the separator
 	case t.header == nil && len(cells) > 2, len(cells) > t.width:
 		return reject(ReasonMalformed, "%d cells: want a vertex and its cluster, or a header that names those two columns", len(cells))
+	}
+	if vertex := f.values[fieldSrc]; t.floatIDs == "integer" && len(vertex) > 0 && t.mayBeDamaged(fieldSrc, vertex) {
+		if f.values[fieldSrc], err = t.undamaged(fieldSrc, vertex); err != nil {
+			return err
+		}
+	}
+	if cluster := f.values[fieldDst]; len(cluster) > 0 {
+		return f.checkCluster(cluster)
+	}
+	return nil
+}
+
+func (f *vertexFile) checkCluster(cluster []byte) error {
+	if f.table.standsForNothing(fieldDst, cluster) {
+		return reject(ReasonMissing, "the cluster of %s is %s, which stands for a missing value", excerpt(f.values[fieldSrc]), excerpt(cluster))
+	}
+	// A sum or a count passes every cluster's number. In another cluster, "Total" is a vertex.
+	number, isDigits := parseDigits(cluster)
+	if (!isDigits || number > f.highest) && f.rows > 1 && f.table.isTotals() {
+		return errTotals
+	}
+	if f.rows++; isDigits {
+		f.highest = max(f.highest, number)
 	}
 	return nil
 }

@@ -35,10 +35,15 @@ func TestReadAssignment(t *testing.T) {
 		require.Equal(t, []string{"ada=1", "7=2"}, got, content)
 	}
 	for content, message := range map[string]string{
-		"ada\t1\nbo\t\n":  `line 2: the cluster of "bo" is missing`,
-		"ada NaN\nbo 1":   "line 1: \"ada NaN\" may be a header or a row",
-		"ada 1 2\nbo 1 3": "line 1: 3 cells",
-		`{"cluster":1}`:   "line 1: the vertex is missing",
+		"ada\t1\nbo\t\n":                 `line 2: the cluster of "bo" is missing`,
+		"ada NaN\nbo 1":                  "line 1: \"ada NaN\" may be a header or a row",
+		"ada 1 2\nbo 1 3":                "line 1: 3 cells",
+		"a,1\nb,2\nTotal,3\n":            "line 3: the last row looks like a total",
+		"a,1\nb,NA\n":                    `line 2: the cluster of "b" is "NA", which stands for a missing value`,
+		"a,red\nb,#N/A\n":                "stands for a missing value",
+		"person,department\nada,sales\n": `line 1: "person,department" may be a header or a row`,
+		"a:1\n":                          "put a tab or a comma between them",
+		`{"cluster":1}`:                  "line 1: the vertex is missing",
 	} {
 		_, err := readPairs(t, ReadAssignment, content)
 		require.ErrorContains(t, err, message)
@@ -50,12 +55,23 @@ func TestFirstRowWithANamedClusterIsNoHeader(t *testing.T) {
 		"0\ttvshow\n1\tgovernment\n2\tcompany\n": {"0=tvshow", "1=government", "2=company"},
 		"0\ttvshow\n1\t4\n2\t4\n":                {"0=tvshow", "1=4", "2=4"},
 		"0,group\n1,class\n":                     {"0=group", "1=class"},
+		"a,1\nb,2\nTotal,2\n":                    {"a=1", "b=2", "Total=2"},
+		"a,EU\nb,NA\n":                           {"a=EU", "b=NA"},
 		"ada red\nbo blue\n":                     {"ada=red", "bo=blue"},
 	} {
 		got, err := readPairs(t, ReadAssignment, content)
 		require.NoError(t, err, content)
 		require.Equal(t, want, got)
 	}
+}
+
+func TestFloatIDsApplyToVertexFiles(t *testing.T) {
+	var got string
+	require.NoError(t, ReadContent(t.Context(), writeFile(t, "file", "12.0,kilns\n"), Options{FloatIDs: "integer"}, func(vertex, _ []byte) error {
+		got = string(vertex)
+		return nil
+	}))
+	require.Equal(t, "12", got)
 }
 
 func TestReadContent(t *testing.T) {
@@ -72,6 +88,11 @@ func TestReadContent(t *testing.T) {
 	got, err := readPairs(t, ReadContent, "ada\t\"Fire\" it, she said\nbo\t\"open\ncy\tclosed\"\n")
 	require.NoError(t, err)
 	require.Equal(t, []string{`ada="Fire" it, she said`, `bo="open`, `cy=closed"`}, got, "quotes in tab-separated text are text")
+
+	_, err = readPairs(t, ReadContent, "Handle,About me\nada,kilns\n")
+	require.ErrorContains(t, err, "call the columns vertex and text")
+	_, err = readPairs(t, ReadContent, "teacher\tI fire the kiln on Sundays\nada\tglazes\n")
+	require.NoError(t, err)
 }
 
 // FuzzMembersReadBack requires any name to survive every format, first in the file or later.
@@ -79,7 +100,7 @@ func FuzzMembersReadBack(f *testing.F) {
 	for _, name := range []string{
 		"9007199254740993", "007", "a\tb", "a\nb", "a\r\nb", "\n", `say "hi"`, `"`, "\x1b[2J", "\u009b", "\u202eab", "\ufeffa", " a ", "\u00a0",
 		"=1+1", "'=1", "-5", "-2+3", "@ada", "@SUM(A1)", "\t=1", `corp\nancy`, `\u001b`, "\\u001b\n", "a,b;c|d e", "#tag", "# note", "%", "##",
-		"vertex", "user cluster", `{"a"`, "[{", "{", "null", "zoë 😀", "\x00", "a\n\n,\n# b",
+		"vertex", "user cluster", "Total", "NA", `{"a"`, "[{", "{", "null", "zoë 😀", "\x00", "a\n\n,\n# b",
 	} {
 		f.Add(name)
 	}
@@ -93,8 +114,8 @@ func FuzzMembersReadBack(f *testing.F) {
 				var want []string
 				members := output.NewMembers(&file, format)
 				for i, name := range names {
-					require.NoError(t, members.Write(name, uint64(i)))
-					want = append(want, fmt.Sprintf("%s=%d", name, i))
+					require.NoError(t, members.Write(name, uint64(i%2)))
+					want = append(want, fmt.Sprintf("%s=%d", name, i%2))
 				}
 				require.NoError(t, members.Flush())
 				got, err := readPairs(t, ReadAssignment, file.String())

@@ -8,6 +8,8 @@
 
 def is_removal: test("(delete|remove|revoke)d?([._-]v?[0-9]+)?$|unfollow|unfriend"; "i");
 
+def identity: if .id and .id != "" then "\(.source) \(.id)" else null end;
+
 def binary($h): {id: $h.ce_id, source: $h.ce_source, type: $h.ce_type, time: $h.ce_time, data: .};
 
 if $headers.ce_type then binary($headers)
@@ -24,6 +26,6 @@ end
     time: (field("time"; "") // $event.time) } as $edge
 | if $event.type | is_removal then $edge | select(.dst or .id) + {op: "remove"}
   elif $edge.src or $edge.dst then
-    $edge + {id: ($edge.id // "\($event.source) \($event.id)"), weight: field("weight"), text: field("text")}
+    $edge + {id: ($edge.id // ($event | identity)), weight: field("weight"), text: field("text")}
   else empty
   end
