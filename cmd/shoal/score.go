@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,10 +43,12 @@ repeats adding weight. A vertex that FILE lacks counts as a cluster of its own.
 NMI and F-score are taken on the vertices that --truth names, which may be only
 some, and may be in several communities. The F-score gives each cluster its best
 F1 against any community, weighted by size. It flatters one giant cluster, so
-read NMI beside it.`,
+read NMI beside it.
+
+FILE is read as UTF-8, as cluster and export write it, whatever --encoding says.`,
 		Example: `  shoal score clusters.tsv --edges edges.tsv --truth truth.tsv
   shoal export | shoal score - --edges edges.csv --json`,
-		Args: cobra.ExactArgs(1),
+		Args: oneFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := c.score(cmd, args[0])
 			if err != nil {
@@ -78,7 +79,10 @@ func (c *scoreCommand) score(cmd *cobra.Command, path string) (report scoreRepor
 		return report, errors.New("only one file can be standard input")
 	}
 	assignment := score.NewAssignment()
-	if err := input.ReadAssignment(cmd.Context(), path, c.input, assignment.Assign); err != nil {
+	asWritten := input.Options{Comments: c.input.Comments, FloatIDs: c.input.FloatIDs}
+	if err := input.ReadAssignment(cmd.Context(), path, asWritten, assignment.Assign); errors.Is(err, input.ErrNotUTF8) {
+		return report, fmt.Errorf("%s: not UTF-8: save it as UTF-8, as --encoding applies to --edges and --truth only", path)
+	} else if err != nil {
 		return report, err
 	}
 	report.Vertices, report.Clusters = assignment.Vertices(), assignment.Clusters()
@@ -89,7 +93,7 @@ func (c *scoreCommand) score(cmd *cobra.Command, path string) (report scoreRepor
 		report.Fit, err = c.fit(cmd, score.NewGraph(assignment))
 	}
 	if c.truth != "" && err == nil {
-		report.Agreement, err = c.agreement(cmd.Context(), score.NewTruth(assignment, report.Fit))
+		report.Agreement, err = c.agreement(cmd, score.NewTruth(assignment, report.Fit))
 	}
 	return report, err
 }
@@ -118,11 +122,12 @@ func (c *scoreCommand) fit(cmd *cobra.Command, graph *score.Graph) (*score.Fit, 
 	if err != nil {
 		return nil, fmt.Errorf("%s, graph %s: %w", c.edges, cmp.Or(chosen, event.DefaultGraph), err)
 	}
+	noteStrays(cmd, "assigned vertices without an edge", fit.Isolated)
 	return fit, nil
 }
 
-func (c *scoreCommand) agreement(ctx context.Context, truth *score.Truth) (*score.Agreement, error) {
-	err := input.ReadAssignment(ctx, c.truth, c.input, func(vertex, community []byte) error {
+func (c *scoreCommand) agreement(cmd *cobra.Command, truth *score.Truth) (*score.Agreement, error) {
+	err := input.ReadAssignment(cmd.Context(), c.truth, c.input, func(vertex, community []byte) error {
 		truth.Add(vertex, community)
 		return nil
 	})
@@ -133,7 +138,15 @@ func (c *scoreCommand) agreement(ctx context.Context, truth *score.Truth) (*scor
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.truth, err)
 	}
+	noteStrays(cmd, "rows of the truth passed over for an unknown vertex", agreement.Unknown)
 	return agreement, nil
+}
+
+// noteStrays shows what the files do not share: often a header, or a name that is spelled two ways.
+func noteStrays(cmd *cobra.Command, what string, strays score.Strays) {
+	if strays.Count > 0 {
+		cmd.PrintErrf("%s: %d, first %.60q\n", what, strays.Count, strays.First)
+	}
 }
 
 func (r scoreReport) String() string {

@@ -2,6 +2,7 @@ package score
 
 import (
 	"errors"
+	"slices"
 
 	"shoal/internal/event"
 )
@@ -96,6 +97,7 @@ type Fit struct {
 	Edges      int     `json:"edges"`
 	Unassigned int     `json:"unassigned"` // vertices with an edge and no cluster
 	Modularity float64 `json:"modularity"`
+	Isolated   Strays  `json:"-"` // assigned, and without an edge
 
 	hasEdge []bool // by vertex
 }
@@ -120,11 +122,14 @@ func (g *Graph) Fit() (*Fit, error) {
 		fit.Edges++
 		fit.hasEdge[e.src], fit.hasEdge[e.dst] = true, true
 	}
-	switch {
+	assigned := fit.hasEdge[:a.Vertices()]
+	switch fit.Isolated.Count = len(assigned) - countTrue(assigned); {
 	case fit.Edges == 0:
 		return nil, errors.New("it leaves no edges")
-	case countTrue(fit.hasEdge[:a.Vertices()]) == 0:
-		return nil, errNoCommonVertex
+	case fit.Isolated.Count == len(assigned):
+		return nil, a.noCommonVertex(a.vertices.name(slices.Index(fit.hasEdge, true)))
+	case fit.Isolated.Count > 0:
+		fit.Isolated.First = a.vertices.name(slices.Index(assigned, false))
 	}
 	fit.Unassigned = countTrue(fit.hasEdge[a.Vertices():])
 	fit.Modularity = inside / total

@@ -21,6 +21,16 @@ func (d dictionary) number(name []byte) int32 {
 	return number
 }
 
+// name searches the whole dictionary, so it is for messages only.
+func (d dictionary) name(number int) string {
+	for name, n := range d {
+		if int(n) == number {
+			return name
+		}
+	}
+	return ""
+}
+
 // Assignment puts each vertex in one cluster. A vertex that the graph has and
 // the assignment lacks counts as a cluster of its own, so that leaving the hard
 // cases out gains nothing.
@@ -65,4 +75,15 @@ func (a *Assignment) label(vertex int32) int32 {
 
 func (a *Assignment) labels() int { return a.Clusters() + len(a.vertices) - a.Vertices() }
 
+// Strays are the vertices that one file names and another lacks.
+type Strays struct {
+	Count int
+	First string
+}
+
 var errNoCommonVertex = errors.New("none of its vertices is in the assignment")
+
+// noCommonVertex shows a name from each side, as the cause is mostly in how they are written.
+func (a *Assignment) noCommonVertex(other string) error {
+	return fmt.Errorf("%w: it has names such as %.60q, and the assignment such as %.60q", errNoCommonVertex, other, a.vertices.name(0))
+}

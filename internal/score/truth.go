@@ -2,6 +2,7 @@ package score
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ type Truth struct {
 	fit         *Fit
 	communities dictionary
 	memberships map[int32][]int32 // by vertex
+	unknown     Strays
 }
 
 // NewTruth returns an empty truth against which to score a. With the Fit of a
@@ -27,6 +29,8 @@ func (t *Truth) Add(vertex, community []byte) {
 	v, known := t.assignment.vertices[string(vertex)]
 	if known && (t.assignment.assigned(v) || t.fit != nil && t.fit.hasEdge[v]) {
 		t.memberships[v] = append(t.memberships[v], t.communities.number(community))
+	} else if t.unknown.Count++; t.unknown.Count == 1 {
+		t.unknown.First = string(vertex)
 	}
 }
 
@@ -40,6 +44,8 @@ type Agreement struct {
 	// FScore gives each cluster its best F1 against any community, and averages
 	// by cluster size (Ruan, Fuhry and Parthasarathy, arXiv 1212.0146).
 	FScore float64 `json:"f_score"`
+	// Unknown counts the truth's rows that were passed over.
+	Unknown Strays `json:"-"`
 }
 
 // tally counts vertices whole, and as shares that add up to one per vertex.
@@ -56,8 +62,13 @@ func (t *Truth) Agreement() (*Agreement, error) {
 	overlaps := map[cell]tally{}
 	// Sums are taken in a fixed order, so that the same files give the same digits.
 	vertices := slices.Sorted(maps.Keys(t.memberships))
-	if len(vertices) == 0 || !t.assignment.assigned(vertices[0]) {
-		return nil, errNoCommonVertex
+	switch {
+	case len(vertices) == 0 && t.unknown.Count == 0:
+		return nil, errors.New("no vertices")
+	case len(vertices) == 0:
+		return nil, t.assignment.noCommonVertex(t.unknown.First)
+	case !t.assignment.assigned(vertices[0]):
+		return nil, t.assignment.noCommonVertex(t.assignment.vertices.name(int(vertices[0])))
 	}
 	for _, vertex := range vertices {
 		slices.Sort(t.memberships[vertex])
@@ -73,6 +84,7 @@ func (t *Truth) Agreement() (*Agreement, error) {
 	return &Agreement{
 		Compared:    len(vertices),
 		Communities: len(communities),
+		Unknown:     t.unknown,
 		NMI:         nmi(clusters, communities, overlaps, count),
 		FScore:      fScore(clusters, communities, overlaps, count),
 	}, nil
