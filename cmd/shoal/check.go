@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -47,7 +48,7 @@ It fails if a record is rejected or if none gives an event.`,
 			if report.limit < 0 {
 				return errors.New("--limit must be 0 or more")
 			}
-			report.out, report.notes = bufio.NewWriter(cmd.OutOrStdout()), cmd.ErrOrStderr()
+			report.out, report.notes = bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), cmd.ErrOrStderr()
 			report.lenient = options.SkipBadLines
 			if len(args) == 1 {
 				err = checkFile(cmd.Context(), args[0], options, &report)
@@ -79,11 +80,14 @@ func checkFile(ctx context.Context, path string, o input.Options, report *checkR
 	report.source = file.Name()
 	fmt.Fprintf(report.notes, "%s: %s\n", file.Name(), file.Layout())
 	var events []event.Event
+	where := []byte("line ")
 	for !report.isFull() && ctx.Err() == nil {
 		if events, err = file.Next(ctx, events[:0]); errors.Is(err, io.EOF) {
+			report.doubts = file.Doubts()
 			break
 		}
-		if err := report.add(fmt.Sprintf("line %d", file.Line()), events, file.Skipped(), err); err != nil {
+		where = strconv.AppendInt(where[:len("line ")], int64(file.Line()), 10)
+		if err := report.add(where, events, file.Skipped(), err); err != nil {
 			return fmt.Errorf("%s: %w", file.Name(), err)
 		}
 	}
@@ -116,7 +120,7 @@ func checkTopics(ctx context.Context, kafka *kafkaFlags, names []string, o input
 			decodable.Headers = append(decodable.Headers, input.Header(header))
 		}
 		events, err = decoder.Decode(ctx, &decodable, events[:0])
-		where := fmt.Sprintf("%s/%d@%d", record.Topic, record.Partition, record.Offset)
+		where := fmt.Appendf(nil, "%s/%d@%d", record.Topic, record.Partition, record.Offset)
 		if err := report.add(where, events, decoder.Skipped(), err); err != nil || report.isFull() {
 			return cmp.Or(context.Cause(ctx), err)
 		}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"strconv"
 	"time"
 
 	"shoal/internal/event"
@@ -26,12 +26,13 @@ type checkReport struct {
 	records, events, rejected int64
 	firstRejection            string
 	skips                     input.Skips
+	doubts                    []string
 }
 
 func (r *checkReport) isFull() bool { return r.limit > 0 && r.records >= r.limit }
 
 // add takes one record's outcome, with the running skips. It returns an error that is no rejection.
-func (r *checkReport) add(where string, events []event.Event, skips input.Skips, err error) error {
+func (r *checkReport) add(where []byte, events []event.Event, skips input.Skips, err error) error {
 	rejection, rejected := errors.AsType[*input.Rejection](err)
 	if err != nil && !rejected {
 		return err
@@ -45,57 +46,60 @@ func (r *checkReport) add(where string, events []event.Event, skips input.Skips,
 	switch {
 	case rejected:
 		if r.rejected++; r.rejected == 1 {
-			r.firstRejection = where + ": " + rejection.Message
+			r.firstRejection = string(where) + ": " + rejection.Message
 		}
 		fmt.Fprintf(remarks, "%s: rejected (%s): %s\n", where, rejection.Reason, rejection.Message)
 	case len(events) == 0 || skipped != input.Skips{}:
 		fmt.Fprintf(remarks, "%s: skipped %s\n", where, cmp.Or(skipped.String(), "an empty dst list"))
 	}
 	for len(events) > 0 {
-		record := input.FirstRecord(events)
+		record, line := input.FirstRecord(events), r.out.AvailableBuffer()
 		if events = events[len(record):]; r.asJSON {
-			_, err = r.out.Write(append(input.AppendRecord(r.out.AvailableBuffer(), record), '\n'))
+			line = input.AppendRecord(line, record)
 		} else {
-			_, err = fmt.Fprintf(r.out, "%s: %s\n", where, describeRecord(record))
+			line = appendDescription(append(append(line, where...), ": "...), record)
 		}
-		if err != nil {
+		if _, err := r.out.Write(append(line, '\n')); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func describeRecord(record []event.Event) string {
+var opNames = [...]string{event.Add: "add", event.RemoveID: "remove", event.RemovePair: "remove", event.Erase: "erase"}
+
+// appendDescription appends one record's events for people.
+func appendDescription(line []byte, record []event.Event) []byte {
 	e := &record[0]
-	words := []string{[...]string{event.Add: "add", event.RemoveID: "remove", event.RemovePair: "remove", event.Erase: "erase"}[e.Op]}
-	if len(e.Src) > 0 {
-		words = append(words, output.Terminal(string(e.Src)))
+	line = appendName(append(line, opNames[e.Op]...), " ", e.Src)
+	line = appendName(line, " → ", e.Dst)
+	for i := range record[1:] {
+		line = appendName(line, ", ", record[i+1].Dst)
 	}
-	if len(e.Dst) > 0 {
-		targets := make([]string, len(record))
-		for i := range record {
-			targets[i] = output.Terminal(string(record[i].Dst))
-		}
-		words = append(words, "→", strings.Join(targets, ", "))
-	} else if e.Op == event.Add {
-		words = append(words, "(no edge)")
+	if e.Op == event.Add && len(e.Dst) == 0 {
+		line = append(line, " (no edge)"...)
 	}
 	if e.Time != event.NoTime {
-		words = append(words, "time="+time.UnixMicro(e.Time).UTC().Format(time.RFC3339Nano))
+		line = time.UnixMicro(e.Time).UTC().AppendFormat(append(line, " time="...), time.RFC3339Nano)
 	}
 	if e.Op == event.Add && e.Weight != 1 {
-		words = append(words, fmt.Sprintf("weight=%g", e.Weight))
+		line = strconv.AppendFloat(append(line, " weight="...), float64(e.Weight), 'g', -1, 32)
 	}
-	if len(e.ID) > 0 {
-		words = append(words, "id="+output.Terminal(string(e.ID)))
-	}
+	line = appendName(line, " id=", e.ID)
 	if e.Graph != "" {
-		words = append(words, "graph="+e.Graph)
+		line = append(append(line, " graph="...), e.Graph...)
 	}
 	if len(e.Text) > 0 {
-		words = append(words, fmt.Sprintf("text=%.60q", e.Text))
+		line = fmt.Appendf(line, " text=%.60q", e.Text)
 	}
-	return strings.Join(words, " ")
+	return line
+}
+
+func appendName(line []byte, prefix string, name []byte) []byte {
+	if len(name) == 0 {
+		return line
+	}
+	return output.AppendTerminal(append(line, prefix...), name)
 }
 
 func (r *checkReport) verdict() error {
@@ -110,6 +114,9 @@ func (r *checkReport) verdict() error {
 		summary += " (--limit 0 reads on)"
 	}
 	fmt.Fprintln(r.notes, summary)
+	for _, doubt := range r.doubts {
+		fmt.Fprintln(r.notes, doubt)
+	}
 	switch {
 	case r.rejected == r.records:
 		return fmt.Errorf("every record read from %s was rejected, first %s", r.source, r.firstRejection)

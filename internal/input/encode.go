@@ -56,5 +56,5 @@ func appendMember[T string | []byte](dst []byte, prefix string, value T) []byte 
 	if len(value) == 0 {
 		return dst
 	}
-	return output.AppendJSON(append(dst, prefix...), string(value))
+	return output.AppendJSON(append(dst, prefix...), value)
 }

@@ -23,13 +23,21 @@ func Terminal(text string) string {
 	return text
 }
 
+// AppendTerminal is Terminal for bytes, and allocates nothing for a plain name.
+func AppendTerminal(dst, text []byte) []byte {
+	if isPlain(text) {
+		return append(dst, text...)
+	}
+	return append(dst, Terminal(string(text))...)
+}
+
 // AppendJSON appends text as a JSON string that is also safe to print.
-func AppendJSON(dst []byte, text string) []byte {
+func AppendJSON[T string | []byte](dst []byte, text T) []byte {
 	if isPlain(text) {
 		return append(append(append(dst, '"'), text...), '"')
 	}
 	writer := jx.Writer{}
-	writer.Str(text)
+	writer.Str(string(text))
 	for _, r := range string(writer.Buf) {
 		dst = appendRune(dst, r, isControl(r))
 	}
@@ -117,7 +125,7 @@ func isControl(r rune) bool {
 }
 
 // isPlain is the quick test that nearly every name passes.
-func isPlain(name string) bool {
+func isPlain[T string | []byte](name T) bool {
 	for i := range len(name) {
 		c := name[i]
 		alphanumeric := (c|0x20)-'a' < 26 || c-'0' < 10
@@ -125,7 +133,7 @@ func isPlain(name string) bool {
 			return false
 		}
 	}
-	return name != ""
+	return len(name) > 0
 }
 
 // appendOpening opens a quoted cell, with the apostrophe that makes a spreadsheet show a formula as text.
