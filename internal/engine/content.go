@@ -166,18 +166,23 @@ func (c *content) picksAround(v cluster.Vertex) int {
 	return 2 * len(c.layer.Author(uint32(v)).Picks)
 }
 
-// leadingTerms returns up to n words that set some vertices apart, best first.
-func (c *content) leadingTerms(members []cluster.Vertex, n int) []string {
+// record has changes of text noted in j from now on.
+func (c *content) record(j *journal) {
+	if c != nil {
+		c.layer.Record(&j.texts)
+	}
+}
+
+// leadingTerms returns the words that set some vertices apart before the journals began.
+func (c *content) leadingTerms(members []codicil.Vertex, journals []*journal) []string {
 	if c == nil {
 		return nil
 	}
-	return c.layer.LeadingTerms(func(yield func(codicil.Vertex) bool) {
-		for _, v := range members {
-			if !yield(uint32(v)) {
-				return
-			}
-		}
-	}, n)
+	var since []*codicil.Journal
+	for _, j := range journals {
+		since = append(since, &j.texts)
+	}
+	return c.layer.LeadingTerms(members, listLength, since...)
 }
 
 // relink lists the loaded picks for the graph.

@@ -23,7 +23,7 @@ type Shared struct {
 // number of goroutines.
 //
 // A second copy of the graph would double the memory. So the view keeps only
-// the membership, and reads edges and names from the engine, at its pauses,
+// the membership, and reads edges, names and text from the engine, at its pauses,
 // undoing what the journals say it has done since.
 type View struct {
 	name             string
@@ -69,6 +69,7 @@ func Share(name string, e *Engine) *Shared {
 	v.published.Store(&published{summary: summary, all: forgotten, major: forgotten, stale: make(chan struct{})})
 
 	e.journal, e.loaded = v.journals[0], nil
+	e.content.record(e.journal)
 	e.OnPause(v.turn.yield)
 	emit := e.emit
 	e.emit = func(c *Change) {
@@ -99,6 +100,7 @@ func (s *Shared) Save(sink Sink) {
 		s.Engine.Save(sink)
 		s.journal.summary, s.journal.keep = v.summarise(), s.keep
 		s.journal = &journal{}
+		s.content.record(s.journal)
 		v.journals = append(v.journals, s.journal)
 	})
 }

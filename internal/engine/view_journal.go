@@ -1,6 +1,9 @@
 package engine
 
-import "shoal/cluster"
+import (
+	"shoal/cluster"
+	"shoal/sampling/codicil"
+)
 
 const (
 	journalBuckets = 256 // a power of two
@@ -85,14 +88,15 @@ type placement struct {
 	cluster uint64
 }
 
-// journal is what the engine did between two Saves. Links and names are kept
-// as they were, to see through the live graph to the committed one. The rest
-// is kept as it will be, to apply when the commit lands.
+// journal is what the engine did between two Saves. Links, names and texts are
+// kept as they were, to see through the live graph to the committed one. The
+// rest is kept as it will be, to apply when the commit lands.
 //
 // An engine that is not shared has a nil journal, which records nothing.
 type journal struct {
 	links history[cluster.Link] // weight 0 means absent
 	names history[string]
+	texts codicil.Journal
 
 	placements []placement
 	all, major changeTail

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"shoal/cluster"
+	"shoal/sampling/codicil"
 )
 
 const (
@@ -67,7 +68,7 @@ func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
 		}
 		detail := ClusterDetail{AsOf: v.asOf(), ClusterSize: v.seats.clusters[home]}
 		leaders := newShortlist(listLength, heavierFirst)
-		var examined []cluster.Vertex
+		var examined []codicil.Vertex
 		var inside, total float64
 		thinned := v.examine(v.pick([]ClusterSize{detail.ClusterSize}), func(x cluster.Vertex, links []cluster.Link) {
 			var own float64
@@ -80,7 +81,7 @@ func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
 				}
 			}
 			inside += own
-			examined = append(examined, x)
+			examined = append(examined, uint32(x))
 			leaders.offer(cluster.Link{To: x, Weight: float32(own)})
 		})
 		if total > 0 {
@@ -91,11 +92,7 @@ func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
 		for _, leader := range leaders.sorted() {
 			detail.Leaders = append(detail.Leaders, Member{v.nameOf(leader.To), shown(float64(leader.Weight))})
 		}
-		if content := v.engine.content; content != nil {
-			// Text has no journal. A number that has changed hands must not lend its text.
-			renamed := func(x cluster.Vertex) bool { return v.engine.names.find([]byte(v.nameOf(x))) != x }
-			detail.Terms = content.leadingTerms(slices.DeleteFunc(examined, renamed), listLength)
-		}
+		detail.Terms = v.engine.content.leadingTerms(examined, v.journals)
 		return detail, nil
 	})
 }

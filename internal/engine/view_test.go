@@ -35,6 +35,8 @@ func (w *viewTwin) Member(vertex string, id uint64) {
 	}
 }
 
+func (w *viewTwin) read(key string) ([]byte, bool) { return w.blocks[key], w.blocks[key] != nil }
+
 func (w *viewTwin) neighbours(vertex string) map[string]float64 {
 	weights := map[string]float64{}
 	for pair, weight := range w.edges {
@@ -223,7 +225,7 @@ func TestViewOfALoadedGraphShowsWhatWasSaved(t *testing.T) {
 	saved := d.save()
 	settings := DefaultSettings()
 	settings.MaxClusterSize = 3
-	e, err := Load(settings, nil, func(key string) ([]byte, bool) { return d.twin.blocks[key], d.twin.blocks[key] != nil })
+	e, err := Load(settings, nil, d.twin.read)
 	require.NoError(t, err)
 	d.Shared = Share("g", e)
 	for range 2 {
@@ -231,6 +233,45 @@ func TestViewOfALoadedGraphShowsWhatWasSaved(t *testing.T) {
 		requireClusters(t, d.View, saved)
 		saved = d.save()
 		d.Confirm()
+	}
+}
+
+// The twin is the same commit, loaded into an engine that has done nothing since.
+func TestLeadingTermsAreThoseOfTheCommit(t *testing.T) {
+	d, settings := newViewDriver(1), DefaultSettings()
+	settings.Content, settings.Fusion.Neighbors = true, 3
+	d.Shared = Share("g", New(settings, nil))
+	// Words come and go with their texts, so their numbers are reused too.
+	talk := func() {
+		for range 60 {
+			d.churn(2)
+			v := d.random.IntN(viewNames)
+			text := fmt.Sprintf("the topic%d word%d word%d rare%d", v/20, v/5, d.random.IntN(30), d.time)
+			d.Apply([]event.Event{{Src: fmt.Append(nil, "v", v), Key: 1 + d.random.Uint64N(100), Text: []byte(text), Time: d.time}})
+		}
+	}
+	terms := func(v *View) map[uint64][]string {
+		page, err := v.Clusters(t.Context(), ClusterSize{}, 1000)
+		require.NoError(t, err)
+		found := map[uint64][]string{}
+		for _, c := range page.Clusters {
+			detail, err := v.Cluster(t.Context(), c.ID)
+			require.NoError(t, err)
+			found[c.ID] = detail.Terms
+		}
+		require.NotEmpty(t, slices.Concat(slices.Collect(maps.Values(found))...))
+		return found
+	}
+	talk()
+	d.save()
+	for range 8 {
+		twin, err := Load(settings, nil, d.twin.read)
+		require.NoError(t, err)
+		d.Confirm()
+		talk()
+		d.save()
+		talk()
+		require.Equal(t, terms(Share("g", twin).View), terms(d.View))
 	}
 }
 

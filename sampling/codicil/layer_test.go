@@ -213,5 +213,5 @@ func TestLeadingTermsSetAGroupApart(t *testing.T) {
 	for v, text := range []string{"the sea the #sail", "the sea", "the hill", "the the rock"} {
 		l.say(Vertex(v), 0, 0, text)
 	}
-	require.Equal(t, []string{"sea", "#sail"}, l.LeadingTerms(slices.Values([]Vertex{0, 1, 99}), 5))
+	require.Equal(t, []string{"sea", "#sail"}, l.LeadingTerms([]Vertex{0, 1, 99}, 5))
 }

@@ -90,6 +90,7 @@ func (l *Layer) Insert(post Post) {
 	slot := l.posts.freeSlot()
 	l.seat(slot, post)
 	l.note(slot, post, false)
+	l.journal.notePost(post, false)
 	for a := &l.authors[post.Vertex]; a.entries > MaxVertexTerms; {
 		l.drop(a.posts[0], false)
 	}
@@ -153,6 +154,7 @@ func (l *Layer) drop(slot uint32, requested bool) {
 	l.entries -= len(post.Bag)
 	l.Forget(post.Bag)
 	l.note(slot, post, requested)
+	l.journal.notePost(post, true)
 }
 
 // note books a post that came or went. A removal on request must leave no trace

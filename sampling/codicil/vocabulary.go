@@ -17,6 +17,7 @@ type term struct {
 	word  string
 	total int64  // occurrences in all bags
 	place uint32 // 1 + its index in the bag being counted, or 0
+	noted uint32 // the last of the journals that has it
 }
 
 // Corpus holds a vocabulary, a vector for each vertex with text, and an
@@ -35,6 +36,9 @@ type Corpus struct {
 
 	bag     Bag
 	ranking ranking
+
+	journal  *Journal // nil until Record
+	journals uint32   // how many have begun
 }
 
 // Weighting says how term counts become a vector.
@@ -83,6 +87,7 @@ func (c *Corpus) Add(word []byte, n uint32) Count {
 		c.terms[number].word = string(word)
 		c.numbers[c.terms[number].word] = number
 	}
+	c.noteTerm(number)
 	c.terms[number].total += int64(n)
 	c.total += int64(n)
 	return Count{number, n}
@@ -91,6 +96,7 @@ func (c *Corpus) Add(word []byte, n uint32) Count {
 // Forget takes a bag out of the vocabulary's counts.
 func (c *Corpus) Forget(bag Bag) {
 	for _, count := range bag {
+		c.noteTerm(count.Term)
 		c.terms[count.Term].total -= int64(count.N)
 		c.total -= int64(count.N)
 		c.freeIfUnused(count.Term)
