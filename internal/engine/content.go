@@ -33,6 +33,7 @@ type content struct {
 	layer    *codicil.Layer
 	spread   codicil.Spread
 	released []cluster.Vertex // lost their text in this step
+	picked   bool             // the graph may have picks that it does not show yet
 }
 
 func newContent(e *Engine) *content {
@@ -201,6 +202,7 @@ func (c *content) relink(link func(a, b cluster.Vertex, weight float32)) {
 
 func (c *content) Link(a, b codicil.Vertex, weight float32) {
 	c.engine.graph.Link(cluster.Vertex(a), cluster.Vertex(b), weight)
+	c.picked = true
 }
 
 func (c *content) Unlink(a, b codicil.Vertex, weight float32) {
@@ -208,6 +210,10 @@ func (c *content) Unlink(a, b codicil.Vertex, weight float32) {
 }
 
 func (c *content) Neighbors(v codicil.Vertex) iter.Seq[codicil.Vertex] {
+	if c.picked {
+		c.engine.graph.Flush()
+		c.picked = false
+	}
 	return func(yield func(codicil.Vertex) bool) {
 		for _, link := range c.engine.graph.Links(cluster.Vertex(v)) {
 			if !yield(uint32(link.To)) {

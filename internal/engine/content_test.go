@@ -173,6 +173,28 @@ func TestStoredTextIsWhatTheLatestEventsLeave(t *testing.T) {
 	}
 }
 
+// The graph gathers links before it shows them, and the layer must not be told the old ones.
+func TestAPickOfThisStepCanBeDroppedInIt(t *testing.T) {
+	d := newTextDriver(nil)
+	for i := range 20 {
+		d.say(fmt.Sprint("v", i), []string{"sea boat tide", "hill boot path"}[i%2])
+	}
+	d.content.layer.Step(idlePicks, codicil.Serial)
+	v := uint32(d.names.find([]byte("v0")))
+	pickers := func() (count int) {
+		for u := range uint32(len(d.names.list)) {
+			if slices.ContainsFunc(d.content.layer.Author(u).Picks, func(pick codicil.Entry) bool { return pick.Key == v }) {
+				count++
+			}
+		}
+		return count
+	}
+	require.Positive(t, pickers())
+	d.say("v0", strings.Repeat("kiln glaze clay ", 50))
+	d.content.layer.Index()
+	require.Zero(t, pickers())
+}
+
 func TestTextOfADiscardedEdgeCountsAndStaysInBudget(t *testing.T) {
 	d := newTextDriver(func(s *Settings) { s.MaxEdges = 200 })
 	for i := range 3000 {
