@@ -29,11 +29,15 @@ func (w *Worker) API(self api.Peer) api.Worker {
 // views holds the views of a partition's committed graphs, by name.
 type views struct{ byName sync.Map }
 
-func (v *views) show(g *graph) { v.byName.Store(g.name, g.engine.View) }
+func (v *views) show(g *graph) {
+	if _, shown := v.byName.Load(g.name); !shown {
+		v.byName.Store(g.name, &shownGraph{View: g.engine.View, recalled: make(chan struct{})})
+	}
+}
 
 func (v *views) each(visit func(*engine.View)) {
 	for _, view := range v.byName.Range {
-		visit(view.(*engine.View))
+		visit(view.(*shownGraph).View)
 	}
 }
 
@@ -44,6 +48,8 @@ func (v *views) close() {
 
 type apiWorker struct {
 	*Worker
+	// recalling lets one graph at a time read its past.
+	recalling sync.Mutex
 
 	mu sync.Mutex
 	// peers is the owner of each partition when the group was last stable.
@@ -63,7 +69,7 @@ func (a *apiWorker) Graph(name string) (api.Graph, error) {
 			continue
 		}
 		if view, ok := t.views.byName.Load(name); ok {
-			return view.(*engine.View), nil
+			return apiGraph{view.(*shownGraph), a}, nil
 		} else if t.live.Load() { // still, so the views were not being cleared
 			return nil, engine.ErrNotFound
 		}

@@ -86,10 +86,10 @@ func getMap(ctx context.Context, p *params, g Graph) (any, error) {
 	return g.Map(ctx, limit)
 }
 
-func getChanges(_ context.Context, p *params, g Graph) (any, error) {
+func getChanges(ctx context.Context, p *params, g Graph) (any, error) {
 	query := p.changeQuery()
 	if err := p.done(); err != nil {
 		return nil, err
 	}
-	return g.Changes(query)
+	return g.Changes(ctx, query)
 }

@@ -17,7 +17,7 @@ import (
 	"shoal/internal/web"
 )
 
-// Graph answers from one graph's committed state. *engine.View is one.
+// Graph answers from one graph's committed state.
 type Graph interface {
 	Summary() engine.Summary
 	Clusters(ctx context.Context, after engine.ClusterSize, limit int) (engine.ClusterPage, error)
@@ -25,7 +25,7 @@ type Graph interface {
 	Members(ctx context.Context, id uint64, resume uint32, limit int) (engine.MemberPage, error)
 	Vertex(ctx context.Context, name string, limit int) (engine.VertexDetail, error)
 	Map(ctx context.Context, limit int) (engine.Map, error)
-	Changes(query engine.ChangeQuery) (engine.ChangePage, error)
+	Changes(ctx context.Context, query engine.ChangeQuery) (engine.ChangePage, error)
 }
 
 // Worker is what the API needs of the worker that it runs in.
@@ -120,11 +120,16 @@ func answer(get func(context.Context, *params, Graph) (any, error)) graphHandler
 		body, err := get(ctx, newParams(r), g)
 		if err == nil {
 			writeJSON(w, http.StatusOK, body)
-		} else if errors.Is(err, context.DeadlineExceeded) {
-			return errBusy
 		}
-		return err
+		return busyIfLate(err)
 	}
+}
+
+func busyIfLate(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errBusy
+	}
+	return err
 }
 
 type problem struct {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -31,6 +32,15 @@ type testGraph struct {
 func (g testGraph) Put(string, []byte)              {}
 func (g testGraph) Delete(string)                   {}
 func (g testGraph) Member(vertex string, id uint64) { g.members[vertex] = id }
+
+// servedView is a view with no past to wait for.
+type servedView struct{ *engine.View }
+
+func (v servedView) Changes(_ context.Context, query engine.ChangeQuery) (engine.ChangePage, error) {
+	return v.View.Changes(query)
+}
+
+func (g testGraph) served() Graph { return servedView{g.View} }
 
 func names(prefix string, count int) (names []string) {
 	for i := range count {
@@ -67,7 +77,7 @@ func (g testGraph) mergeBees() uint64 {
 
 func serveGraph(t *testing.T) (testGraph, string) {
 	g := newTestGraph("g")
-	return g, serve(t, Options{}, false, &testWorker{graphs: map[string]Graph{"g": g.View}}).URL() + "/v1/graphs/g"
+	return g, serve(t, Options{}, false, &testWorker{graphs: map[string]Graph{"g": g.served()}}).URL() + "/v1/graphs/g"
 }
 
 func getJSON[T any](t *testing.T, url string, headers ...string) (body T) {
@@ -217,7 +227,7 @@ func TestReaderThatStopsHoldsNothingUp(t *testing.T) {
 	defer reader.Close()
 	request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
 	go func() {
-		writer.CloseWithError(new(Server).streamChanges(pipedResponse{httptest.NewRecorder(), writer}, request, g.View))
+		writer.CloseWithError(new(Server).streamChanges(pipedResponse{httptest.NewRecorder(), writer}, request, g.served()))
 	}()
 	lines := bufio.NewScanner(reader)
 	require.True(t, lines.Scan())
@@ -234,8 +244,8 @@ func TestReaderThatStopsHoldsNothingUp(t *testing.T) {
 func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {
 	options, auth := Options{Token: testToken}, []string{"Authorization", "Bearer " + testToken}
 	far := newTestGraph("far")
-	owner := serve(t, options, false, &testWorker{graphs: map[string]Graph{"far": far.View}})
-	near := map[string]Graph{"near": newTestGraph("near").View}
+	owner := serve(t, options, false, &testWorker{graphs: map[string]Graph{"far": far.served()}})
+	near := map[string]Graph{"near": newTestGraph("near").served()}
 	base := serve(t, options, false, &testWorker{near, owner.Self(), []Peer{owner.Self()}}).URL() + "/v1/graphs"
 
 	list := getJSON[graphList](t, base, auth...)
@@ -250,7 +260,7 @@ func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {
 }
 
 func TestOnlyTheOwnerIsBelieved(t *testing.T) {
-	graphs := map[string]Graph{"g": newTestGraph("g").View}
+	graphs := map[string]Graph{"g": newTestGraph("g").served()}
 	for name, owner := range map[string]Peer{
 		"another worker at its address": {"gone", serve(t, Options{}, false, &testWorker{graphs: graphs}).Self().Addr},
 		"another token":                 serve(t, Options{Token: testToken}, false, &testWorker{graphs: graphs}).Self(),

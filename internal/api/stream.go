@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -34,9 +35,11 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, g Graph) 
 	if s.streams.Add(1) > maxStreams {
 		return errTooManyStreams
 	}
-	page, err := g.Changes(query)
+	ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
+	defer cancel()
+	page, err := g.Changes(ctx, query)
 	if err != nil {
-		return err
+		return busyIfLate(err)
 	}
 
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -57,7 +60,7 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, g Graph) 
 			}
 		}
 		query.After, query.Limit = new(page.Next), 1000
-		page, err = g.Changes(query)
+		page, err = g.Changes(r.Context(), query)
 	}
 	return nil
 }

@@ -27,6 +27,7 @@ type Shared struct {
 // undoing what the journals say it has done since.
 type View struct {
 	name             string
+	loadedAt         uint64 // a seq
 	turn             turn
 	lookups, surveys lane
 	published        atomic.Pointer[published]
@@ -58,7 +59,7 @@ const maxCachedAnswers = 64
 
 // Share takes an engine straight from New or Load.
 func Share(name string, e *Engine) *Shared {
-	v := &View{name: name, engine: e, seats: newSeating(), journals: []*journal{{}}}
+	v := &View{name: name, loadedAt: e.stats.Seq, engine: e, seats: newSeating(), journals: []*journal{{}}}
 	v.turn.token, v.lookups.places, v.surveys.places = make(chan struct{}, 1), make(chan struct{}, 32), make(chan struct{}, 1)
 	// Under new settings the live labels already differ from the committed ones.
 	for x, id := range e.loaded {
@@ -115,8 +116,7 @@ func (s *Shared) Confirm() {
 	for _, p := range j.placements {
 		v.seats.place(p.vertex, p.cluster)
 	}
-	v.mergers = append(v.mergers, j.mergers...)
-	v.mergers = v.mergers[max(0, len(v.mergers)-recentMergers):]
+	v.keepMergers(append(v.mergers, j.mergers...))
 	v.publish(&published{
 		summary: j.summary, all: before.all.with(j.all, j.keep), major: before.major.with(j.major, j.keep), closed: before.closed,
 	})

@@ -14,8 +14,8 @@ const (
 	fewestChanges = 16
 	// recentMembers bounds the names in either list.
 	recentMembers = 50_000
-	// recentMergers is how many merged IDs still point to a successor.
-	recentMergers = 50_000
+	// RecentMergers is how many merged IDs still point to a successor.
+	RecentMergers = 50_000
 )
 
 type merger struct{ from, into uint64 }
@@ -113,6 +113,8 @@ func (v *View) Changes(q ChangeQuery) (ChangePage, error) {
 	return page, nil
 }
 
+func isMajor(kind Kind) bool { return kind == Merge || kind == Split }
+
 func isMinor(kind string) bool { return kind != Merge.String() && kind != Split.String() }
 
 func (q ChangeQuery) wants(c *Change) bool {
@@ -121,6 +123,10 @@ func (q ChangeQuery) wants(c *Change) bool {
 		affected = c.FromSize
 	}
 	return affected >= q.MinSize && (len(q.Types) == 0 || slices.Contains(q.Types, c.Kind.String()))
+}
+
+func (v *View) keepMergers(mergers []merger) {
+	v.mergers = mergers[max(0, len(mergers)-RecentMergers):]
 }
 
 // successorOf returns the cluster that a merged one's members went on to, or 0.

@@ -127,7 +127,7 @@ func (j *journal) place(v cluster.Vertex, id cluster.ID) {
 
 func (j *journal) record(c *Change) {
 	j.all.add(c)
-	if c.Kind == Merge || c.Kind == Split {
+	if isMajor(c.Kind) {
 		j.major.add(c)
 	}
 	if c.Kind == Merge {

@@ -395,6 +395,50 @@ func TestRecentChangesComeOnceEachOrReportAGap(t *testing.T) {
 	require.ErrorIs(t, err, ErrClosed)
 }
 
+func TestRecalledChangesJoinTheViewsOwnOnlyWithoutAGap(t *testing.T) {
+	d := newViewDriver(1)
+	var history []Change
+	d.Shared = Share("g", New(DefaultSettings(), func(c *Change) {
+		history = append(history, *c)
+		history[len(history)-1].Members = slices.Clone(c.Members)
+	}))
+	require.Nil(t, d.View.Past())
+	d.churn(300)
+	saved := d.save()
+	loadedAt := int(saved.seq)
+
+	for _, c := range []struct {
+		name     string
+		recalled []Change
+		oldest   int
+	}{
+		{"all", history, 1},
+		{"the last", history[20:], 21},
+		{"one lost", slices.Concat(history[:9], history[10:]), 11},
+		{"cut short", history[:loadedAt-1], loadedAt + 1},
+	} {
+		e, err := Load(DefaultSettings(), nil, d.twin.read)
+		require.NoError(t, err)
+		loaded := newViewDriver(2)
+		loaded.Shared, loaded.time = Share("g", e), d.time
+		loaded.churn(100)
+		loaded.commit()
+		past := loaded.View.Past()
+		for _, change := range append(slices.Clone(c.recalled), Change{Seq: saved.seq + 1}) {
+			past.AddChange(&change)
+		}
+		loaded.View.Recall(past)
+
+		page, err := loaded.View.Changes(ChangeQuery{After: new(uint64(0)), Limit: recentChanges})
+		require.NoError(t, err)
+		require.Equal(t, c.oldest > 1, page.Missed, c.name)
+		require.Len(t, page.Changes, int(page.Seq)-c.oldest+1, c.name)
+		for i, change := range page.Changes {
+			require.EqualValues(t, c.oldest+i, change.Seq, c.name)
+		}
+	}
+}
+
 func TestLaneRestsOnlyAfterHoldingUpTheEngine(t *testing.T) {
 	for _, working := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
