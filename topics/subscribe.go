@@ -75,11 +75,17 @@ func (s Subscriber) offsets(ctx context.Context, list offsetLister, topic string
 	return list(ctx, client, topic)
 }
 
+// pollRecords bounds what a slow handler still gets of a partition that has gone to another member.
+const pollRecords = 100
+
 // pollChanges handles one poll. It calls passed for every record that is done
 // with, transaction markers included.
 func pollChanges(ctx context.Context, client *kgo.Client, handle func(Change) error, passed func(*kgo.Record)) error {
-	fetches := client.PollFetches(ctx)
+	fetches := client.PollRecords(ctx, pollRecords)
 	for record := range fetches.RecordsAll() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if !record.Attrs.IsControl() {
 			var change Change
 			if err := decodeRecord(record, &change); err != nil {

@@ -149,25 +149,30 @@ func (o *scriptedOwner) untilLast(change topics.Change) error {
 
 func TestJoinMissesNothingThatIsCommittedMeanwhile(t *testing.T) {
 	t.Parallel()
-	// Each round puts a commit before a different one of the joiner's requests for offsets.
-	for round := range 8 {
+	// Each round puts a commit before a later one of the joiner's requests for offsets.
+	for round, interrupted := 0, true; interrupted; round++ {
 		o := newScriptedOwner(t, uint64(round))
 		o.commit()
 		o.expireChanges()
 
-		var committing sync.WaitGroup
+		var commit sync.Once
 		requests := 0
+		interrupted = false
 		o.broker.ControlKey(kmsg.ListOffsets.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 			if requests++; requests == round+1 {
-				committing.Add(1)
-				defer committing.Done()
-				o.broker.SleepControl(o.commit)
+				o.broker.SleepControl(func() {
+					commit.Do(func() {
+						interrupted = true
+						o.commit()
+					})
+				})
 			}
 			return nil, nil, false
 		})
 		m, err := o.subscriber.Join(o.ctx)
 		require.NoError(t, err)
-		committing.Wait()
+		commit.Do(func() {}) // waits for that commit, or rules it out
+		require.True(t, interrupted || round > 3, "Join asks for offsets more often than that")
 
 		o.commit()
 		require.ErrorIs(t, m.Follow(o.ctx, o.untilLast), errEnough)
@@ -229,6 +234,37 @@ func TestMergesResumeAtTheOneThatFailed(t *testing.T) {
 		}), errEnough)
 	}
 	require.Equal(t, o.merges[:len(o.merges)-1], handled)
+}
+
+func TestMergesStopAtOnceWhenTheContextEnds(t *testing.T) {
+	t.Parallel()
+	o := newScriptedOwner(t, 1)
+	for len(o.merges) < 3 {
+		o.commit()
+	}
+	o.subscriber.Group = "reader"
+	for _, want := range o.merges[:2] {
+		ctx, cancel := context.WithCancel(o.ctx)
+		var handled []uint64
+		require.ErrorIs(t, o.subscriber.Merges(ctx, func(c topics.Change) error {
+			handled = append(handled, c.Seq)
+			cancel()
+			return nil
+		}), context.Canceled)
+		require.Equal(t, []uint64{want}, handled)
+	}
+}
+
+func TestChangesFailWhenRetentionOvertakesTheirGroup(t *testing.T) {
+	t.Parallel()
+	o := newScriptedOwner(t, 1)
+	o.commit()
+	o.subscriber.Group = "reader"
+	require.ErrorIs(t, o.subscriber.Changes(o.ctx, o.untilLast), errEnough)
+	o.commit()
+	o.expireChanges()
+	o.commit()
+	require.ErrorIs(t, o.subscriber.Changes(o.ctx, o.untilLast), kerr.OffsetOutOfRange)
 }
 
 func TestChangesNeedNoGroup(t *testing.T) {
