@@ -42,7 +42,8 @@ groups:
           summary: Lag is {{ $value | humanize }} records and growing. Add workers, or lower --max-edges.
 
       - alert: ShoalCommitsFailing
-        expr: increase(shoal_commit_failures_total[10m]) > 3
+        # increase() extrapolates, which would make 3 a little more than 3.
+        expr: round(increase(shoal_commit_failures_total[10m])) > 3
         labels: {severity: warning}
         annotations:
           summary: "Commits keep failing on {{ $labels.instance }}. Nothing is lost, but each failure reloads a partition."
@@ -57,7 +58,7 @@ groups:
           summary: "{{ $value | humanizePercentage }} of the input is unreadable. The rejected topic has the records and the reasons."
 
       - alert: ShoalSampleThin
-        expr: shoal_threshold < 0.1
+        expr: min by (job, graph) (shoal_threshold) < 0.1
         for: 30m
         labels: {severity: info}
         annotations:
