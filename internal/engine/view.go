@@ -37,6 +37,7 @@ type View struct {
 	journals []*journal // one for each unconfirmed Save, oldest first, and the open one
 	seats    seating
 	mergers  []merger
+	labels   map[seat]cluster.Vertex // as last given on a map
 
 	marks  vertexSet // empty between uses
 	undone []cluster.Link
@@ -59,7 +60,7 @@ const maxCachedAnswers = 64
 
 // Share takes an engine straight from New or Load.
 func Share(name string, e *Engine) *Shared {
-	v := &View{name: name, loadedAt: e.stats.Seq, engine: e, seats: newSeating(), journals: []*journal{{}}}
+	v := &View{name: name, loadedAt: e.stats.Seq, engine: e, seats: newSeating(), labels: map[seat]cluster.Vertex{}, journals: []*journal{{}}}
 	v.turn.token, v.lookups.places, v.surveys.places = make(chan struct{}, 1), make(chan struct{}, 32), make(chan struct{}, 1)
 	// Under new settings the live labels already differ from the committed ones.
 	for x, id := range e.loaded {

@@ -179,7 +179,7 @@ func (v *View) Map(ctx context.Context, limit int) (Map, error) {
 		m.Estimated = thinned
 		seen := make([]float64, n)
 		for i, c := range clusters {
-			m.Clusters[i] = MapCluster{c, v.nameOf(p.label[i])}
+			m.Clusters[i] = MapCluster{c, v.nameOf(v.steadyLabel(p.label[i], bestDegree[i]))}
 			m.Estimated = m.Estimated || examined[i] < c.Size
 			seen[i] = float64(examined[i]) / float64(c.Size)
 		}
@@ -189,6 +189,21 @@ func (v *View) Map(ctx context.Context, limit int) (Map, error) {
 		})
 		return m, nil
 	})
+}
+
+// steadyLabel keeps the label of best's cluster while that member has half as
+// many neighbours. Otherwise a live map's names would change every second.
+func (v *View) steadyLabel(best cluster.Vertex, degree int) cluster.Vertex {
+	home := v.seats.of(best)
+	if former, labelled := v.labels[home]; labelled && former != best && v.seats.of(former) == home {
+		v.eachLinks([]cluster.Vertex{former}, func(_ cluster.Vertex, links []cluster.Link) {
+			if 2*len(links) >= degree {
+				best = former
+			}
+		})
+	}
+	v.labels[home] = best
+	return best
 }
 
 func heaviestLinks(clusters []ClusterSize, between func(i, j int) float64) []MapLink {

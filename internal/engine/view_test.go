@@ -292,6 +292,29 @@ func TestMapOfALargeGraphIsAFairEstimate(t *testing.T) {
 	}
 }
 
+func TestMapKeepsALabelUntilAnotherMemberIsFarAhead(t *testing.T) {
+	d := newViewDriver(1)
+	d.clique("a", "b")
+	d.clique("x", "y", "z")
+	label := func() string {
+		d.commit()
+		m, err := d.View.Map(t.Context(), 100)
+		require.NoError(t, err)
+		return m.Clusters[slices.IndexFunc(m.Clusters, func(c MapCluster) bool { return c.ID == d.twin.members["x0"] })].Label
+	}
+	d.send(event.Add, "x1", "fan", 1)
+	require.Equal(t, "x1", label())
+	for fan := range 20 {
+		d.send(event.Add, "x2", fmt.Sprint("fan", fan), 0.01)
+		if fan == 5 {
+			require.Equal(t, "x1", label())
+		}
+	}
+	require.Equal(t, "x2", label())
+	d.send(event.Erase, "x2", "", 0)
+	require.Equal(t, "x1", label())
+}
+
 func TestCelebrityCountsInFullThoughItsLinksAreThinned(t *testing.T) {
 	const fans = memberLinks * 5 / 4
 	d := newViewDriver(1)
