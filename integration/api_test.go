@@ -65,9 +65,13 @@ func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {
 					return got == vertexAnswer{graph.Seq, exports[graph.Name][vertex]}
 				})
 			}
-			code, _, err := fetch(worker.URL("/v1/graphs/no-" + graph.Name))
-			require.NoError(t, err)
-			require.Equal(t, http.StatusNotFound, code)
+			harness.Eventually(t, func() error {
+				code, body, err := fetch(worker.URL("/v1/graphs/no-" + graph.Name))
+				if err == nil && code != http.StatusNotFound {
+					err = fmt.Errorf("an unknown graph gave %d: %s", code, body)
+				}
+				return err
+			})
 		}
 	}
 	check(first)

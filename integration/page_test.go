@@ -54,16 +54,18 @@ func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	require.NoError(b.t, chromedp.Do(ctx, actions...))
 }
 
-// await waits until a JavaScript expression is true.
+// check returns an error unless a JavaScript expression is true.
+func (b browser) check(expression string) error {
+	holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+	if err == nil && !holds {
+		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		err = fmt.Errorf("not true: %s\nthe page says: %s", expression, text)
+	}
+	return err
+}
+
 func (b browser) await(expression string) {
-	harness.Eventually(b.t, func() error {
-		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
-		if err == nil && !holds {
-			text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-			err = fmt.Errorf("not true: %s\nthe page says: %s", expression, text)
-		}
-		return err
-	})
+	harness.Eventually(b.t, func() error { return b.check(expression) })
 }
 
 func (b browser) awaitText(selector, text string) {
@@ -116,7 +118,11 @@ func TestPage(t *testing.T) {
 	page.awaitText("#feed li", fmt.Sprintf("#%d merged into #%d", before["bee0"], before["ant0"]))
 	page.await(`document.querySelectorAll("#map a").length == 2`)
 
-	page.do(chromedp.Click(chromedp.CSS(fmt.Sprintf(`#map a[href$="cluster=%d"] circle`, before["cod0"]))))
+	// A bubble can move between the aim and the click, until the last commit is drawn.
+	harness.Eventually(t, func() error {
+		page.do(chromedp.Click(chromedp.CSS(fmt.Sprintf(`#map a[href$="cluster=%d"] circle`, before["cod0"]))))
+		return page.check(fmt.Sprintf(`location.hash == "#graph=default&cluster=%d"`, before["cod0"]))
+	})
 	page.awaitText("#panel .members a", "cod19")
 
 	page.search("bee3")
@@ -132,6 +138,10 @@ func TestPage(t *testing.T) {
 	page.awaitText("#panel", "has merged into this cluster")
 	page.awaitText("#panel .members a", markup)
 	page.await(`document.title == "Shoal" && !document.querySelector("img[src=x]")`)
+
+	page.do(chromedp.Evaluate[chromedp.Void](`location.hash = "graph=absent"`))
+	page.awaitText("#trouble", "not found")
+	require.NoError(t, page.check(`!document.querySelector("#feed li")`), "the feed is of the last graph")
 
 	worker.Stop()
 	page.awaitText("#status", "Disconnected")

@@ -26,8 +26,7 @@ export class Feed {
   follow(graph, minSize) {
     const wanted = `${graph.name}/${minSize}`;
     if (wanted === this.#following && this.#source?.readyState !== EventSource.CLOSED) return;
-    this.stop();
-    this.#list.replaceChildren();
+    this.clear();
     this.#following = wanted;
     this.#source = graph.mergesAndSplits(minSize);
     this.#source.onmessage = (message) => this.#receive(JSON.parse(message.data));
@@ -36,6 +35,11 @@ export class Feed {
   stop() {
     this.#source?.close();
     this.#waiting = [];
+  }
+
+  clear() {
+    this.stop();
+    this.#list.replaceChildren();
   }
 
   /** @param {Merge | Split} change */

@@ -44,9 +44,12 @@ async function chooseGraph() {
     drawn = "";
     chosen = undefined;
     charts.clear();
+    feed.clear();
     drawMap(blank);
   }
   graphMenu.value = name;
+  // Without its graph, an address that is shared or gone back to would show another one.
+  if (name && !choice().has("graph")) location.replace(`#${new URLSearchParams([["graph", name], ...choice()])}`);
 }
 
 async function refresh() {
