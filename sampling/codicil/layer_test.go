@@ -214,4 +214,6 @@ func TestLeadingTermsSetAGroupApart(t *testing.T) {
 		l.say(Vertex(v), 0, 0, text)
 	}
 	require.Equal(t, []string{"sea", "#sail"}, l.LeadingTerms([]Vertex{0, 1, 99}, 5))
+	l.say(0, 0, 0, "the the the")
+	require.Equal(t, []string{"sea", "#sail"}, l.LeadingTerms([]Vertex{0, 1}, 5), "a word that all use is no mark, though it is used a little more")
 }

@@ -50,8 +50,13 @@ func (j *Journal) notePost(post Post, dropped bool) {
 	}
 }
 
-// leadingEffort bounds the terms that LeadingTerms reads.
-const leadingEffort = 1 << 17
+const (
+	// leadingEffort bounds the terms that LeadingTerms reads.
+	leadingEffort = 1 << 17
+	// leastLift is how much more a group must use a word than the rest do. The
+	// commonest words would otherwise lead on a slight excess.
+	leastLift = 1.5
+)
 
 // LeadingTerms returns up to n words that set a group apart, best first. A word
 // scores p × log(p/q) for its share p of what the group says and q of what
@@ -71,7 +76,8 @@ func (l *Layer) LeadingTerms(members []Vertex, n int, since ...*Journal) []strin
 	}
 	var best []scored
 	for i, count := range bag {
-		if p, q := float64(count.N)/total, float64(terms[i].total)/float64(everyone); p > q {
+		p, q := float64(count.N)/total, float64(terms[i].total)/float64(everyone)
+		if rest := float64(terms[i].total-int64(count.N)) / (float64(everyone) - total); p > leastLift*rest {
 			s := scored{terms[i].word, p * math.Log(p/q)}
 			at, _ := slices.BinarySearchFunc(best, s, func(a, b scored) int {
 				return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.word, b.word))
