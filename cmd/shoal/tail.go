@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
+	"shoal/internal/input"
 	"shoal/internal/output"
 	"shoal/topics"
 )
@@ -41,6 +43,9 @@ func newTailCommand() *cobra.Command {
   shoal tail --all --json --exit > changes.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := input.CheckGraph(cmp.Or(t.graph, event.DefaultGraph)); err != nil {
+				return fmt.Errorf("--graph: %w", err)
+			}
 			ctx := cmd.Context()
 			t.out = bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 			if !t.exit {
