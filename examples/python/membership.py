@@ -64,6 +64,7 @@ def connect(brokers: str, isolation: str) -> Consumer:
             "auto.offset.reset": "error",
             "enable.partition.eof": True,
             "enable.auto.commit": False,
+            "log_level": 4,  # warnings and worse
             "group.id": "membership-example",  # required, but never joined
         }
     )
