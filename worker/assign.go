@@ -80,8 +80,9 @@ func truncated(origin topics.Origin, reached, end int64) error {
 func (s *sampler) revoke(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.send(true) == nil {
-		_ = s.sending.wait() // the next round meets the same error
+	// The next round meets any error again.
+	if s.send(true) == nil && s.committing.wait() == nil && s.commitLanded() == nil {
+		_ = s.committing.wait()
 	}
 	s.forget(revoked)
 }

@@ -80,9 +80,7 @@ func (b *board) replace(folded *topics.Board) {
 	for _, graph := range folded.Graphs {
 		b.post(graph)
 	}
-	select {
-	case <-b.loaded:
-	default:
+	if !closed(b.loaded) {
 		close(b.loaded)
 	}
 }

@@ -192,12 +192,7 @@ func (g *owners) awaitTenures() {
 func (g *owners) ifUnused(partition int32, do func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if t := g.tenures[partition]; t != nil {
-		select {
-		case <-t.done:
-		default:
-			return
-		}
+	if t := g.tenures[partition]; t == nil || closed(t.done) {
+		do()
 	}
-	do()
 }

@@ -161,16 +161,16 @@ func (r *reader) reject(from *source, record *kgo.Record, why *input.Rejection) 
 
 // takeTally moves the reader's counts to the metrics, and returns them.
 func (r *reader) takeTally(m *metrics) tally {
-	t, now, was := r.tally, r.decoder.Skipped(), r.skips
-	r.tally, r.skips = tally{}, now
-	t.unmapped = now.Unmapped - was.Unmapped
+	t, skips := r.tally, r.decoder.Skipped().Sub(r.skips)
+	r.tally, r.skips = tally{}, r.decoder.Skipped()
+	t.unmapped = skips.Unmapped
 	m.records.Add(float64(t.records))
 	m.events.Add(float64(t.events))
 	m.discarded.WithLabelValues("sampler").Add(float64(t.discarded))
-	m.skipped.WithLabelValues("tombstone").Add(float64(now.Tombstones - was.Tombstones))
-	m.skipped.WithLabelValues("self_loop").Add(float64(now.SelfLoops - was.SelfLoops))
-	m.skipped.WithLabelValues("non_positive_weight").Add(float64(now.NonPositive - was.NonPositive))
-	m.skipped.WithLabelValues("empty_text").Add(float64(now.EmptyTexts - was.EmptyTexts))
+	m.skipped.WithLabelValues("tombstone").Add(float64(skips.Tombstones))
+	m.skipped.WithLabelValues("self_loop").Add(float64(skips.SelfLoops))
+	m.skipped.WithLabelValues("non_positive_weight").Add(float64(skips.NonPositive))
+	m.skipped.WithLabelValues("empty_text").Add(float64(skips.EmptyTexts))
 	m.skipped.WithLabelValues("unmapped").Add(float64(t.unmapped))
 	return t
 }

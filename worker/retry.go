@@ -135,3 +135,15 @@ func (f *flight) start(work func() error) error {
 	}()
 	return nil
 }
+
+// underWay reports whether wait would block.
+func (f *flight) underWay() bool { return f.done != nil && !closed(f.done) }
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -33,8 +34,10 @@ type sampler struct {
 	sources  map[inputPartition]*source
 	producer producer
 	sending  flight
-	// refused is set by a flight whose offsets have to be committed again.
-	refused bool
+	// Offsets have a flight of their own, since a rebalance holds it up until
+	// every member has answered or timed out. It alone writes committed.
+	committing flight
+	committed  map[string]map[int32]kgo.EpochOffset
 }
 
 type inputPartition struct {
@@ -197,35 +200,52 @@ func (s *sampler) skipBatch(from *source, batch *kgo.ErrDecompressTooLarge) {
 }
 
 // send starts the round's records on their way. Now and then, and whenever the
-// input is quiet, every owner hears from a source, and its offset is committed.
+// input is quiet, every owner hears from a source.
 func (s *sampler) send(quiet bool) error {
-	if err := s.sending.wait(); err != nil {
+	if err := s.commitLanded(); err != nil {
 		return err
 	}
 	var records []*kgo.Record
-	offsets := map[string]map[int32]kgo.EpochOffset{}
 	for _, from := range s.sources {
-		due := quiet || time.Since(from.reportedAt) >= s.w.config.backlogInterval()
-		if reported := due && from.report(); reported || s.refused && from.reported >= 0 {
-			if offsets[from.Topic] == nil {
-				offsets[from.Topic] = map[int32]kgo.EpochOffset{}
-			}
-			offsets[from.Topic][from.Partition] = kgo.EpochOffset{Epoch: from.reportedEpoch, Offset: from.reported}
+		if quiet || time.Since(from.reportedAt) >= s.w.config.backlogInterval() {
+			from.report()
 		}
 		records = append(records, from.drain()...)
 	}
-	if len(records) == 0 && len(offsets) == 0 {
+	if len(records) == 0 {
 		return nil
 	}
 	return s.sending.start(func() error {
 		for _, record := range records {
 			s.producer.addRecord(s.sendCtx, record)
 		}
-		if err := s.producer.flush(s.sendCtx); err != nil {
-			return err
+		return s.producer.flush(s.sendCtx)
+	})
+}
+
+// commitLanded waits for the last round to land, and starts to commit the
+// offsets that every owner has been sent. A later round repeats a refused commit.
+func (s *sampler) commitLanded() error {
+	if err := s.sending.wait(); err != nil || s.committing.underWay() {
+		return err
+	}
+	offsets := map[string]map[int32]kgo.EpochOffset{}
+	for _, from := range s.sources {
+		if from.reported.Offset < 0 {
+			continue
 		}
-		err := commitOffsets(s.sendCtx, s.client, offsets)
-		if s.refused = err != nil; isFatal(err) {
+		if offsets[from.Topic] == nil {
+			offsets[from.Topic] = map[int32]kgo.EpochOffset{}
+		}
+		offsets[from.Topic][from.Partition] = from.reported
+	}
+	if maps.EqualFunc(offsets, s.committed, maps.Equal) {
+		return nil
+	}
+	return s.committing.start(func() error {
+		if err := commitOffsets(s.sendCtx, s.client, offsets); err == nil {
+			s.committed = offsets
+		} else if isFatal(err) {
 			return err
 		}
 		return nil

@@ -28,10 +28,9 @@ type source struct {
 
 	chains []chain // by owner
 	// reported is the offset that every chain has reached.
-	reported      int64
-	reportedEpoch int32
-	reportedAt    time.Time
-	outbox        []*kgo.Record
+	reported   kgo.EpochOffset
+	reportedAt time.Time
+	outbox     []*kgo.Record
 }
 
 type chain struct {
@@ -49,7 +48,7 @@ func newSource(w *Worker, origin topics.Origin, at kgo.EpochOffset) *source {
 		epoch:   at.Epoch,
 		chains:  make([]chain, w.deployment.Owners()),
 		// The first report tells the owners where the source begins.
-		reported: -1,
+		reported: kgo.EpochOffset{Offset: -1},
 	}
 	for i := range s.chains {
 		s.chains[i].from = at.Offset
@@ -66,19 +65,17 @@ func (s *source) cut(owner int32) {
 }
 
 // report brings every chain up to date, even with an empty block: owners need
-// the offset and the time of records that held nothing for them. It returns
-// false if there was no news.
-func (s *source) report() bool {
-	if s.reported == s.next {
-		return false
+// the offset and the time of records that held nothing for them.
+func (s *source) report() {
+	if s.reported.Offset == s.next {
+		return
 	}
 	for owner := range s.chains {
-		if s.chains[owner].from < s.next || s.reported < 0 {
+		if s.chains[owner].from < s.next || s.reported.Offset < 0 {
 			s.cut(int32(owner))
 		}
 	}
-	s.reported, s.reportedEpoch, s.reportedAt = s.next, s.epoch, time.Now()
-	return true
+	s.reported, s.reportedAt = kgo.EpochOffset{Epoch: s.epoch, Offset: s.next}, time.Now()
 }
 
 // drain returns all that is ready to be sent.
