@@ -37,9 +37,13 @@ func TestRollingRestartLetsCommitsFinish(t *testing.T) {
 	require.LessOrEqual(t, len(aborts), handovers)
 }
 
+// longSession is for tests that count what a sampler reads. One that a busy
+// machine costs its session reads some records again.
+var longSession = []string{"--session-timeout", "30s"}
+
 func TestExpiredGroupOffsetsRereadNothing(t *testing.T) {
 	t.Parallel()
-	d, worker, stream := withHistory(harness.NewBroker(t))
+	d, worker, stream := withHistory(harness.NewBroker(t), longSession...)
 	deleted, err := d.Admin.DeleteGroups(t.Context(), d.Topic("samplers"), d.Topic("owners"))
 	require.NoError(t, err)
 	require.NoError(t, deleted.Error())
@@ -57,7 +61,7 @@ func TestBadRecordsAreSetAsideAndTheStreamGoesOn(t *testing.T) {
 	d, stream := harness.New(t), harness.NewStream(1)
 	d.CreateTopic(d.Inputs[0], 1, map[string]*string{"max.message.bytes": new("16000000")})
 	d.Producer = d.Broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(16_000_000))
-	worker := d.StartWorker()
+	worker := d.StartWorker(longSession...)
 	bad := []string{
 		" ", "not JSON", "\xff\xfe", `{"src":"ada"`, `{"dst":"bo"}`,
 		strings.Repeat("[", 100_000),

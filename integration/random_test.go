@@ -42,6 +42,9 @@ func TestRandomFaults(t *testing.T) {
 		s.pause(time.Second) // The next fault often lands in this one's recovery.
 	}
 	t.Logf("%d records sent", stopLoad())
+	for _, worker := range s.workers {
+		worker.AwaitReady() // One that has only just started could not stop cleanly.
+	}
 	d.Check()
 }
 

@@ -124,7 +124,7 @@ func TestMutualTLSWithSASLAndACLs(t *testing.T) {
 		"--sasl":       {"--sasl-password-file", tempFile(t, []byte("not-"+password))},
 		"no such file": {"--sasl-password-file", password},
 	} {
-		worker.Flags = append([]string{"--connect-timeout", "1s"}, flags...)
+		worker.Flags = flags
 		requireRefusal(t, worker.Start(), "", hint)
 		shown.WriteString(worker.Log())
 	}

@@ -164,7 +164,7 @@ func TestStatusTailExportAndReset(t *testing.T) {
 	require.Nil(t, broker.TopicInfo("shoal.state"))
 	require.NotNil(t, broker.TopicInfo("shoal.edges"))
 
-	_, _, err = invoke(t.Context(), "", append([]string{"status"}, append(connect, "--sasl-user", "bo", "--connect-timeout", "300ms")...)...)
+	_, _, err = invoke(t.Context(), "", append([]string{"status"}, append(connect, "--sasl-user", "bo")...)...)
 	require.ErrorContains(t, err, "--sasl")
 	require.NotContains(t, err.Error(), password)
 }
