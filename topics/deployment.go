@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -119,6 +120,24 @@ var ErrReplaced = errors.New("was deleted or recreated")
 
 // Verify checks that the deployment's topics are still the ones it began with.
 func (d *Deployment) Verify(ctx context.Context, client *kgo.Client) error {
+	return Confirm(ctx, ErrReplaced, func() error { return d.verify(ctx, client) })
+}
+
+// Confirm repeats a check after a moment if it ends in the given finding. A
+// broker that is starting, or has yet to hear of a new topic, denies that topic.
+func Confirm(ctx context.Context, finding error, check func() error) error {
+	if err := check(); !errors.Is(err, finding) {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(2 * time.Second):
+		return check()
+	}
+}
+
+func (d *Deployment) verify(ctx context.Context, client *kgo.Client) error {
 	existing, err := describe(ctx, client, d.Name.recorded()...)
 	if err != nil {
 		return err

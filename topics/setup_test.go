@@ -7,8 +7,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 var testPlan = Plan{Name: DefaultName, Inputs: []string{DefaultName.Edges()}, Partitions: 3, Seed: 1}
@@ -109,4 +111,16 @@ func TestRecreatedTopicIsRefusedAndTheWayOnWorks(t *testing.T) {
 			require.Equal(t, wayOn == "--accept-loss", second.ID == first.ID)
 		})
 	}
+}
+
+func TestBrokerThatBrieflyDeniesATopicIsNotBelieved(t *testing.T) {
+	broker, client := startBroker(t)
+	d, err := SetUp(t.Context(), client, testPlan)
+	require.NoError(t, err)
+	denial := broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Topic: DefaultName.State(), Err: kerr.UnknownTopicOrPartition})
+	uncached, err := kgo.NewClient(client.Opts()...)
+	require.NoError(t, err)
+	defer uncached.Close()
+	require.NoError(t, d.Verify(t.Context(), uncached))
+	require.EqualValues(t, 1, denial.Hits())
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,16 +19,12 @@ func (w *Worker) watchTopics(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
-	for first, missed := true, false; ; first = false {
-		err := w.checkTopics(ctx)
-		// A broker that is starting may briefly deny a topic, so it takes two in a row.
-		if err != nil && (missed || !isFatal(err)) {
+	for first := true; ; first = false {
+		if err := w.checkTopics(ctx); err != nil {
 			return err
 		}
-		if missed = err != nil; !missed {
-			if err := w.measureLag(ctx, first); err != nil {
-				return err
-			}
+		if err := w.measureLag(ctx, first); err != nil {
+			return err
 		}
 		if !pause(ctx, watchEvery) {
 			return nil
@@ -35,19 +32,28 @@ func (w *Worker) watchTopics(ctx context.Context) error {
 	}
 }
 
+var errInputDeleted = errors.New("was deleted")
+
 func (w *Worker) checkTopics(ctx context.Context) error {
 	if err := w.deployment.Verify(ctx, w.admin); err != nil {
 		return err
 	}
+	if err := topics.Confirm(ctx, errInputDeleted, func() error { return w.checkInputs(ctx) }); err != nil {
+		return err
+	}
+	return topics.EnsureRejected(ctx, w.admin, w.config.Name)
+}
+
+func (w *Worker) checkInputs(ctx context.Context) error {
 	for _, input := range w.config.Inputs {
 		if exists, err := topics.Exists(ctx, w.admin, input); err != nil {
 			return err
 		} else if !exists {
-			return fatal(fmt.Errorf("the input topic %s was deleted: create it again and run with --accept-loss, "+
-				"or take it out of --input, or start afresh with 'shoal reset'", input))
+			return fatal(fmt.Errorf("the input topic %s %w: create it again and run with --accept-loss, "+
+				"or take it out of --input, or start afresh with 'shoal reset'", input, errInputDeleted))
 		}
 	}
-	return topics.EnsureRejected(ctx, w.admin, w.config.Name)
+	return nil
 }
 
 func (w *Worker) measureLag(ctx context.Context, noteEmpty bool) error {
