@@ -54,6 +54,28 @@ func DecodeCheckpoint(value []byte) (*Checkpoint, error) {
 	return c, nil
 }
 
+// ClockKey names the block that holds a graph's own clock.
+const ClockKey = "clock"
+
+const clockVersion = 1
+
+// EncodeClock returns the block for a time in Unix microseconds.
+func EncodeClock(micros int64) []byte { return kbin.AppendVarlong([]byte{clockVersion}, micros) }
+
+// DecodeClock undoes [EncodeClock].
+func DecodeClock(value []byte) (int64, error) {
+	const what = "a graph's clock in the state topic"
+	r := &kbin.Reader{Src: value}
+	if err := topics.CheckVersion(what, int(r.Int8()), clockVersion); err != nil {
+		return 0, err
+	}
+	micros := r.Varlong()
+	if !r.Ok() || len(r.Src) > 0 {
+		return 0, topics.Damaged(what)
+	}
+	return micros, nil
+}
+
 // Ledger sums the hashes of a partition's live blocks. A copy that lacks a
 // block, has an old version of one, or missed a tombstone has another sum.
 type Ledger struct {

@@ -75,11 +75,11 @@ func (h history) play(t *testing.T, s *Store, durable *atomic.Int64) error {
 }
 
 // requireRecovers checks that a store opens at a whole commit, and can go on from it.
-func (h history) requireRecovers(t *testing.T, files vfs.FS, atLeast int64) {
+// It returns the damage for which an earlier store was set aside, if any.
+func (h history) requireRecovers(t *testing.T, files vfs.FS, atLeast int64) (damage error) {
 	t.Helper()
 	s, err := open(files, "data")
 	require.NoError(t, err)
-	require.NoError(t, s.Damage)
 	for _, least := range []int64{atLeast, int64(len(h))} {
 		position, err := s.Position(0)
 		require.NoError(t, err)
@@ -95,6 +95,7 @@ func (h history) requireRecovers(t *testing.T, files vfs.FS, atLeast int64) {
 		require.NoError(t, h.play(t, s, new(atomic.Int64)))
 	}
 	require.NoError(t, s.Close())
+	return s.Damage
 }
 
 func isWrite(op errorfs.Op) bool { return op.Kind.ReadOrWrite() == errorfs.OpIsWrite }
@@ -104,7 +105,9 @@ func TestPowerLossAtEachWriteLeavesAWholeCommit(t *testing.T) {
 	type crash struct {
 		files   vfs.FS
 		durable int64
+		created bool
 	}
+	var created atomic.Bool
 	var durable atomic.Int64
 	h, disk, crashes := newHistory(8), vfs.NewCrashableMem(), make(chan crash, 10_000)
 	var writes atomic.Uint64
@@ -112,19 +115,23 @@ func TestPowerLossAtEachWriteLeavesAWholeCommit(t *testing.T) {
 		if isWrite(op) {
 			// Of what was not synced, none survives, or a random half.
 			n, promised := writes.Add(1), durable.Load()
-			crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{}), promised}
-			crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(n, 0))}), promised}
+			crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{}), promised, created.Load()}
+			crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(n, 0))}), promised, created.Load()}
 		}
 		return nil
 	})), "data")
 	require.NoError(t, err)
+	created.Store(true)
 	require.NoError(t, h.play(t, s, &durable))
 	require.NoError(t, s.Close())
 
 	require.Greater(t, len(crashes), 100)
 	for len(crashes) > 0 {
 		c := <-crashes
-		h.requireRecovers(t, c.files, c.durable)
+		// While Pebble creates a store, the marker that names its manifest can outlive the manifest.
+		if damage := h.requireRecovers(t, c.files, c.durable); c.created {
+			require.NoError(t, damage)
+		}
 	}
 }
 
@@ -149,7 +156,8 @@ func TestFullDiskAtEachWriteIsReportedAndLosesNothing(t *testing.T) {
 			require.ErrorContains(t, err, "is full")
 		}
 		// The clone has all that was written, and none of the halted store's locks.
-		h.requireRecovers(t, disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(0, 0))}), durable.Load())
+		clone := disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(0, 0))})
+		require.NoError(t, h.requireRecovers(t, clone, durable.Load()))
 	}
 	require.Greater(t, failures, 50)
 }
@@ -284,5 +292,20 @@ func FuzzCheckpoint(f *testing.F) {
 		again, err := DecodeCheckpoint(checkpoint.Encode())
 		require.NoError(t, err)
 		require.Equal(t, checkpoint, again)
+	})
+}
+
+func FuzzClock(f *testing.F) {
+	f.Add(EncodeClock(-1 << 63))
+	f.Add([]byte{2, 0})
+	f.Fuzz(func(t *testing.T, value []byte) {
+		micros, err := DecodeClock(value)
+		if err != nil {
+			require.ErrorIs(t, err, topics.ErrFormat)
+			return
+		}
+		again, err := DecodeClock(EncodeClock(micros))
+		require.NoError(t, err)
+		require.Equal(t, micros, again)
 	})
 }

@@ -107,6 +107,9 @@ func ParseBlock(value []byte) (*Block, error) {
 // Done reports whether all of the block's events have been read.
 func (b *Block) Done() bool { return len(b.unread) == 0 }
 
+// Unread returns the bytes of the events that have not been.
+func (b *Block) Unread() int { return len(b.unread) }
+
 // Read appends the next events, leaving out those from records before the
 // offset from. It stops where the graph changes or, between two runs, once it
 // has read limit events. The default graph's name may be empty.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"shoal/internal/event"
 	"shoal/topics"
 )
@@ -15,39 +13,30 @@ import (
 // lane is one origin's blocks in a round.
 type lane struct {
 	blocks []*topics.Block
+	// next is the offset that they lead to.
+	next int64
 	// from is the first new offset in the first block, once that is admitted.
 	from     int64
 	admitted bool
 	time     int64 // of the last event applied
-	turns    int
+	// bytes is the size of the blocks' events, and read how much of it is done.
+	bytes, read int
 }
 
 // earlier orders lanes by time. Those that tie, as in a burst without times of
-// its own, alternate.
+// its own, advance in proportion to their lengths.
 func earlier(a, b *lane) int {
-	return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.turns, b.turns))
+	return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(int64(a.read)*int64(b.bytes), int64(b.read)*int64(a.bytes)))
 }
 
 // apply hands what is new in a round's blocks to the engines.
 //
 // The origins take turns by event time. Otherwise a burst would reach the graph
 // one partition at a time, with edges of its end before others of its start.
-func (o *owner) apply(ctx context.Context, records []*kgo.Record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	lanes, err := sortIntoLanes(records)
-	if err != nil {
-		return err
-	}
-	// Without the ends, time stands still for a round.
-	brief, cancel := context.WithTimeout(ctx, time.Second)
-	ends, _ := topics.EndOffsets(brief, o.w.admin, o.w.config.Inputs...)
-	cancel()
-
+func (o *owner) apply(ctx context.Context, in *intake) error {
 	// Each turn takes a look at every origin, so turns grow longer as a round does.
-	longest := max(128, 16*len(ends))
-	for turn := 0; len(lanes) > 0; turn++ {
+	longest := max(128, 16*len(in.ends))
+	for turn, lanes := 0, in.lanes; len(lanes) > 0; turn++ {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -55,38 +44,30 @@ func (o *owner) apply(ctx context.Context, records []*kgo.Record) error {
 		if err := o.takeTurn(next, min(4+turn*longest/2048, longest)); err != nil {
 			return err
 		}
-		o.behind = o.marks.advance(ends) > backlogRecords
+		o.marks.advance(in.ends)
 		lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return len(l.blocks) == 0 })
 	}
 	o.emptyQueue()
-	o.position, o.dirty = records[len(records)-1].Offset+1, true
+	if in.ends != nil {
+		o.behind = o.marks.advance(in.ends) > backlogRecords
+		if time.Since(o.reviewedAt) >= reviewIntervals*o.w.config.backlogInterval() {
+			o.marks.review(in.ends)
+			o.reviewedAt = time.Now()
+		}
+	}
+	o.position = max(o.position, in.next)
+	o.dirty = o.dirty || in.next > 0 || in.ends != nil
 	return nil
 }
 
-func sortIntoLanes(records []*kgo.Record) (lanes []*lane, _ error) {
-	byOrigin := map[topics.Origin]*lane{}
-	for _, record := range records {
-		if record.Attrs.IsControl() {
-			continue
-		}
-		block, err := topics.ParseBlock(record.Value)
-		if err != nil {
-			return nil, err
-		}
-		l := byOrigin[block.Origin]
-		if l == nil {
-			l = &lane{time: event.NoTime}
-			byOrigin[block.Origin], lanes = l, append(lanes, l)
-		}
-		l.blocks = append(l.blocks, block)
-	}
-	return lanes, nil
-}
+// reviewIntervals is how long a clock stands still, in intervals between
+// reports, before it is taken to have stopped.
+const reviewIntervals = 5
 
 // takeTurn applies about so many events of a lane's first block.
 func (o *owner) takeTurn(l *lane, events int) (err error) {
 	block := l.blocks[0]
-	l.turns++
+	unread := block.Unread()
 	if !l.admitted {
 		if l.from, err = o.admit(block); err != nil {
 			return err
@@ -106,7 +87,7 @@ func (o *owner) takeTurn(l *lane, events int) (err error) {
 		l.time = min(o.batch[len(o.batch)-1].Time, block.Time)
 		o.deliver(o.graph(name), o.batch)
 	}
-	if block.Done() {
+	if l.read += unread - block.Unread(); block.Done() {
 		o.marks.move(block.Origin, block.Next, block.Time)
 		l.blocks, l.admitted = l.blocks[1:], false
 	} else {
@@ -133,6 +114,9 @@ func (o *owner) deliver(g *graph, events []event.Event) {
 	// Time must not pass events that are still waiting.
 	if len(g.queued) == 0 {
 		g.advanceTime(o.marks.time)
+	}
+	if events = g.observe(events); len(events) == 0 {
+		return
 	}
 	if len(o.graphs) <= fewGraphs {
 		o.applyTo(g, events)

@@ -19,14 +19,14 @@ type commit struct {
 	// state ends with the checkpoint.
 	state    []state.Record
 	progress topics.Progress
-	// position and stateBytes are for the tenure, once the commit has landed.
-	position, stateBytes int64
+	// These are for the tenure, once the commit has landed.
+	position, stateBytes, texts, words int64
 }
 
 // commit saves the graphs that have changed and starts their transaction.
 func (o *owner) commit(ctx context.Context) error {
 	c := &commit{position: o.position}
-	o.busy = false
+	o.busy = o.untimed
 	for _, g := range o.graphs {
 		if g.dirty {
 			g.engine.ShareMemoryWith(len(o.graphs))
@@ -34,6 +34,8 @@ func (o *owner) commit(ctx context.Context) error {
 			c.graphs, c.state = append(c.graphs, saved), append(c.state, saved.blocks...)
 		}
 		o.busy = o.busy || g.engine.Busy()
+		stats := g.engine.Stats()
+		c.texts, c.words = c.texts+int64(stats.Texts), c.words+int64(stats.Words)
 	}
 	for _, record := range c.state {
 		o.ledger.Record(record.Key, record.Value)
@@ -90,6 +92,8 @@ func (o *owner) land(ctx context.Context, c *commit) error {
 func (o *owner) landed(c *commit, took time.Duration) {
 	o.committed.Store(c.position)
 	o.stateBytes.Store(c.stateBytes)
+	o.texts.Store(c.texts)
+	o.words.Store(c.words)
 	o.w.metrics.commitSeconds.Observe(took.Seconds())
 	for _, g := range c.graphs {
 		o.w.metrics.count(g)

@@ -16,6 +16,9 @@ type graph struct {
 	// time and limit are the last that the engine was told.
 	time  int64
 	limit int
+	// clock follows the graph's own records.
+	clock       event.Clock
+	storesClock bool
 	// queued holds the positions of its events in the owner's queue.
 	queued []int32
 
@@ -35,21 +38,31 @@ type encodedChange struct {
 	json []byte
 }
 
+// blankGraph returns a graph that has no engine yet.
+func blankGraph(name string, settings engine.Settings) *graph {
+	return &graph{name: name, time: event.NoTime, limit: settings.MaxEdges, unsent: new(int),
+		clock: event.NewClock(settings.Window), storesClock: settings.Window > 0}
+}
+
 func newGraph(name string, settings engine.Settings) *graph {
-	g := &graph{name: name, time: event.NoTime, limit: settings.MaxEdges, unsent: new(int)}
+	g := blankGraph(name, settings)
 	g.attach(engine.New(settings, g.emit))
 	return g
 }
 
 func loadGraph(ctx context.Context, name string, settings engine.Settings, blocks map[string][]byte) (*graph, error) {
-	g := &graph{name: name, time: event.NoTime, limit: settings.MaxEdges, unsent: new(int)}
-	used := map[string]bool{}
-	e, err := engine.Load(settings, g.emit, func(key string) ([]byte, bool) {
+	g, used := blankGraph(name, settings), map[string]bool{}
+	read := func(key string) ([]byte, bool) {
 		value, ok := blocks[key]
 		used[key] = true
 		return value, ok && ctx.Err() == nil
-	})
+	}
+	e, err := engine.Load(settings, g.emit, read)
 	if err != nil {
+		return nil, err
+	}
+	g.attach(e)
+	if err := g.loadClock(read); err != nil {
 		return nil, err
 	}
 	for key := range blocks {
@@ -57,7 +70,6 @@ func loadGraph(ctx context.Context, name string, settings engine.Settings, block
 			g.stale = append(g.stale, key)
 		}
 	}
-	g.attach(e)
 	g.dirty = g.dirty || len(g.stale) > 0
 	return g, nil
 }
@@ -68,13 +80,6 @@ func (g *graph) emit(change *engine.Change) {
 	g.changes.add(encodedChange{change.Kind, g.text.keep(change.AppendJSON(g.text.spare(), g.name))})
 	*g.unsent += 1 + len(change.Members)
 	g.dirty = true
-}
-
-func (g *graph) advanceTime(micros int64) {
-	if micros > g.time {
-		g.time = micros
-		g.engine.AdvanceTime(micros)
-	}
 }
 
 func (g *graph) limitEdges(limit int) {
@@ -107,6 +112,9 @@ func (g *graph) save() *savedGraph {
 		saved.Delete(key)
 	}
 	g.engine.Save(saved)
+	if g.storesClock {
+		saved.Put(state.ClockKey, state.EncodeClock(g.clock.Now()))
+	}
 	stats := g.engine.Stats()
 	saved.after, saved.changes = stats, g.changes
 	saved.status = topics.GraphStatus{Name: g.name, Retained: int64(stats.Retained), Vertices: int64(stats.Vertices),

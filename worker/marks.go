@@ -16,6 +16,8 @@ type marks struct {
 	index map[topics.Origin]int
 	// time never goes back. It is in Unix microseconds, or event.NoTime.
 	time int64
+	// reviewed holds each origin's end and clock at the last review.
+	reviewed []topics.Mark
 }
 
 func restoreMarks(time int64, list []topics.Mark) marks {
@@ -24,6 +26,14 @@ func restoreMarks(time int64, list []topics.Mark) marks {
 		m.index[mark.Origin] = i
 	}
 	return m
+}
+
+// of returns an origin's mark, which is blank until the origin is heard from.
+func (m *marks) of(origin topics.Origin) topics.Mark {
+	if i, known := m.index[origin]; known {
+		return m.list[i]
+	}
+	return topics.Mark{Time: event.NoTime}
 }
 
 // admit returns the first offset of the block that is new. Its error describes
@@ -70,10 +80,7 @@ func (m *marks) move(origin topics.Origin, next, time int64) {
 func (m *marks) advance(ends topics.Offsets) (behind int64) {
 	least, greatest := int64(math.MaxInt64), int64(event.NoTime)
 	for origin, end := range ends {
-		mark := topics.Mark{Time: event.NoTime}
-		if i, known := m.index[origin]; known {
-			mark = m.list[i]
-		}
+		mark := m.of(origin)
 		if greatest = max(greatest, mark.Time); mark.Next < end {
 			least = min(least, mark.Time)
 			behind += end - mark.Next
@@ -81,4 +88,25 @@ func (m *marks) advance(ends topics.Offsets) (behind int64) {
 	}
 	m.time = max(m.time, min(least, greatest))
 	return behind
+}
+
+// review lets time pass an origin that always has records to come, none of which
+// moves its clock: a busy topic that the mapping gives nothing for, say. It waits
+// until all is applied that the input held at the last review, and goes no further
+// than the clocks had then.
+func (m *marks) review(ends topics.Offsets) {
+	least, greatest := int64(math.MaxInt64), int64(event.NoTime)
+	for _, then := range m.reviewed {
+		now := m.of(then.Origin)
+		if now.Next < then.Next {
+			return
+		}
+		if greatest = max(greatest, then.Time); now.Time > then.Time {
+			least = min(least, now.Time)
+		}
+	}
+	m.time, m.reviewed = max(m.time, min(least, greatest)), m.reviewed[:0]
+	for origin, end := range ends {
+		m.reviewed = append(m.reviewed, topics.Mark{Origin: origin, Next: end, Time: m.of(origin).Time})
+	}
 }

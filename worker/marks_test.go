@@ -36,6 +36,25 @@ func TestStreamTimeIsTheLeastClockOfTheOriginsWithMoreToCome(t *testing.T) {
 	require.EqualValues(t, 1000, m.time, "time stands still while the ends are unknown")
 }
 
+func TestBusyOriginWithoutEventsDoesNotStopTime(t *testing.T) {
+	live, late, barren := topics.Origin{Partition: 0}, topics.Origin{Partition: 1}, topics.Origin{Partition: 2}
+	m := restoreMarks(event.NoTime, nil)
+	// Every origin always has ten offsets to come.
+	review := func(next, liveClock, lateClock int64) int64 {
+		m.move(live, next, liveClock)
+		m.move(late, next, lateClock)
+		m.move(barren, next, event.NoTime)
+		ends := topics.Offsets{live: next + 10, late: next + 10, barren: next + 10}
+		m.advance(ends)
+		m.review(ends)
+		return m.time
+	}
+	require.EqualValues(t, int64(event.NoTime), review(10, 1000, 100))
+	require.EqualValues(t, int64(event.NoTime), review(15, 1500, 150), "its backlog may yet hold events")
+	require.EqualValues(t, 200, review(20, 2000, 200), "a clock that moves still counts")
+	require.EqualValues(t, 2000, review(30, 3000, 200))
+}
+
 func TestMarksTellRepeatsFromLosses(t *testing.T) {
 	origin, m := topics.Origin{Topic: "edges", ID: [16]byte{1}}, restoreMarks(event.NoTime, nil)
 	admit := func(origin topics.Origin, from int64) (int64, error) {

@@ -21,8 +21,8 @@ type metrics struct {
 	records, events              prometheus.Counter
 	rejected, skipped, discarded *prometheus.CounterVec
 
-	kept, ignored, resampled, expired, removed, unknownRemovals, merges prometheus.Counter
-	changes                                                             *prometheus.CounterVec
+	kept, ignored, resampled, expired, removed, unknownRemovals, evictedTexts, merges prometheus.Counter
+	changes                                                                           *prometheus.CounterVec
 
 	takeovers, commitFailures, repeatedBlocks, losses prometheus.Counter
 	commitSeconds, restoreSeconds                     prometheus.Histogram
@@ -63,6 +63,7 @@ func newMetrics(w *Worker) *metrics {
 		expired:         counter("shoal_edges_expired_total", "Retained edges that left the window."),
 		removed:         counter("shoal_edges_removed_total", "Retained edges removed, replaced or erased."),
 		unknownRemovals: counter("shoal_removals_unknown_total", "Removals that found nothing in the sample."),
+		evictedTexts:    counter("shoal_texts_evicted_total", "Texts dropped to keep within the budget."),
 		merges:          counter("shoal_merges_total", "Merge events committed."),
 		changes: counters("shoal_changes_total", "Change events committed.", "type",
 			topics.Merge, topics.Join, topics.Move, topics.Split, topics.Leave),
@@ -88,6 +89,7 @@ func (m *metrics) count(g *savedGraph) {
 	m.expired.Add(float64(after.Expired - before.Expired))
 	m.removed.Add(float64(after.Removed - before.Removed))
 	m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
+	m.evictedTexts.Add(float64(after.EvictedTexts - before.EvictedTexts))
 	var kinds [8]int
 	for change := range g.changes.all() {
 		kinds[change.kind]++
@@ -122,6 +124,8 @@ var (
 
 	graphsDesc      = prometheus.NewDesc("shoal_worker_graphs", "Graphs that this worker owns.", nil, nil)
 	workerEdgesDesc = prometheus.NewDesc("shoal_worker_retained_edges", "Retained edges of all those graphs.", nil, nil)
+	textsDesc       = prometheus.NewDesc("shoal_worker_texts", "Texts that those graphs hold.", nil, nil)
+	wordsDesc       = prometheus.NewDesc("shoal_worker_words", "Sizes of those graphs' vocabularies, summed.", nil, nil)
 	edgeLimitDesc   = prometheus.NewDesc("shoal_worker_max_edges", "The value of --max-worker-edges.", nil, nil)
 	stateBytesDesc  = prometheus.NewDesc("shoal_state_bytes", "Size of those graphs' live state records.", nil, nil)
 	sizesDesc       = prometheus.NewDesc("shoal_cluster_size", "Sizes of those graphs' clusters at present.", nil, nil)
@@ -144,16 +148,20 @@ func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
 		live             = map[int32]bool{}
 		sizes            []*sizeHistogram
 		bytes, remaining int64
+		texts, words     int64
 	)
 	for _, t := range held {
 		if remaining += t.restoreLeft.Load(); t.live.Load() {
 			live[t.partition], bytes, sizes = true, bytes+t.stateBytes.Load(), append(sizes, t.clusterSizes.Load())
+			texts, words = texts+t.texts.Load(), words+t.words.Load()
 		}
 	}
 	gauge(partitionsDesc, float64(len(live)), "live")
 	gauge(partitionsDesc, float64(len(held)-len(live)), "restoring")
 	gauge(restoreLeftDesc, float64(remaining))
 	gauge(stateBytesDesc, float64(bytes))
+	gauge(textsDesc, float64(texts))
+	gauge(wordsDesc, float64(words))
 	gauge(edgeLimitDesc, float64(c.w.config.MaxWorkerEdges))
 	ready := 0.0
 	if c.w.Ready() == nil {

@@ -27,15 +27,19 @@ type owner struct {
 	batch    []event.Event
 	queue    queue
 
-	// dirty is set when there is something to commit, and busy while an engine has work.
+	// dirty is set when there is something to commit, and busy while work remains.
 	dirty, busy bool
+	// untimed is set while the stream's time waits for a listing of the input's ends.
+	untimed bool
 	// behind is set while the input has a backlog.
 	behind bool
 	// stepped is set if an engine has taken a step in this round.
 	stepped bool
 	// Since the last commit: the events applied, and the changes with their members.
-	applied, unsent      int
-	roundAt, committedAt time.Time
+	applied, unsent                  int
+	roundAt, committedAt, reviewedAt time.Time
+	// lastOffsets is the number of input offsets in the last round.
+	lastOffsets int64
 	// sizesDueAt is when cluster sizes are next counted, or zero if none changed.
 	sizesDueAt time.Time
 
@@ -80,8 +84,9 @@ func (o *owner) serve(ctx context.Context) (err error) {
 		}
 	}()
 	// The first commit publishes this worker's inputs, and what its settings change.
-	o.dirty, o.sizesDueAt = true, time.Now()
-	if err := o.round(ctx, nil); err != nil {
+	// The last owner may have ended before it could bring time up to its marks.
+	o.dirty, o.untimed, o.sizesDueAt = true, len(o.marks.list) > 0, time.Now()
+	if err := o.round(ctx, newIntake()); err != nil {
 		return err
 	}
 	if err := o.committing.wait(); err != nil {
@@ -92,56 +97,28 @@ func (o *owner) serve(ctx context.Context) (err error) {
 	}
 	o.live.Store(true)
 	for {
-		records, err := o.gather(ctx)
+		in, err := o.gather(ctx)
 		if err != nil {
 			return err
 		}
-		if err := o.round(ctx, records); err != nil {
+		if err := o.round(ctx, in); err != nil {
 			return err
 		}
 	}
 }
 
-// gather collects blocks until a round is due. After a silence that is at once.
-func (o *owner) gather(ctx context.Context) (records []*kgo.Record, _ error) {
-	for size := 0; size < roundBytes; {
-		var wait time.Duration
-		switch {
-		case len(records) > 0, o.dirty:
-			wait = o.w.config.CommitInterval
-		case !o.busy:
-			wait = idleRound
-		}
-		wait -= time.Since(o.roundAt)
-		if wait <= 0 && len(records) > 0 {
-			break
-		}
-		fetches, err := poll(ctx, o.client, wait)
-		if err != nil {
-			return nil, err
-		}
-		if fetches.NumRecords() == 0 {
-			break
-		}
-		for record := range fetches.RecordsAll() {
-			records, size = append(records, record), size+len(record.Value)
-		}
-	}
-	return records, nil
-}
-
-func (o *owner) round(ctx context.Context, records []*kgo.Record) error {
+func (o *owner) round(ctx context.Context, in *intake) error {
 	o.roundAt = time.Now()
 	interval := o.w.config.CommitInterval
 	o.stepped = false
-	if err := o.apply(ctx, records); err != nil {
+	if err := o.apply(ctx, in); err != nil {
 		return err
 	}
 	if o.behind && o.applied >= backlogEvents && !o.overdue() {
 		return nil
 	}
 	// Deferred work gets a little of a round that had input, and all of one that had none.
-	if len(records) > 0 {
+	if in.next > 0 {
 		o.tend(interval / 4)
 	} else {
 		o.tend(2 * interval)
@@ -209,7 +186,7 @@ func (o *owner) tend(allowance time.Duration) {
 		}
 	}
 	// The board has to hear when the last of the work is done.
-	o.dirty = o.dirty || o.busy != (len(busy) > 0)
+	o.dirty = o.dirty || o.busy != (len(busy) > 0 || o.untimed)
 }
 
 func (o *owner) countClusterSizes() {

@@ -37,6 +37,7 @@ type tenure struct {
 	committed atomic.Int64
 	// stateBytes is the size of the partition's live blocks.
 	stateBytes   atomic.Int64
+	texts, words atomic.Int64
 	clusterSizes atomic.Pointer[sizeHistogram]
 	// restoreLeft counts the state topic's offsets that remain to be read.
 	restoreLeft atomic.Int64

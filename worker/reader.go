@@ -99,16 +99,20 @@ func (r *reader) forward(from *source, offset int64) {
 		if !r.content {
 			e.Text = nil
 		}
+		threshold := to.threshold()
+		if from.tickers.window > 0 && threshold < 1 && !e.Continues {
+			if now, due := from.tickers.observe(to, e.Time); due {
+				full = from.add(to.partition, offset, &event.Event{Graph: e.Graph, Time: now, Weight: 1}) || full
+			}
+		}
 		// The first of a run to survive begins it.
 		inRun = inRun && e.Continues
-		if !to.threshold().Keeps(e.Tag) && r.onlyAnEdge(e) {
+		if !threshold.Keeps(e.Tag) && r.onlyAnEdge(e) {
 			r.tally.discarded++
 			continue
 		}
 		e.Continues, inRun = inRun, true
-		block := &from.chains[to.partition].block
-		block.Add(offset, e)
-		full = full || block.Len() >= blockBytes
+		full = from.add(to.partition, offset, e) || full
 	}
 	for owner := 0; full && owner < len(from.chains); owner++ {
 		if from.chains[owner].block.Len() >= blockBytes {

@@ -23,6 +23,8 @@ const (
 	patience = time.Minute
 	glance   = 10 * time.Millisecond
 	name     = topics.DefaultName
+	// epoch is where the streams of tests begin, in Unix seconds.
+	epoch = 1_700_000_000
 )
 
 // rig is a broker and one worker, which can be stopped and started again.
@@ -84,6 +86,21 @@ func (r *rig) stop() {
 	require.NoError(r.t, r.end())
 }
 
+func (r *rig) restart() {
+	r.t.Helper()
+	r.stop()
+	r.start()
+}
+
+// leaveHistory has a worker commit the first edges and stop.
+func (r *rig) leaveHistory(count int) {
+	r.t.Helper()
+	r.start()
+	r.send(0, edges(0, count, "")...)
+	r.drain()
+	r.stop()
+}
+
 // end waits for the worker's Run to return.
 func (r *rig) end() (err error) {
 	r.t.Helper()
@@ -119,7 +136,7 @@ func edges(from, to int, extra string) (values []string) {
 }
 
 // at is the field for a time so many hours into the stream.
-func at(hours int) string { return fmt.Sprintf(`,"time":%d`, 1_700_000_000+3600*hours) }
+func at(hours int) string { return fmt.Sprintf(`,"time":%d`, epoch+3600*hours) }
 
 func (r *rig) eventually(condition func(*assert.CollectT)) {
 	r.t.Helper()

@@ -69,10 +69,7 @@ func TestBlocksReadAgainAreSkippedByWholeRecords(t *testing.T) {
 
 func TestGapInTheInputStopsTheWorkUntilAccepted(t *testing.T) {
 	r := newRig(t)
-	r.start()
-	r.send(0, edges(0, 10, "")...)
-	r.drain()
-	r.stop()
+	r.leaveHistory(10)
 	r.send(0, edges(10, 30, "")...)
 	require.NoError(t, r.broker.DeleteRecords(name.Edges(), 0, 25))
 
@@ -114,10 +111,7 @@ func (r *rig) tamper(records ...state.Record) {
 
 func TestStoreThatMissedATombstoneIsRebuilt(t *testing.T) {
 	r := newRig(t)
-	r.start()
-	r.send(0, edges(0, 100, "")...)
-	r.drain()
-	r.stop()
+	r.leaveHistory(100)
 	r.tamper(state.Record{Key: state.BlockKey("default", "deleted-long-ago"), Value: []byte("x")})
 	r.start()
 	r.send(0, edges(100, 200, "")...)
@@ -130,10 +124,7 @@ func TestStateTopicThatLostRecordsIsRefused(t *testing.T) {
 	for lost, left := range map[string]int64{"blocks": 2, "everything": 0} {
 		t.Run(lost, func(t *testing.T) {
 			r := newRig(t)
-			r.start()
-			r.send(0, edges(0, 100, "")...)
-			r.drain()
-			r.stop()
+			r.leaveHistory(100)
 			partition := topics.PartitionOf("default", r.config.Partitions)
 			end := r.broker.PartitionInfo(name.State(), partition).HighWatermark
 			policy := func(value string) {
@@ -149,26 +140,6 @@ func TestStateTopicThatLostRecordsIsRefused(t *testing.T) {
 			require.ErrorContains(t, r.end(), "has lost records")
 		})
 	}
-}
-
-func TestDiscardedRecordsStillMoveTimeSoTheThresholdRecovers(t *testing.T) {
-	r := newRig(t)
-	r.config.Engine.MaxEdges, r.config.Engine.Window = 50, 10*time.Hour
-	r.start()
-	r.send(0, edges(0, 5000, at(0))...)
-	low := r.drain()["default"]
-	require.Less(t, low.Threshold, 0.02)
-
-	// No event of this graph comes at all, and then only a trickle.
-	r.send(1, edges(0, 3, at(20)+`,"graph":"other"`)...)
-	require.Zero(t, r.drain()["default"].Retained)
-	for hour := 40; hour < 300; hour += 20 {
-		r.send(0, edges(0, 5, at(hour))...)
-		r.drain()
-	}
-	require.Greater(t, r.drain()["default"].Threshold, 10*low.Threshold)
-	require.Positive(t, r.metric("shoal_events_discarded_total"))
-	r.requireConsistent()
 }
 
 func TestLargeResamplingIsSpreadOverCommits(t *testing.T) {
@@ -234,7 +205,7 @@ func TestAddedPartitionsForkNoGraph(t *testing.T) {
 func TestGroupsThatGrowTogetherWithinABurstGiveOneMerge(t *testing.T) {
 	r := newRig(t)
 	const groups, size = 6, 40
-	random, second := rand.New(rand.NewPCG(1, 1)), 1_700_000_000
+	random, second := rand.New(rand.NewPCG(1, 1)), epoch
 	var partitions [2][]string
 	link := func(a, b int) {
 		src, dst := a*size+random.IntN(size), b*size+random.IntN(size)

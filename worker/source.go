@@ -20,8 +20,9 @@ type source struct {
 	sampled string // the topic that blocks go to
 	// stream names the source for tags. It leaves out the topic's ID, so that
 	// the same input gives the same sample in another deployment.
-	stream uint64
-	clock  event.Clock
+	stream  uint64
+	clock   event.Clock
+	tickers tickers
 
 	next  int64 // offset
 	epoch int32 // of the record before next
@@ -44,6 +45,7 @@ func newSource(w *Worker, origin topics.Origin, at kgo.EpochOffset) *source {
 		sampled: w.config.Name.Sampled(),
 		stream:  sampling.KeyOf([]byte(origin.Topic)) + uint64(origin.Partition),
 		clock:   event.NewClock(w.config.Engine.Window),
+		tickers: tickers{window: w.config.Engine.Window, byRoute: map[*route]*ticker{}},
 		next:    at.Offset,
 		epoch:   at.Epoch,
 		chains:  make([]chain, w.deployment.Owners()),
@@ -54,6 +56,13 @@ func newSource(w *Worker, origin topics.Origin, at kgo.EpochOffset) *source {
 		s.chains[i].from = at.Offset
 	}
 	return s
+}
+
+// add puts an event in an owner's block, and reports whether that is now full.
+func (s *source) add(owner int32, offset int64, e *event.Event) (full bool) {
+	block := &s.chains[owner].block
+	block.Add(offset, e)
+	return block.Len() >= blockBytes
 }
 
 // cut ends an owner's block at the source's next offset.

@@ -136,6 +136,24 @@ func TestPurgeForgetsLostPartitions(t *testing.T) {
 	require.Equal(t, []int32{0, 1}, partitions)
 }
 
+func TestContentMetrics(t *testing.T) {
+	r := newRig(t)
+	r.config.Engine.Content, r.config.Engine.MaxEdges = true, 100
+	r.start()
+	r.send(0, `{"src":"ada","text":"fish chips"}`, `{"src":"bo","text":"fish peas"}`)
+	r.eventually(func(c *assert.CollectT) {
+		require.EqualValues(c, 2, r.metric("shoal_worker_texts"))
+		require.EqualValues(c, 3, r.metric("shoal_worker_words"))
+	})
+	const more = 500
+	r.send(0, edges(0, more, `,"text":"fish chips peas"`)...)
+	r.eventually(func(c *assert.CollectT) {
+		evicted := r.metric("shoal_texts_evicted_total")
+		require.Positive(c, evicted)
+		require.EqualValues(c, 2+more, evicted+r.metric("shoal_worker_texts"))
+	})
+}
+
 func TestHealthReadinessAndDocumentedMetrics(t *testing.T) {
 	r := newRig(t)
 	get := func(w *Worker, path string) *httptest.ResponseRecorder {

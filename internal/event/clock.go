@@ -38,5 +38,8 @@ func (c *Clock) Observe(micros int64) {
 	c.previous = [2]int64{micros, c.previous[0]}
 }
 
+// Reach moves the clock on to a time that another clock has believed.
+func (c *Clock) Reach(micros int64) { c.now = max(c.now, micros) }
+
 // Now returns the source's time in Unix microseconds, or NoTime.
 func (c *Clock) Now() int64 { return c.now }

@@ -1,0 +1,129 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/event"
+	"shoal/topics"
+)
+
+// intake is the blocks of one round.
+type intake struct {
+	lanes    []*lane
+	byOrigin map[topics.Origin]*lane
+	bytes    int
+	// offsets is the number of input offsets that the blocks cover.
+	offsets int64
+	// next follows the last record in the sampled topic, or is 0 if none came.
+	next int64
+	// ends are the input's, listed after the last block came. They are nil if that failed.
+	ends topics.Offsets
+}
+
+func newIntake() *intake { return &intake{byOrigin: map[topics.Origin]*lane{}} }
+
+func (in *intake) add(record *kgo.Record) error {
+	if in.next = record.Offset + 1; record.Attrs.IsControl() {
+		return nil
+	}
+	block, err := topics.ParseBlock(record.Value)
+	if err != nil {
+		return err
+	}
+	l := in.byOrigin[block.Origin]
+	if l == nil {
+		l = &lane{time: event.NoTime}
+		in.byOrigin[block.Origin], in.lanes = l, append(in.lanes, l)
+	}
+	l.blocks, l.next = append(l.blocks, block), max(l.next, block.Next)
+	l.bytes += block.Unread()
+	in.bytes, in.offsets = in.bytes+len(record.Value), in.offsets+block.Next-block.From
+	return nil
+}
+
+// gather collects blocks until a round is due. After a silence that is at once.
+func (o *owner) gather(ctx context.Context) (*intake, error) {
+	in := newIntake()
+	for in.bytes < roundBytes {
+		var wait time.Duration
+		switch {
+		case in.next > 0, o.dirty:
+			wait = o.w.config.CommitInterval
+		case !o.busy:
+			wait = idleRound
+		}
+		wait -= time.Since(o.roundAt)
+		if wait <= 0 && in.next > 0 {
+			break
+		}
+		if came, err := o.fetch(ctx, in, wait); err != nil {
+			return nil, err
+		} else if !came {
+			break
+		}
+	}
+	if in.next > 0 || o.untimed {
+		o.listEnds(ctx, in)
+	}
+	err := o.awaitBurst(ctx, in)
+	o.lastOffsets = in.offsets
+	return in, err
+}
+
+func (o *owner) fetch(ctx context.Context, in *intake, wait time.Duration) (came bool, _ error) {
+	fetches, err := poll(ctx, o.client, wait)
+	if err != nil {
+		return false, err
+	}
+	for record := range fetches.RecordsAll() {
+		if err := in.add(record); err != nil {
+			return false, err
+		}
+	}
+	return fetches.NumRecords() > 0, nil
+}
+
+// listEnds does not wait long, for the round can go on without them.
+func (o *owner) listEnds(ctx context.Context, in *intake) {
+	ctx, cancel := context.WithTimeout(ctx, max(time.Second, o.w.config.CommitInterval))
+	defer cancel()
+	var err error
+	in.ends, err = topics.EndOffsets(ctx, o.w.admin, o.w.config.Inputs...)
+	o.untimed = err != nil
+}
+
+// burstRecords is the least that is worth waiting for: one step of a small graph.
+const burstRecords = 32
+
+// awaitBurst waits a little for the rest of a burst that has begun to arrive.
+// The partitions that come first hold edges of its end. Applied before the
+// others' early edges, they would merge groups that then split and merge again.
+func (o *owner) awaitBurst(ctx context.Context, in *intake) error {
+	sudden := in.offsets > 2*o.lastOffsets
+	if !sudden || in.bytes >= roundBytes || o.awaited(in) < max(burstRecords, in.offsets/2) {
+		return nil
+	}
+	deadline := time.Now().Add(min(3*o.w.config.CommitInterval, o.w.config.backlogInterval()))
+	for in.bytes < roundBytes && o.awaited(in) > 0 && time.Now().Before(deadline) {
+		if _, err := o.fetch(ctx, in, time.Until(deadline)); err != nil {
+			return err
+		}
+	}
+	o.listEnds(ctx, in)
+	return nil
+}
+
+// awaited counts the input offsets that are neither applied nor in the intake.
+func (o *owner) awaited(in *intake) (offsets int64) {
+	for origin, end := range in.ends {
+		next := o.marks.of(origin).Next
+		if l := in.byOrigin[origin]; l != nil {
+			next = max(next, l.next)
+		}
+		offsets += max(0, end-next)
+	}
+	return offsets
+}
