@@ -15,18 +15,21 @@ import (
 	"shoal/topics"
 )
 
-func newWindowedRig(t *testing.T) *rig {
+const window = 10 * time.Hour
+
+// startWindowed returns a running worker that holds 20 edges of hour 0.
+func startWindowed(t *testing.T) *rig {
 	t.Helper()
 	r := newRig(t)
-	r.config.Engine.Window = 10 * time.Hour
+	r.config.Engine.Window = window
+	r.start()
+	r.send(0, edges(0, 20, at(0))...)
+	r.drain()
 	return r
 }
 
 func TestOneGraphsTimestampsLeaveAnothersEdgesAlone(t *testing.T) {
-	r := newWindowedRig(t)
-	r.start()
-	r.send(0, edges(0, 20, at(0))...)
-	r.drain()
+	r := startWindowed(t)
 	r.send(0, edges(0, 5, at(1000)+`,"graph":"ahead"`)...)
 	r.requireRetained(20)
 	// A stray of its own must not open the graph to the other's time.
@@ -46,7 +49,8 @@ func TestOneGraphsTimestampsLeaveAnothersEdgesAlone(t *testing.T) {
 }
 
 func TestDiscardedRecordsStillMoveTimeSoTheThresholdRecovers(t *testing.T) {
-	r := newWindowedRig(t)
+	r := newRig(t)
+	r.config.Engine.Window = window
 	r.config.Engine.MaxEdges = 50
 	r.start()
 	r.send(0, edges(0, 5000, at(0))...)
@@ -69,7 +73,7 @@ func TestWindowGivenAtARestartAppliesAtOnce(t *testing.T) {
 	r.start()
 	r.send(0, append(edges(0, 20, at(0)), edges(20, 25, at(20))...)...)
 	r.requireRetained(25)
-	r.config.Engine.Window = 10 * time.Hour
+	r.config.Engine.Window = window
 	r.restart()
 	r.eventually(r.retainsAtMost(5))
 	r.requireRetained(5)
@@ -77,10 +81,7 @@ func TestWindowGivenAtARestartAppliesAtOnce(t *testing.T) {
 
 // An open transaction keeps one partition behind, and with it the stream's time.
 func TestExpiryThatWaitsForALaggingPartitionSurvivesARestart(t *testing.T) {
-	r := newWindowedRig(t)
-	r.start()
-	r.send(0, edges(0, 20, at(0))...)
-	r.drain()
+	r := startWindowed(t)
 	lagging := r.newClient(kgo.TransactionalID("lagging"), kgo.TransactionTimeout(5*patience), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	require.NoError(t, lagging.BeginTransaction())
 	require.NoError(t, lagging.ProduceSync(t.Context(), inputRecords(1, edges(0, 1, at(0)))...).FirstErr())
@@ -93,10 +94,7 @@ func TestExpiryThatWaitsForALaggingPartitionSurvivesARestart(t *testing.T) {
 }
 
 func TestExpiryWaitsOutAFailureToListTheInputsEnds(t *testing.T) {
-	r := newWindowedRig(t)
-	r.start()
-	r.send(0, edges(0, 20, at(0))...)
-	r.drain()
+	r := startWindowed(t)
 	fault := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: name.Edges(), Err: kerr.OffsetNotAvailable, Count: -1})
 	r.send(0, edges(20, 25, at(20))...)
 	r.eventually(func(c *assert.CollectT) {

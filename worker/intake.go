@@ -14,9 +14,8 @@ import (
 type intake struct {
 	lanes    []*lane
 	byOrigin map[topics.Origin]*lane
-	bytes    int
-	// offsets is the number of input offsets that the blocks cover.
-	offsets int64
+	// bytes is the size of the blocks, and eventBytes that of their events.
+	bytes, eventBytes int
 	// next follows the last record in the sampled topic, or is 0 if none came.
 	next int64
 	// ends are the input's, listed after the last block came. They are nil if that failed.
@@ -40,7 +39,7 @@ func (in *intake) add(record *kgo.Record) error {
 	}
 	l.blocks, l.next = append(l.blocks, block), max(l.next, block.Next)
 	l.bytes += block.Unread()
-	in.bytes, in.offsets = in.bytes+len(record.Value), in.offsets+block.Next-block.From
+	in.bytes, in.eventBytes = in.bytes+len(record.Value), in.eventBytes+block.Unread()
 	return nil
 }
 
@@ -65,12 +64,15 @@ func (o *owner) gather(ctx context.Context) (*intake, error) {
 			break
 		}
 	}
-	if in.next > 0 || o.untimed {
+	if in.eventBytes > max(burstBytes, 2*o.lastEventBytes) && in.bytes < roundBytes {
+		if err := o.awaitBurst(ctx, in); err != nil {
+			return nil, err
+		}
+	}
+	if o.lastEventBytes = in.eventBytes; in.next > 0 || o.untimed {
 		o.listEnds(ctx, in)
 	}
-	err := o.awaitBurst(ctx, in)
-	o.lastOffsets = in.offsets
-	return in, err
+	return in, nil
 }
 
 func (o *owner) fetch(ctx context.Context, in *intake, wait time.Duration) (came bool, _ error) {
@@ -95,35 +97,36 @@ func (o *owner) listEnds(ctx context.Context, in *intake) {
 	o.untimed = err != nil
 }
 
-// burstRecords is the least that is worth waiting for: one step of a small graph.
-const burstRecords = 32
+const (
+	// burstBytes is the least that counts as a burst: about one step of a small graph.
+	burstBytes = 384
+	// producerSkew allows for a producer that writes one partition after another.
+	producerSkew = 20 * time.Millisecond
+)
 
-// awaitBurst waits a little for the rest of a burst that has begun to arrive.
-// The partitions that come first hold edges of its end. Applied before the
-// others' early edges, they would merge groups that then split and merge again.
+// awaitBurst waits a little for the rest of a burst that has begun to arrive:
+// first for the producer, then for the samplers. The partitions that come first
+// hold edges of its end. Applied before the others' early edges, they would merge
+// groups that then split and merge again.
 func (o *owner) awaitBurst(ctx context.Context, in *intake) error {
-	sudden := in.offsets > 2*o.lastOffsets
-	if !sudden || in.bytes >= roundBytes || o.awaited(in) < max(burstRecords, in.offsets/2) {
-		return nil
-	}
-	deadline := time.Now().Add(min(3*o.w.config.CommitInterval, o.w.config.backlogInterval()))
-	for in.bytes < roundBytes && o.awaited(in) > 0 && time.Now().Before(deadline) {
+	config := &o.w.config
+	pause(ctx, producerSkew)
+	o.listEnds(ctx, in)
+	deadline := time.Now().Add(min(3*config.CommitInterval, config.backlogInterval()))
+	for in.bytes < roundBytes && o.awaits(in) && time.Now().Before(deadline) {
 		if _, err := o.fetch(ctx, in, time.Until(deadline)); err != nil {
 			return err
 		}
 	}
-	o.listEnds(ctx, in)
 	return nil
 }
 
-// awaited counts the input offsets that are neither applied nor in the intake.
-func (o *owner) awaited(in *intake) (offsets int64) {
+// awaits reports whether the input has records that are neither applied nor in the intake.
+func (o *owner) awaits(in *intake) bool {
 	for origin, end := range in.ends {
-		next := o.marks.of(origin).Next
-		if l := in.byOrigin[origin]; l != nil {
-			next = max(next, l.next)
+		if l := in.byOrigin[origin]; o.marks.of(origin).Next < end && (l == nil || l.next < end) {
+			return true
 		}
-		offsets += max(0, end-next)
 	}
-	return offsets
+	return false
 }

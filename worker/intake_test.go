@@ -54,15 +54,15 @@ func TestOwnerWaitsForTheRestOfABurst(t *testing.T) {
 	}()
 
 	o.consume(name.Sampled(), 0)
-	var offsets int64
+	var origins int
 	r.eventually(func(c *assert.CollectT) {
 		in, err := o.gather(t.Context())
 		require.NoError(c, err)
-		offsets = in.offsets
-		require.Positive(c, offsets)
+		origins = len(in.lanes)
+		require.Positive(c, origins)
 	})
 	require.NoError(t, <-sent)
-	require.EqualValues(t, 200, offsets)
+	require.Equal(t, 2, origins)
 }
 
 func TestPartitionsWhoseTimesTieAdvanceInProportion(t *testing.T) {

@@ -38,8 +38,8 @@ type owner struct {
 	// Since the last commit: the events applied, and the changes with their members.
 	applied, unsent                  int
 	roundAt, committedAt, reviewedAt time.Time
-	// lastOffsets is the number of input offsets in the last round.
-	lastOffsets int64
+	// lastEventBytes is the size of the last round's events.
+	lastEventBytes int
 	// sizesDueAt is when cluster sizes are next counted, or zero if none changed.
 	sizesDueAt time.Time
 

@@ -204,6 +204,7 @@ func TestAddedPartitionsForkNoGraph(t *testing.T) {
 
 func TestGroupsThatGrowTogetherWithinABurstGiveOneMerge(t *testing.T) {
 	r := newRig(t)
+	r.config.CommitInterval = 400 * time.Millisecond // so that a slow sampler's partitions are waited for
 	const groups, size = 6, 40
 	random, second := rand.New(rand.NewPCG(1, 1)), epoch
 	var partitions [2][]string
