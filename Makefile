@@ -16,7 +16,7 @@ test:
 race:
 	go test -race ./...
 
-# Needs golangci-lint, shellcheck, ruff, mypy and npm.
+# Needs golangci-lint, shellcheck, ruff, mypy, promtool and npm.
 lint:
 	gofmt -l . | (! grep .)
 	go vet ./...
@@ -24,6 +24,7 @@ lint:
 	shellcheck .ci/run scripts/*.sh
 	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES) && ruff format --check $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),mypy --strict $(PYTHON_FILES))
+	promtool test rules deploy/prometheus/alerts_test.yml
 	cd internal/web && npm ci --silent && npm run --silent check
 
 # The integration tests on Apache Kafka. Needs Java 17 and Maven.
