@@ -223,7 +223,7 @@ func (g *Graph) membersOf(f *flow) []Vertex {
 func (g *Graph) Joining(merge *Change) (edges int) {
 	home := g.label[merge.Members[0]]
 	for _, v := range merge.Members {
-		g.label[v] = memberMark
+		g.label[v] = nowhere
 	}
 	for _, v := range merge.Members {
 		for _, link := range g.adjacency.of(v) {

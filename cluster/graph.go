@@ -35,6 +35,9 @@ type Options struct {
 	Seed       uint64
 	// MaxPending is how many links and unlinks may wait to be carried out together.
 	MaxPending int
+	// Parallel, if set, calls work once or several times at once, and waits for all.
+	// Together the calls read about so many links. No result depends on it.
+	Parallel func(links int, work func())
 	// Pause, if set, is called between small pieces of a long Settle. It may
 	// read links, but labels are in flux.
 	Pause func()
@@ -129,6 +132,9 @@ func New(options Options) *Graph {
 	}
 	if options.Resolution == 0 {
 		g.resolution = 1
+	}
+	if options.Parallel == nil {
+		g.options.Parallel = func(_ int, work func()) { work() }
 	}
 	if options.Pause == nil {
 		g.options.Pause = func() {}

@@ -1,10 +1,6 @@
 package cluster
 
-import (
-	"math/rand/v2"
-
-	"shoal/internal/flat"
-)
+import "shoal/internal/flat"
 
 // level is a region at one coarseness.
 type level struct {
@@ -45,7 +41,7 @@ func (l *level) outerOf(n *node) []arc { return l.outer[n.outer.start:n.outer.en
 // gather groups the nodes of each home from scratch, numbers the groups from 0
 // and returns how many there are. The order is random, so that refining a
 // cluster again offers other groups the chance to leave.
-func (r *region) gather(o *objective, random *rand.Rand) int {
+func (r *region) gather(o *objective) int {
 	l := &r.level
 	count := len(l.nodes)
 	// Groups are numbered from 1 here, since 0 is choose's "on its own".
@@ -54,7 +50,7 @@ func (r *region) gather(o *objective, random *rand.Rand) int {
 	r.tally.fit(count + 1)
 	for i := range l.nodes {
 		r.group[i], r.groups[i+1] = uint32(i+1), l.nodes[i].load
-		j := random.IntN(i + 1)
+		j := r.random.IntN(i + 1)
 		r.order[i] = r.order[j]
 		r.order[j] = uint32(i)
 	}

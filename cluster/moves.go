@@ -22,13 +22,17 @@ func (g *Graph) press(v Vertex, weight float32) {
 // warmAhead, called for each index of a queue, warms its links a batch at a time.
 func (g *Graph) warmAhead(queue []Vertex, at int) {
 	if at%warmBatch == 0 {
-		g.warmLinks(queue[at:min(at+warmBatch, len(queue))])
+		g.warm(queue[at:min(at+warmBatch, len(queue))])
 	}
 }
 
-func (g *Graph) warmLinks(batch []Vertex) {
+func (g *Graph) warm(batch []Vertex) {
 	g.options.Pause()
-	warmth := g.warmth
+	g.warmth += g.warmLinks(batch)
+}
+
+// warmLinks returns a number that means nothing. Unless it is kept, the compiler drops the loads.
+func (g *Graph) warmLinks(batch []Vertex) (warmth uint32) {
 	for _, v := range batch {
 		warmth += g.adjacency.lists[v].length + g.vertices[v].seat
 	}
@@ -37,7 +41,7 @@ func (g *Graph) warmLinks(batch []Vertex) {
 			warmth += uint32(links[0].To + links[len(links)/3].To + links[len(links)*2/3].To + links[len(links)-1].To)
 		}
 	}
-	g.warmth = warmth
+	return warmth
 }
 
 // inOrder sorts a long queue and drops its repeats, so that it walks memory in order.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -73,6 +74,30 @@ func TestSameInputAndSeedGiveTheSameChanges(t *testing.T) {
 		return w.changes
 	}
 	require.Equal(t, run(), run())
+}
+
+func TestPlanningInParallelChangesNoResult(t *testing.T) {
+	run := func(parallel func(int, func())) []Change {
+		options := testOptions()
+		options.MaxSize, options.Parallel = 8, parallel
+		w, random := newTwin(t, options), rand.New(rand.NewPCG(6, 0))
+		for range 6 {
+			shake(w, random, 8000, 3000, 0.1)
+			w.settle()
+		}
+		w.check()
+		return w.changes
+	}
+	batches := 0
+	require.Equal(t, run(nil), run(func(_ int, work func()) {
+		batches++
+		var all sync.WaitGroup
+		for range 3 {
+			all.Go(work)
+		}
+		all.Wait()
+	}))
+	require.Greater(t, batches, 100)
 }
 
 func TestRestoringChangesNothing(t *testing.T) {

@@ -1,6 +1,10 @@
 package cluster
 
-import "shoal/internal/flat"
+import (
+	"math/rand/v2"
+
+	"shoal/internal/flat"
+)
 
 const (
 	// groupSweeps is how often the nodes of a level choose their group.
@@ -15,7 +19,7 @@ const (
 // At each level a node may take a new home: a neighbouring cluster (a move, or
 // for the whole a merge) or one of its own (a split).
 type region struct {
-	members []Vertex
+	members []Vertex // the cluster's own list
 	node    []uint32 // member → its node on the current level
 	level   level
 	spare   level
@@ -31,50 +35,79 @@ type region struct {
 	order  []uint32
 	queued []bool
 	first  []uint32
+
+	source rand.PCG
+	random *rand.Rand
+	ahead  []Vertex
+	warmth uint32
+}
+
+func newRegion() *region {
+	r := new(region)
+	r.random = rand.New(&r.source)
+	return r
 }
 
 // ownHome is the cluster being refined.
 const ownHome = 1
 
-// memberMark turns a label into a member's index while a region is copied, so
-// that one look-up tells inner links from outer ones and resolves either.
-const memberMark = 1 << 31
-
-// refine regroups one cluster and returns how many links that took.
-func (g *Graph) refine(s slot) int {
-	r := &g.region
-	effort := g.copyRegion(s)
-	for {
-		r.rehome(&g.objective)
-		groups := r.gather(&g.objective, g.random)
-		if groups == len(r.level.nodes) {
-			break
+// planAll fills in plans. It changes nothing in the graph.
+func (r *region) planAll(g *Graph, plans []plan) {
+	for i := range plans {
+		if i%warmBatch == 0 {
+			r.warmSmall(g, plans[i:min(i+warmBatch, len(plans))])
 		}
-		r.coarsen(groups)
+		p := &plans[i]
+		r.source.Seed(p.seed, 0)
+		p.effort = r.copyCluster(g, p.own)
+		for {
+			r.rehome(&g.objective)
+			groups := r.gather(&g.objective)
+			if groups == len(r.level.nodes) {
+				break
+			}
+			r.coarsen(groups)
+		}
+		r.listDepartures(p)
 	}
-	g.adoptRegion(s)
-	return effort
 }
 
-func (g *Graph) copyRegion(s slot) (links int) {
-	r := &g.region
-	r.members = append(r.members[:0], g.clusters[s].members...)
+// warmSmall pulls in the clusters that have too few members for their own cache misses to overlap.
+func (r *region) warmSmall(g *Graph, plans []plan) {
+	r.ahead = r.ahead[:0]
+	for i := range plans {
+		if members := g.clusters[plans[i].own].members; len(members) < warmBatch {
+			r.ahead = append(r.ahead, members...)
+		}
+	}
+	r.warmth += g.warmLinks(r.ahead)
+	for _, v := range r.ahead {
+		for _, link := range g.adjacency.of(v) {
+			r.warmth += g.label[link.To]
+		}
+	}
+}
+
+func (r *region) copyCluster(g *Graph, s slot) (links int) {
+	r.members = g.clusters[s].members
 	r.node = flat.Reset(r.node, len(r.members))
 	r.homeOf = flat.Extend(r.homeOf, len(g.clusters))
 	r.slots, r.loads = append(r.slots[:0], nowhere, s), append(r.loads[:0], load{}, g.loads[s])
-	for i, v := range r.members {
-		g.label[v], r.node[i] = memberMark|slot(i), uint32(i)
-	}
 	l := &r.level
 	l.reset()
 	for i, v := range r.members {
-		g.warmAhead(r.members, i)
-		x := &g.vertices[v]
-		n := l.open(load{x.degree, 1}, ownHome)
+		r.node[i] = uint32(i)
+		r.warmth += g.vertices[v].seat
+	}
+	for i, v := range r.members {
+		if i%warmBatch == 0 {
+			r.warmth += g.warmLinks(r.members[i:min(i+warmBatch, len(r.members))])
+		}
+		n := l.open(load{g.vertices[v].degree, 1}, ownHome)
 		for _, link := range g.adjacency.of(v) {
 			label := g.label[link.To]
-			if label >= memberMark {
-				l.inner = append(l.inner, arc{label - memberMark, link.Weight})
+			if label == s {
+				l.inner = append(l.inner, arc{g.vertices[link.To].seat, link.Weight})
 				continue
 			}
 			if r.homeOf[label] == 0 {
@@ -84,9 +117,6 @@ func (g *Graph) copyRegion(s slot) (links int) {
 		}
 		l.close(n)
 		links += len(g.adjacency.of(v))
-	}
-	for _, v := range r.members {
-		g.label[v] = s
 	}
 	for _, other := range r.slots {
 		r.homeOf[other] = 0
@@ -99,25 +129,21 @@ func (r *region) newHome(s slot, l load) uint32 {
 	return uint32(len(r.slots) - 1)
 }
 
-// adoptRegion moves the members to the homes that the region found for them.
-func (g *Graph) adoptRegion(s slot) {
-	r := &g.region
-	leavers := r.members[:0]
+// listDepartures puts in the plan the members for whom the region found another home.
+func (r *region) listDepartures(p *plan) {
+	p.departures, p.newClusters = p.departures[:0], 0
 	for i, v := range r.members {
 		home := r.level.home[r.node[i]]
 		if home == ownHome {
 			continue
 		}
 		if r.slots[home] == nowhere {
-			r.slots[home] = g.newSlot()
+			r.slots[home] = newCluster + p.newClusters
+			p.newClusters++
 		}
-		g.relabel(v, r.slots[home])
-		leavers = append(leavers, v)
+		p.departures = append(p.departures, departure{v, r.slots[home]})
 	}
-	// Only now, or those who move together would press each other.
-	for _, v := range leavers {
-		g.announce(v, s)
-	}
+	r.members = nil
 }
 
 // rehome moves nodes to better homes until none is left to move.

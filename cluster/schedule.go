@@ -20,6 +20,11 @@ const (
 	idleStepEffort = 500_000
 	idleBaseEffort = 2_000_000
 
+	// Clusters are refined in batches of about batchLinks. A batch holds one cluster
+	// in clustersPerPlan at most, so that its plans seldom touch the same one.
+	batchLinks      = 100_000
+	clustersPerPlan = 256
+
 	// auditShare is the share of the whole graph that must change between audits,
 	// and driftDirt how much of that counts against a cluster that was not touched.
 	auditShare = 0.05
@@ -65,18 +70,30 @@ func (g *Graph) refineDue() {
 	if s.edits > 0 {
 		effort = s.edits * max(1, eagerEffort/g.links)
 	}
-	done := 0
-	for waiting := len(s.due); done < waiting && effort > 0; done++ {
-		next := s.due[done]
-		if g.dirt[next] = 0; g.loads[next].size > 0 {
-			spent := g.refine(next)
-			effort, s.idleEffort = effort-spent, s.idleEffort-spent
-			g.moveVertices()
-		}
+	for waiting := len(s.due); waiting > 0 && effort > 0; {
+		taken, links := g.takeBatch(s.due[:waiting], min(effort, batchLinks))
+		s.due, waiting = s.due[taken:], waiting-taken
+		g.options.Pause()
+		spent := g.refine(g.batch, links)
+		effort, s.idleEffort = effort-spent, s.idleEffort-spent
+		g.moveVertices()
 	}
-	if s.due = s.due[done:]; s.edits > 0 {
+	if s.edits > 0 {
 		s.fit(g.links)
 	}
+}
+
+// takeBatch puts the first of the due clusters in g.batch, until they have about so many links.
+func (g *Graph) takeBatch(due []slot, limit int) (taken, links int) {
+	g.batch = g.batch[:0]
+	volume, perLink := 0.0, g.volume/float64(g.links)
+	for ; taken < len(due) && volume < float64(limit)*perLink && len(g.batch) <= g.Clusters()/clustersPerPlan; taken++ {
+		s := due[taken]
+		if g.dirt[s] = 0; g.loads[s].size > 0 {
+			g.batch, volume = append(g.batch, s), volume+g.loads[s].volume
+		}
+	}
+	return taken, int(volume / perLink)
 }
 
 // audit reaches the clusters that no edge has touched. What chance predicts

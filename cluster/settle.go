@@ -13,11 +13,15 @@ type scratch struct {
 	round     []Vertex
 	ordering  flat.Bits
 	tally     tally
-	region    region
+	region    *region
+	batch     []slot
+	plans     []plan
+	founded   []slot
+	touched   flat.Bits // slots that the batch has changed
 	publisher publisher
 }
 
-var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+var scratchPool = sync.Pool{New: func() any { return &scratch{region: newRegion()} }}
 
 func (g *Graph) borrowScratch() { g.scratch = scratchPool.Get().(*scratch) }
 

@@ -114,7 +114,7 @@ func (g *Graph) spread(v Vertex) []Vertex {
 	for i, warmed := 0, 0; i < len(g.reached); i++ {
 		if i == warmed {
 			warmed = min(i+warmBatch, len(g.reached))
-			g.warmLinks(g.reached[i:warmed])
+			g.warm(g.reached[i:warmed])
 		}
 		parent := g.reached[i]
 		for _, link := range g.adjacency.of(parent) {

@@ -127,7 +127,7 @@ func (l *ContentLayout) appendAuthor(block []byte, layer *codicil.Layer, seat ui
 }
 
 // Load fills a new layer from the blocks of a graph with the given names.
-func (l *ContentLayout) Load(read BlockSource, layer *codicil.Layer, names []string) error {
+func (l *ContentLayout) Load(read BlockSource, layer *codicil.Layer, names *flat.Strings) error {
 	r := openBlock(read, contentKey)
 	const maxPages = math.MaxInt32 / perContentPage
 	postPages, pickPages := r.count(maxPages), r.count(maxPages)
@@ -139,18 +139,18 @@ func (l *ContentLayout) Load(read BlockSource, layer *codicil.Layer, names []str
 	}
 
 	var posts []codicil.Post
-	speaks := make([]bool, len(names))
+	speaks := make([]bool, names.Len())
 	err := readContentPages(read, postsPrefix, postPages, func(r *blockReader) {
-		post := readPost(r, layer, len(names))
+		post := readPost(r, layer, names.Len())
 		if posts = append(posts, post); r.err == nil && len(post.Bag) > 0 {
-			r.require(names[post.Vertex] != "")
+			r.require(names.At(int(post.Vertex)) != "")
 			speaks[post.Vertex] = true
 		}
 	})
 	if err != nil {
 		return err
 	}
-	authors := make([]codicil.Author, len(names))
+	authors := make([]codicil.Author, names.Len())
 	l.seats = map[codicil.Vertex]uint32{}
 	err = readContentPages(read, picksPrefix, pickPages, func(r *blockReader) { l.readAuthor(r, authors, speaks) })
 	if err == nil {

@@ -27,7 +27,7 @@ type Header struct {
 // Graph is a graph's stored state. Adjacency, trees and totals are derived from it.
 type Graph struct {
 	Header
-	Names    []string // by vertex; empty where the number is free
+	Names    *flat.Strings // by vertex; empty where the number is free
 	Edges    *sampling.Log
 	Removals *sampling.Log
 }
@@ -60,7 +60,7 @@ const (
 // Save writes the blocks that changed, then the header.
 func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	saveNames(sink, g.Names, l.vertices, changed.Names)
-	l.vertices = len(g.Names)
+	l.vertices = g.Names.Len()
 	l.labels.save(sink, l.vertices, changed)
 	l.edges.save(sink, edgesPrefix, g.Edges)
 	l.removals.save(sink, removalsPrefix, g.Removals)
@@ -109,7 +109,7 @@ func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err erro
 		return nil, err
 	}
 	var named flat.Bits // far smaller than the names, and asked twice an edge
-	for v, name := range g.Names {
+	for v, name := range g.Names.All {
 		if name != "" {
 			named.Add(uint32(v))
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"shoal/cluster"
+	"shoal/internal/flat"
 )
 
 // labelJournal stores each vertex's cluster as numbered blocks, the later
@@ -85,14 +86,14 @@ func (j *labelJournal) readListing(r *blockReader) {
 	j.first, j.cursor = r.count(j.lapStart), r.count(math.MaxInt32)
 }
 
-func (j *labelJournal) load(read BlockSource, names []string, nextID cluster.ID) ([]cluster.ID, error) {
-	labels := make([]cluster.ID, len(names))
+func (j *labelJournal) load(read BlockSource, names *flat.Strings, nextID cluster.ID) ([]cluster.ID, error) {
+	labels := make([]cluster.ID, names.Len())
 	for number := j.first; number < j.next; number++ {
 		r := openBlock(read, labelsKey(number))
 		readLabel := func(v int) {
 			id := cluster.ID(r.uvarint())
 			r.require(id < nextID)
-			if v < len(names) && names[v] != "" { // otherwise the vertex has left since
+			if v < names.Len() && names.At(v) != "" { // otherwise the vertex has left since
 				labels[v] = id
 			}
 		}

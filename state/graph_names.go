@@ -15,8 +15,8 @@ func namesKey(page int) string { return "n" + strconv.Itoa(page) }
 
 func pagesFor(vertices int) int { return (vertices + namesPerPage - 1) / namesPerPage }
 
-func saveNames(sink BlockSink, names []string, stored int, changed []cluster.Vertex) {
-	for page := pagesFor(len(names)); page < pagesFor(stored); page++ {
+func saveNames(sink BlockSink, names *flat.Strings, stored int, changed []cluster.Vertex) {
+	for page := pagesFor(names.Len()); page < pagesFor(stored); page++ {
 		sink.Delete(namesKey(page))
 	}
 	var pages flat.Bits
@@ -24,26 +24,26 @@ func saveNames(sink BlockSink, names []string, stored int, changed []cluster.Ver
 		pages.Add(uint32(v / namesPerPage))
 	}
 	// The list may now end on a page where no name has changed, which has to be cut short.
-	if len(names) < stored {
-		pages.Add(uint32(len(names) / namesPerPage))
+	if names.Len() < stored {
+		pages.Add(uint32(names.Len() / namesPerPage))
 	}
-	for page, ok := pages.Pop(); ok && int(page) < pagesFor(len(names)); page, ok = pages.Pop() {
+	for page, ok := pages.Pop(); ok && int(page) < pagesFor(names.Len()); page, ok = pages.Pop() {
 		start := int(page) * namesPerPage
-		inPage := names[start:min(start+namesPerPage, len(names))]
-		block := newBlock(12 * len(inPage))
-		for _, name := range inPage {
+		block := newBlock(12 * namesPerPage)
+		for v := start; v < min(start+namesPerPage, names.Len()); v++ {
+			name := names.At(v)
 			block = append(appendCount(block, len(name)), name...)
 		}
 		sink.Put(namesKey(int(page)), block)
 	}
 }
 
-func loadNames(read BlockSource, vertices int) ([]string, error) {
-	var names []string
+func loadNames(read BlockSource, vertices int) (*flat.Strings, error) {
+	names := new(flat.Strings)
 	for page := range pagesFor(vertices) {
 		r := openBlock(read, namesKey(page))
-		for range min(namesPerPage, vertices-len(names)) {
-			names = append(names, string(r.bytes(r.count(len(r.rest)))))
+		for range min(namesPerPage, vertices-names.Len()) {
+			names.Set(names.Len(), r.bytes(r.count(len(r.rest))))
 		}
 		if err := r.close(); err != nil {
 			return nil, err

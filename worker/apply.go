@@ -34,6 +34,9 @@ func earlier(a, b *lane) int {
 // The origins take turns by event time. Otherwise a burst would reach the graph
 // one partition at a time, with edges of its end before others of its start.
 func (o *owner) apply(ctx context.Context, in *intake) error {
+	if in.ends != nil {
+		o.backlog = o.marks.advance(in.ends)
+	}
 	// Each turn takes a look at every origin, so turns grow longer as a round does.
 	longest := max(128, 16*len(in.ends))
 	for turn, lanes := 0, in.lanes; len(lanes) > 0; turn++ {
@@ -49,7 +52,7 @@ func (o *owner) apply(ctx context.Context, in *intake) error {
 	}
 	o.emptyQueue()
 	if in.ends != nil {
-		o.behind = o.marks.advance(in.ends) > backlogRecords
+		o.backlog = o.marks.advance(in.ends)
 		if time.Since(o.reviewedAt) >= reviewIntervals*o.w.config.backlogInterval() {
 			o.marks.review(in.ends)
 			o.reviewedAt = time.Now()
@@ -150,6 +153,7 @@ func (o *owner) emptyQueue() {
 
 func (o *owner) applyTo(g *graph, events []event.Event) {
 	o.stepped = o.stepped || len(events) >= g.engine.StepRoom()
+	g.engine.Expect(int(o.backlog))
 	g.engine.Apply(events)
 	g.dirty, o.applied = true, o.applied+len(events)
 }

@@ -31,8 +31,8 @@ type owner struct {
 	dirty, busy bool
 	// untimed is set while the stream's time waits for a listing of the input's ends.
 	untimed bool
-	// behind is set while the input has a backlog.
-	behind bool
+	// backlog is how many input records are still to come.
+	backlog int64
 	// stepped is set if an engine has taken a step in this round.
 	stepped bool
 	// Since the last commit: the events applied, and the changes with their members.
@@ -114,7 +114,7 @@ func (o *owner) round(ctx context.Context, in *intake) error {
 	if err := o.apply(ctx, in); err != nil {
 		return err
 	}
-	if o.behind && o.applied >= backlogEvents && !o.overdue() {
+	if o.backlog > backlogRecords && o.applied >= backlogEvents && !o.overdue() {
 		return nil
 	}
 	// Deferred work gets a little of a round that had input, and all of one that had none.

@@ -17,9 +17,6 @@ import (
 	"shoal/sampling"
 )
 
-// largeFile is the number of events from which memory matters more than the collector's time.
-const largeFile = 500_000
-
 // graphFile is the part of a command that reads one graph, and its text, into an engine.
 type graphFile struct {
 	settings engine.Settings
@@ -43,10 +40,11 @@ func (c *graphFile) validate(flags *pflag.FlagSet, path string) error {
 }
 
 // load returns an engine that has been given everything, and has yet to finish.
-func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settings, emit func(*engine.Change)) (*engine.Engine, error) {
+func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settings, emit func(*engine.Change)) (_ *engine.Engine, err error) {
 	e := engine.New(settings, emit)
 	e.FollowEvents()
-	summary, err := c.feed(cmd, path, e)
+	var summary input.Summary
+	e.ApplyAll(func(apply func([]event.Event)) { summary, err = c.feed(cmd, path, apply) })
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +52,7 @@ func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settin
 	return e, c.content.read(cmd, c.input, e)
 }
 
-func (c *graphFile) feed(cmd *cobra.Command, path string, e *engine.Engine) (input.Summary, error) {
+func (c *graphFile) feed(cmd *cobra.Command, path string, apply func([]event.Event)) (input.Summary, error) {
 	line := progress.New(cmd.ErrOrStderr())
 	defer line.Clear()
 	tagger, chosen := sampling.Tagger{Seed: c.settings.Seed}, c.graph != ""
@@ -75,11 +73,8 @@ func (c *graphFile) feed(cmd *cobra.Command, path string, e *engine.Engine) (inp
 			}
 			kept++
 		}
-		if position >= largeFile && position-int64(kept) < largeFile {
-			limitGarbage(40)
-		}
-		e.Apply(events[:kept])
-		line.Update("%d events, %d clusters", position, e.Stats().Clusters)
+		apply(events[:kept])
+		line.Update("%d events", position)
 		return nil
 	})
 	switch {

@@ -21,6 +21,7 @@ var version string
 var commands []func() *cobra.Command
 
 func main() {
+	limitGarbage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -75,13 +76,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return version
-}
-
-// limitGarbage collects when the heap has grown by this percentage. Large graphs
-// are mostly arrays without pointers, so collecting is cheap, and Go's default
-// would double the memory that they need.
-func limitGarbage(percent int) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
-	}
 }

@@ -117,7 +117,6 @@ func openWorker(ctx context.Context, config worker.Config, listen api.Options) (
 
 // run works until ctx ends, and closes the worker.
 func (s *servedWorker) run(ctx context.Context) error {
-	limitGarbage(15)
 	// The listener outlasts ctx, to answer for health while the worker stops.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

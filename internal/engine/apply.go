@@ -33,6 +33,18 @@ func (e *Engine) Apply(events []event.Event) {
 	}
 }
 
+// ApplyAll gives feed an Apply that keeps two cores busy. Feed may use the engine
+// in no other way, and the engine must not be shared.
+func (e *Engine) ApplyAll(feed func(apply func([]event.Event))) {
+	// Text reaches the graph by a way of its own.
+	if e.content == nil {
+		e.linker = &relay{graph: e.graph, size: min(e.maxPending()/2, relayEdits), peak: e.graph.PeakRepeats()}
+	}
+	feed(e.Apply)
+	e.flush()
+	e.linker = e.graph
+}
+
 func (e *Engine) applyBatch(events []event.Event) {
 	ends := e.lookUp(events)
 	for i := range events {
@@ -77,7 +89,7 @@ func (e *Engine) lookUp(events []event.Event) []cluster.Vertex {
 	}
 	for i, v := range b.ends {
 		if b.keys[i] >= longKey && v != noVertex {
-			b.warmth += uint32(e.names.list[v][0])
+			b.warmth += uint32(e.names.of(v)[0])
 		}
 	}
 	for i := range events {
@@ -135,20 +147,20 @@ func (e *Engine) intern(name []byte, v cluster.Vertex) cluster.Vertex {
 func (e *Engine) release(v cluster.Vertex) {
 	e.sample.Forget(uint32(v))
 	e.unsaved.named(v)
-	e.journal.release(v, e.names.list[v])
+	e.journal.release(v, e.names.of(v))
 	e.names.remove(v)
 }
 
 // flooding reports whether a pair holds its whole share of the budget, a fiftieth.
 func (e *Engine) flooding(src, dst cluster.Vertex) bool {
 	share := max(64, e.budget/50)
-	if e.graph.PeakRepeats() < share || e.graph.Edges(src, dst) < share {
+	if e.linker.PeakRepeats() < share || e.linker.Edges(src, dst) < share {
 		return false
 	}
 	if e.unlinking { // the graph may still count edges that have left
 		e.flush()
 	}
-	return e.graph.Edges(src, dst) >= share
+	return e.linker.Edges(src, dst) >= share
 }
 
 // replace removes what an earlier record with the same ID added. It returns

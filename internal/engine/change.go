@@ -46,7 +46,7 @@ type Change struct {
 
 // publish numbers a change of the clustering, names its members and emits it.
 func (e *Engine) publish(c *cluster.Change) {
-	e.unsaved.placed(c, e.names.list)
+	e.unsaved.placed(c, &e.names)
 	out := &e.change
 	out.Kind, out.Time, out.From, out.Into = c.Kind, e.now(), uint64(c.From), uint64(c.Into)
 	out.Members, out.FromSize, out.Size, out.Edges, out.Threshold = out.Members[:0], 0, 0, 0, 0
@@ -67,7 +67,8 @@ func (e *Engine) publish(c *cluster.Change) {
 	}
 	bytes := 0
 	for i, v := range c.Members {
-		out.Members, bytes = append(out.Members, e.names.list[v]), bytes+len(e.names.list[v])
+		name := e.names.of(v)
+		out.Members, bytes = append(out.Members, name), bytes+len(name)
 		if i == len(c.Members)-1 || len(out.Members) == maxMembers || bytes >= maxMemberBytes {
 			e.emitNext()
 			out.Members, bytes = out.Members[:0], 0

@@ -152,7 +152,7 @@ func (c *content) releaseSilent() {
 	}
 	e := c.engine
 	for _, v := range c.released {
-		if int(v) < len(e.names.list) && e.names.list[v] != "" && e.graph.ClusterOf(v) == 0 && !c.holds(v) {
+		if int(v) < e.names.list.Len() && e.names.of(v) != "" && e.graph.ClusterOf(v) == 0 && !c.holds(v) {
 			e.release(v)
 		}
 	}
@@ -191,7 +191,7 @@ func (c *content) relink(link func(a, b cluster.Vertex, weight float32)) {
 	if c == nil {
 		return
 	}
-	for v := range uint32(len(c.engine.names.list)) {
+	for v := range uint32(c.engine.names.list.Len()) {
 		for _, pick := range c.layer.Author(v).Picks {
 			link(cluster.Vertex(v), cluster.Vertex(pick.Key), pick.Weight)
 		}

@@ -46,8 +46,8 @@ func (e *Engine) PickAll(ctx context.Context, report func(left int)) error {
 // Names returns the vertices' names by number. Those of free numbers are empty.
 func (e *Engine) Names() []string {
 	e.graph.Flush()
-	names := make([]string, len(e.names.list))
-	for v, name := range e.names.list {
+	names := make([]string, e.names.list.Len())
+	for v, name := range e.names.list.All {
 		if len(e.graph.Links(cluster.Vertex(v))) > 0 || e.content.holds(cluster.Vertex(v)) {
 			names[v] = name
 		}
@@ -72,7 +72,7 @@ func (e *Engine) Backbone(ctx context.Context, paper codicil.Paper) ([]codicil.E
 // Fused returns the graph that is clustered: links and picks, summed by pair.
 func (e *Engine) Fused() (edges []codicil.Edge) {
 	e.graph.Flush()
-	for v := range cluster.Vertex(len(e.names.list)) {
+	for v := range cluster.Vertex(e.names.list.Len()) {
 		for _, link := range e.graph.Links(v) {
 			if v < link.To {
 				edges = append(edges, codicil.Edge{A: uint32(v), B: uint32(link.To), Weight: link.Weight})
@@ -86,7 +86,7 @@ func (e *Engine) Fused() (edges []codicil.Edge) {
 // no link and no word in common with anyone.
 func (e *Engine) Loners() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for v, name := range e.names.list {
+		for v, name := range e.names.list.All {
 			if name != "" && e.graph.ClusterOf(cluster.Vertex(v)) == 0 && !yield(name) {
 				return
 			}
@@ -97,7 +97,7 @@ func (e *Engine) Loners() iter.Seq[string] {
 // Fit is Members for about the given number of clusters, once the engine has
 // finished. It leaves the engine's own clusters at some other resolution.
 func (e *Engine) Fit(ctx context.Context, clusters int) (members iter.Seq2[string, uint64], found int, _ error) {
-	ids, err := granularity.Fit(ctx, e.graph, len(e.names.list), clusters, e.settings.MaxClusterSize, func() {
+	ids, err := granularity.Fit(ctx, e.graph, e.names.list.Len(), clusters, e.settings.MaxClusterSize, func() {
 		for e.graph.Unsettled() && ctx.Err() == nil {
 			e.graph.Settle(func(*cluster.Change) {})
 		}
@@ -107,7 +107,7 @@ func (e *Engine) Fit(ctx context.Context, clusters int) (members iter.Seq2[strin
 	}
 	return func(yield func(string, uint64) bool) {
 		for v, id := range ids {
-			if id != 0 && !yield(e.names.list[v], uint64(id)) {
+			if id != 0 && !yield(e.names.list.At(v), uint64(id)) {
 				return
 			}
 		}

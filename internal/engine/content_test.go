@@ -163,12 +163,12 @@ func TestStoredTextIsWhatTheLatestEventsLeave(t *testing.T) {
 			for edge := range d.Edges() {
 				authors[edge.Src], authors[edge.Dst] = true, true
 			}
-			require.ElementsMatch(t, slices.Collect(maps.Keys(authors)), slices.DeleteFunc(slices.Clone(d.names.list), func(name string) bool { return name == "" }))
+			require.ElementsMatch(t, slices.Collect(maps.Keys(authors)), d.named())
 		}
 
 		d.AdvanceTime(events + 2*window)
 		require.Empty(t, d.members())
-		require.Empty(t, d.names.list)
+		require.Zero(t, d.names.list.Len())
 		require.Zero(t, d.content.layer.Size())
 	}
 }
@@ -182,7 +182,7 @@ func TestAPickOfThisStepCanBeDroppedInIt(t *testing.T) {
 	d.content.layer.Step(idlePicks, codicil.Serial)
 	v := uint32(d.names.find([]byte("v0")))
 	pickers := func() (count int) {
-		for u := range uint32(len(d.names.list)) {
+		for u := range uint32(d.names.list.Len()) {
 			if slices.ContainsFunc(d.content.layer.Author(u).Picks, func(pick codicil.Entry) bool { return pick.Key == v }) {
 				count++
 			}

@@ -48,8 +48,9 @@ func newDriver(t *testing.T, adjust func(*Settings)) *driver {
 	return d
 }
 
-func (d *driver) send(records ...record) {
-	var events []event.Event
+func (d *driver) send(records ...record) { d.Apply(d.stamp(records)) }
+
+func (d *driver) stamp(records []record) (events []event.Event) {
 	for _, r := range records {
 		for i := range max(1, len(r.dsts)) {
 			ev := event.Event{Op: r.op, Time: r.time, ID: []byte(r.id), Src: []byte(r.src), Weight: 1, Continues: i > 0}
@@ -61,7 +62,7 @@ func (d *driver) send(records ...record) {
 		}
 		d.sent++
 	}
-	d.Apply(events)
+	return events
 }
 
 func (d *driver) fold(c *Change) {
@@ -184,4 +185,14 @@ func (g *groups) fScore(members map[string]uint64) (score float64) {
 		score += float64(size) * 2 * float64(slices.Max(overlaps[id])) / float64(size+g.size)
 	}
 	return score / float64(g.count*g.size)
+}
+
+// named lists the names that have a number.
+func (e *Engine) named() (names []string) {
+	for _, name := range e.names.list.All {
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }

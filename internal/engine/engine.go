@@ -22,12 +22,14 @@ type Engine struct {
 	sample   *sampling.Sample
 	removals sampling.Removals
 	graph    *cluster.Graph
+	linker   linker
 	content  *content // nil for a graph without text
 
 	clock      *event.Clock // set if the engine takes its time from its events
 	streamTime int64
 	latestTime int64
 
+	backlog    int  // events known to be waiting
 	stepRoom   int  // events until the next step
 	stepEvents int  // events since the last
 	outdated   bool // the last event began a record that a later one has overtaken
@@ -74,7 +76,7 @@ type Stats struct {
 func New(settings Settings, emit func(*Change)) *Engine {
 	e := newEngine(settings, emit, 1)
 	e.graph = cluster.New(e.clusterOptions())
-	e.stepRoom = e.stepSize()
+	e.linker, e.stepRoom = e.graph, e.stepSize()
 	return e
 }
 
@@ -97,7 +99,7 @@ func newEngine(settings Settings, emit func(*Change), threshold sampling.Thresho
 
 // maxPending bounds the memory of the edges that wait to be linked. They are
 // also held to a twentieth of the budget, since flooding cannot see them.
-const maxPending = 1 << 20
+func (e *Engine) maxPending() int { return min(e.settings.MaxEdges/20, 1<<20) }
 
 func (e *Engine) clusterOptions() cluster.Options {
 	return cluster.Options{
@@ -105,8 +107,9 @@ func (e *Engine) clusterOptions() cluster.Options {
 		Resolution: e.settings.Resolution,
 		Patent:     e.settings.Patent,
 		MergeEdges: e.settings.MergeEdges,
-		MaxPending: min(e.settings.MaxEdges/20, maxPending),
+		MaxPending: e.maxPending(),
 		Seed:       e.settings.Seed,
+		Parallel:   inParallel,
 		Pause:      func() { e.pause() },
 		Relink:     func(a, b cluster.Vertex, was float32) { e.journal.relink(a, b, was) },
 	}
@@ -176,7 +179,7 @@ func (e *Engine) ClusterSizes() iter.Seq[int] {
 // Members yields each vertex and its cluster. It is valid after a step.
 func (e *Engine) Members() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
-		for v, name := range e.names.list {
+		for v, name := range e.names.list.All {
 			if id := e.graph.ClusterOf(cluster.Vertex(v)); id != 0 && !yield(name, uint64(id)) {
 				return
 			}
@@ -194,7 +197,7 @@ type Edge struct {
 func (e *Engine) Edges() iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
 		for edge := range e.sample.All() {
-			if !yield(Edge{e.names.list[edge.Src], e.names.list[edge.Dst], edge.Weight}) {
+			if !yield(Edge{e.names.of(cluster.Vertex(edge.Src)), e.names.of(cluster.Vertex(edge.Dst)), edge.Weight}) {
 				return
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
 )
 
 func TestTwoGroupsGrowingTogetherGiveOneMerge(t *testing.T) {
@@ -85,13 +87,34 @@ func TestBudgetHoldsAfterEveryBatch(t *testing.T) {
 }
 
 func TestOnePairRepeatedWithoutEndPushesNobodyOut(t *testing.T) {
-	d, g := newDriver(t, func(s *Settings) { s.MaxEdges = 10_000 }), newGroups(1, 8, 50, 0.1)
-	flood := slices.Repeat([]record{edge(1, 0, 60)}, 30_000)
-	d.send(slices.Concat(flood, g.edges(8000), flood)...)
-	d.Finish()
-	require.EqualValues(t, 1, d.Stats().Threshold)
-	require.InDelta(t, 8000+10_000/50, d.Stats().Retained, 10_000/20)
-	require.Greater(t, g.fScore(d.folded), 0.98)
+	for _, twoCores := range []bool{false, true} {
+		d, g := newDriver(t, func(s *Settings) { s.MaxEdges = 10_000 }), newGroups(1, 8, 50, 0.1)
+		flood := slices.Repeat([]record{edge(1, 0, 60)}, 30_000)
+		if events := d.stamp(slices.Concat(flood, g.edges(8000), flood)); twoCores {
+			d.ApplyAll(func(apply func([]event.Event)) { apply(events) })
+		} else {
+			d.Apply(events)
+		}
+		d.Finish()
+		require.EqualValues(t, 1, d.Stats().Threshold)
+		require.InDelta(t, 8000+10_000/50, d.Stats().Retained, 10_000/20)
+		require.Greater(t, g.fScore(d.folded), 0.98)
+	}
+}
+
+func TestOnlyABacklogThatDwarfsALargeGraphLengthensItsSteps(t *testing.T) {
+	d, g := newDriver(t, nil), newGroups(1, 2, 200, 0.1)
+	stepFor := func(backlog int) int {
+		d.Expect(backlog)
+		d.Step()
+		return d.StepRoom()
+	}
+	d.send(g.edges(1000)...)
+	require.Equal(t, stepFor(0), stepFor(9_000_000))
+	d.send(g.edges(smallEdges)...)
+	require.Equal(t, stepFor(0), stepFor(4*smallEdges))
+	require.Equal(t, 3_000_000, stepFor(9_000_000))
+	require.Equal(t, maxStep, stepFor(900_000_000))
 }
 
 func TestLongMemberListsGoOnInFurtherChanges(t *testing.T) {

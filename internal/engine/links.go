@@ -6,15 +6,24 @@ import (
 	"shoal/sampling"
 )
 
+// linker is all that applying events asks of the graph. It is the graph itself, or a relay.
+type linker interface {
+	Link(a, b cluster.Vertex, weight float32)
+	Unlink(a, b cluster.Vertex, weight float32)
+	Flush()
+	PeakRepeats() int
+	Edges(a, b cluster.Vertex) int
+}
+
 // retain puts an edge in the sample and in the graph.
 func (e *Engine) retain(ev *event.Event, src, dst cluster.Vertex) {
 	e.sample.Insert(sampling.Edge{Time: ev.Time, Src: uint32(src), Dst: uint32(dst), Tag: ev.Tag, Weight: ev.Weight}, ev.Key)
-	e.graph.Link(src, dst, ev.Weight)
+	e.linker.Link(src, dst, ev.Weight)
 }
 
 // dropped takes an edge that has left the sample out of the graph.
 func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
-	e.graph.Unlink(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
+	e.linker.Unlink(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	e.unlinking = true
 	switch why {
 	case sampling.Resampled:
@@ -31,7 +40,7 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 
 // flush has the graph carry out the links and unlinks that wait.
 func (e *Engine) flush() {
-	e.graph.Flush()
+	e.linker.Flush()
 	e.unlinking = false
 }
 

@@ -13,7 +13,7 @@ const noVertex = cluster.Vertex(math.MaxUint32)
 // names numbers the vertices. Freed numbers are used again, lowest first, so
 // that the arrays they index stay dense.
 type names struct {
-	list     []string // by vertex; empty where the number is free
+	list     *flat.Strings // by vertex; empty where the number is free
 	free     flat.Bits
 	seed     maphash.Seed
 	byKey    flat.Table
@@ -29,8 +29,10 @@ const (
 // The seeds are random, against names chosen to collide. No output depends on them.
 func newNames() names {
 	seed := maphash.MakeSeed()
-	return names{seed: seed, byKey: flat.Table{Seed: maphash.Bytes(seed, nil)}}
+	return names{list: new(flat.Strings), seed: seed, byKey: flat.Table{Seed: maphash.Bytes(seed, nil)}}
 }
+
+func (n *names) of(v cluster.Vertex) string { return n.list.At(int(v)) }
 
 func (n *names) keyOf(name []byte) uint64 {
 	if len(name) > shortName {
@@ -52,7 +54,7 @@ func (n *names) candidate(key uint64) cluster.Vertex {
 }
 
 func (n *names) confirm(name []byte, candidate cluster.Vertex) cluster.Vertex {
-	if len(name) <= shortName || candidate != noVertex && n.list[candidate] == string(name) {
+	if len(name) <= shortName || candidate != noVertex && n.of(candidate) == string(name) {
 		return candidate
 	}
 	if v, ok := n.collided[string(name)]; ok {
@@ -72,11 +74,10 @@ func (n *names) find(name []byte) cluster.Vertex {
 func (n *names) add(name []byte) cluster.Vertex {
 	number, reused := n.free.Pop()
 	if !reused {
-		number = uint32(len(n.list))
-		n.list = flat.Extend(n.list, len(n.list)+1)
+		number = uint32(n.list.Len())
 	}
 	v := cluster.Vertex(number)
-	n.list[v] = string(name)
+	n.list.Set(int(v), name)
 	n.index(name, v)
 	return v
 }
@@ -90,26 +91,26 @@ func (n *names) index(name []byte, v cluster.Vertex) {
 	if n.collided == nil {
 		n.collided = map[string]cluster.Vertex{}
 	}
-	n.collided[n.list[v]] = v
+	n.collided[string(name)] = v
 }
 
 func (n *names) remove(v cluster.Vertex) {
-	name := n.list[v]
+	name := n.of(v)
 	if key := n.keyOf([]byte(name)); n.candidate(key) == v {
 		n.byKey.Delete(key)
 	} else {
 		delete(n.collided, name)
 	}
-	n.list[v] = ""
+	n.list.Set(int(v), nil)
 	n.free.Add(uint32(v))
-	for last := len(n.list) - 1; last >= 0 && n.free.Remove(uint32(last)); last-- {
-		n.list = n.list[:last]
+	for last := n.list.Len() - 1; last >= 0 && n.free.Remove(uint32(last)); last-- {
+		n.list.DropLast()
 	}
 }
 
-func (n *names) restore(list []string) {
+func (n *names) restore(list *flat.Strings) {
 	n.list = list
-	for v, name := range list {
+	for v, name := range list.All {
 		if name == "" {
 			n.free.Add(uint32(v))
 		} else {

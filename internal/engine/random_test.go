@@ -77,13 +77,13 @@ func (d *driver) requireGraphOfSample() {
 		want[[2]cluster.Vertex{a, b}]++
 		want[[2]cluster.Vertex{b, a}]++
 	})
-	for v := range cluster.Vertex(len(d.names.list)) {
+	for v := range cluster.Vertex(d.names.list.Len()) {
 		links := d.graph.Links(v)
 		for _, link := range links {
 			got[[2]cluster.Vertex{v, link.To}] = d.graph.Edges(v, link.To)
 		}
-		if linked := len(links) > 0; linked != (d.graph.ClusterOf(v) != 0) || (d.names.list[v] != "") != (linked || d.content.holds(v)) {
-			d.t.Fatalf("vertex %d (%q) has %d links and cluster %d", v, d.names.list[v], len(links), d.graph.ClusterOf(v))
+		if linked := len(links) > 0; linked != (d.graph.ClusterOf(v) != 0) || (d.names.of(v) != "") != (linked || d.content.holds(v)) {
+			d.t.Fatalf("vertex %d (%q) has %d links and cluster %d", v, d.names.of(v), len(links), d.graph.ClusterOf(v))
 		}
 	}
 	require.True(d.t, maps.Equal(want, got))
@@ -114,5 +114,30 @@ func TestAnyMixOfEventsSettingsAndRestarts(t *testing.T) {
 				d.requireGraphOfSample()
 			}
 		})
+	}
+}
+
+func TestApplyingOnTwoCoresIsExactAndRepeatable(t *testing.T) {
+	for seed := range uint64(8) {
+		run := func() []Change {
+			random := rand.New(rand.NewPCG(seed, 8))
+			d := newDriver(t, func(s *Settings) {
+				randomSettings(random, s)
+				// Many hand-overs to a step.
+				s.Content, s.MaxEdges, s.Step = false, 400+random.IntN(2000), 700
+			})
+			d.FollowEvents()
+			m := mixture{random, false, 10 << random.IntN(7), 1000}
+			d.ApplyAll(func(apply func([]event.Event)) {
+				for range 5000 {
+					apply([]event.Event{m.next(0.1)})
+				}
+			})
+			d.Finish()
+			d.commit()
+			d.requireGraphOfSample()
+			return d.changes
+		}
+		require.Equal(t, run(), run(), "seed %d", seed)
 	}
 }

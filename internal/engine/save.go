@@ -27,14 +27,14 @@ func (u *unsaved) named(v cluster.Vertex) {
 	}
 }
 
-func (u *unsaved) placed(c *cluster.Change, names []string) {
+func (u *unsaved) placed(c *cluster.Change, names *names) {
 	if u == nil {
 		return
 	}
 	for _, v := range c.Members {
 		u.labels.Add(uint32(v))
 		if c.Kind == Leave {
-			u.left = append(u.left, names[v])
+			u.left = append(u.left, names.of(v))
 		}
 	}
 }
@@ -53,7 +53,7 @@ func (e *Engine) Save(sink Sink) {
 	}
 	if e.unsaved == nil {
 		e.unsaved = &unsaved{}
-		for v := range e.names.list {
+		for v := range e.names.list.Len() {
 			e.unsaved.names.Add(uint32(v))
 			e.unsaved.labels.Add(uint32(v))
 		}
@@ -79,7 +79,7 @@ func (e *Engine) saveMembers(sink Sink, changed []cluster.Vertex) {
 		id := e.graph.ClusterOf(v)
 		e.journal.place(v, id)
 		if id != 0 {
-			sink.Member(e.names.list[v], uint64(id))
+			sink.Member(e.names.of(v), uint64(id))
 		}
 		if i%batchSize == 0 {
 			e.pause()
@@ -141,6 +141,7 @@ func Load(settings Settings, emit func(*Change), read state.BlockSource) (*Engin
 	}
 	header.Clustering.Unsettled = header.Clustering.Unsettled || header.Patent != settings.Patent
 	e.graph = cluster.Restore(e.clusterOptions(), header.Clustering, labels, e.relink)
+	e.linker = e.graph
 	e.AdvanceTime(header.StreamTime)
 	e.resumeErasures()
 	e.sample.Recheck()
@@ -156,8 +157,8 @@ func (e *Engine) resumeErasures() {
 			erased[key] = removal.Time
 		}
 	}
-	for v := 0; v < len(e.names.list) && len(erased) > 0; v++ {
-		if time, ok := erased[sampling.VertexKey([]byte(e.names.list[v]))]; ok {
+	for v := 0; v < e.names.list.Len() && len(erased) > 0; v++ {
+		if time, ok := erased[sampling.VertexKey([]byte(e.names.list.At(v)))]; ok {
 			e.sample.Erase(uint32(v), time)
 		}
 	}

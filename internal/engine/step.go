@@ -16,6 +16,12 @@ const (
 	maxStepShare  = 1.0 / 2
 	fullStepEdges = 512_000 // the size of graph at which the share is greatest
 
+	// A backlog that dwarfs the graph will overturn its clusters anyway, so all but
+	// a small graph take it in a few steps.
+	smallEdges   = fullStepEdges / 4
+	dwarfing     = 8
+	backlogSteps = 3
+
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
 
@@ -27,11 +33,17 @@ const (
 // StepRoom returns how many events Apply takes before it steps.
 func (e *Engine) StepRoom() int { return e.stepRoom }
 
+// Expect says about how many events are waiting to be applied.
+func (e *Engine) Expect(events int) { e.backlog = events }
+
 func (e *Engine) stepSize() int {
 	if e.settings.Step > 0 {
 		return e.settings.Step
 	}
 	edges := float64(e.sample.Len())
+	if edges >= smallEdges && float64(e.backlog) > dwarfing*edges {
+		return min(e.backlog/backlogSteps, maxStep)
+	}
 	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
 	return min(max(int(share*edges), minStep), maxStep)
 }
@@ -117,7 +129,7 @@ func (e *Engine) census() sampling.Census {
 // medianNeighbours estimates from evenly spread vertices.
 func (e *Engine) medianNeighbours() int {
 	counts := []int{1}
-	for v := 0; v < len(e.names.list); v += 1 + len(e.names.list)/4096 {
+	for v := 0; v < e.names.list.Len(); v += 1 + e.names.list.Len()/4096 {
 		if links := e.graph.Links(cluster.Vertex(v)); len(links) > 0 {
 			counts = append(counts, max(1, len(links)-e.content.picksAround(cluster.Vertex(v))))
 		}

@@ -209,7 +209,7 @@ func (v *View) nameOf(x cluster.Vertex) string {
 			}
 		}
 	}
-	return v.engine.names.list[x]
+	return v.engine.names.of(x)
 }
 
 // numberOf finds a committed vertex, though it may have left or come back

@@ -31,6 +31,9 @@ func (b *Bits) Remove(n uint32) bool {
 	return had
 }
 
+// Clear empties the set.
+func (b *Bits) Clear() { clear(b.words) }
+
 // Pop removes and returns the lowest number.
 func (b *Bits) Pop() (n uint32, ok bool) {
 	for ; b.first < len(b.words); b.first++ {
