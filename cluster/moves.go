@@ -111,6 +111,7 @@ func (g *Graph) announce(v Vertex, from slot) {
 			g.press(link.To, link.Weight)
 		}
 	}
-	g.soil(from, x.degree/2)
-	g.soil(to, x.degree/2)
+	// One move often opens the way to another.
+	g.soil(from, 2*x.degree)
+	g.soil(to, 2*x.degree)
 }

@@ -24,7 +24,7 @@ type objective struct {
 	chance     float64 // resolution / 2m
 	price      float64 // per squared member above soft
 	meanDegree float64
-	modularity float64
+	tollScale  float64
 	soft       int32
 	maxSize    int32
 }
@@ -44,8 +44,8 @@ func (o *objective) cost(a, b load) float64 {
 // in percent of itself. That about halves churn. A split is free: merges made
 // while the graph was sparse turn on an edge or two, and a toll would keep them for ever.
 const (
-	vertexToll = 0.03
-	groupToll  = 0.011
+	vertexToll = 0.045
+	groupToll  = 0.013
 	// A light vertex counts for at most this many times its own degree, or it could never move.
 	maxTollDegrees = 10
 	// noise is the share of a node's degree below which a gain may be rounding.
@@ -63,7 +63,7 @@ type choice struct {
 // cluster to another. The larger side keeps its ID, so they may be the others.
 func (o *objective) upheaval(node, from, to load) float64 {
 	renamed := min(node.size, from.size-node.size+to.size)
-	return o.modularity * min(float64(renamed)*o.meanDegree, maxTollDegrees*node.volume)
+	return o.tollScale * min(float64(renamed)*o.meanDegree, maxTollDegrees*node.volume)
 }
 
 // decide returns the best change for a node, nowhere for standing alone, and its

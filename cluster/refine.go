@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"shoal/internal/flat"
@@ -60,15 +61,31 @@ func (r *region) planAll(g *Graph, plans []plan) {
 		p := &plans[i]
 		r.source.Seed(p.seed, 0)
 		p.effort = r.copyCluster(g, p.own)
-		for {
-			r.rehome(&g.objective)
-			groups := r.gather(&g.objective)
-			if groups == len(r.level.nodes) {
-				break
-			}
-			r.coarsen(groups)
-		}
+		r.regroup(&g.objective)
 		r.listDepartures(p)
+	}
+}
+
+// finestGrain is the most by which regroup raises the resolution.
+const finestGrain = 8
+
+// regroup offers ever larger groups a new home. At the true resolution they would
+// leap from a handful of vertices to the whole cluster. So they form at a higher
+// one, drawn at random and halved whenever they stop growing, and a third or a
+// half of the cluster gets its turn too.
+func (r *region) regroup(o *objective) {
+	fine := *o
+	fine.chance *= math.Pow(finestGrain, r.random.Float64())
+	for {
+		r.rehome(o)
+		groups := r.gather(&fine)
+		for ; groups == len(r.level.nodes); groups = r.gather(&fine) {
+			if groups == 1 || fine.chance <= o.chance {
+				return
+			}
+			fine.chance = max(o.chance, fine.chance/2)
+		}
+		r.coarsen(groups)
 	}
 }
 

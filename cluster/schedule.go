@@ -7,7 +7,7 @@ import "math"
 const (
 	// A cluster is due when a share of its volume has changed. The share grows
 	// from the least to the most, which it reaches at lazyLinks.
-	leastRefineShare = 0.05
+	leastRefineShare = 0.02
 	mostRefineShare  = 0.5
 	lazyLinks        = 4_000_000
 
