@@ -7,11 +7,11 @@ const (
 	floodRepeats = 1000
 	// leastModularity keeps some toll on a graph with no structure.
 	leastModularity = 0.2
-	// Tolls are lower while a graph is sparse, and higher once it has more than
-	// usualNeighbours to a vertex. A sparse graph needs many small gains to find
-	// its shape, and a merge that is put off only renames more vertices later.
+	// Tolls and the price of crowding are lower while a graph is sparse, and higher
+	// once it has more than usualNeighbours to a vertex. A sparse graph needs many small
+	// gains to find its shape, and a merge that is put off only renames more vertices later.
 	usualNeighbours = 8
-	mostDensityToll = 1.5
+	mostDensity     = 1.5
 )
 
 // SetResolution changes the resolution, or with 0 has it estimated, and makes every cluster due.
@@ -31,12 +31,13 @@ func (g *Graph) setObjective() {
 	}
 	maxSize := min(g.options.MaxSize, math.MaxInt32/2)
 	soft := int(SoftShare * float64(maxSize))
-	// At the cap, one more member costs the mean weight of a link.
+	density := min(math.Cbrt(float64(g.links)/float64(g.placed)/usualNeighbours), mostDensity)
+	// At the cap, one more member costs about the mean weight of a link.
 	g.objective = objective{
 		chance:     g.resolution / volume,
-		price:      volume / float64(g.links) / float64(2*(maxSize-soft)),
+		price:      density * volume / float64(g.links) / float64(2*(maxSize-soft)),
 		meanDegree: volume / float64(g.placed),
-		tollScale:  g.modularity * min(math.Cbrt(float64(g.links)/float64(g.placed)/usualNeighbours), mostDensityToll),
+		tollScale:  density * g.modularity,
 		soft:       int32(soft),
 		maxSize:    int32(maxSize),
 	}
