@@ -30,6 +30,9 @@ func (t *table) undamaged(f field, name []byte) ([]byte, error) {
 	if t.standsForNothing(f, name) {
 		return nil, reject(ReasonMissing, "%s is %s, which stands for a missing value", f, excerpt(name))
 	}
+	if name[0] > '9' { // a sorted file has its names that are numbers at the top
+		t.numbers[f] = false
+	}
 	if t.floatIDs == "text" || !floatedInteger.Match(name) {
 		return name, nil
 	}

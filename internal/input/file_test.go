@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -189,6 +190,16 @@ func TestRowsThatAreNoEdgesAreNamedForWhatTheyAre(t *testing.T) {
 	}
 }
 
+func TestNullIsANameOnceItsColumnHasHadAnother(t *testing.T) {
+	var sorted strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&sorted, "%d,zoe\n", 1000+i)
+	}
+	got, _, err := readAll(t, writeFile(t, "edges", sorted.String()+"ada,zoe\nnull,zoe\n"), Options{})
+	require.NoError(t, err)
+	require.Equal(t, []string{"ada>zoe", "null>zoe"}, got[100:])
+}
+
 func TestAnEmptyTextIsSkippedInATableAsInJSON(t *testing.T) {
 	for _, content := range []string{"src,dst,text\nada,bo,\nbo,,\n", `{"src":"ada","dst":"bo"}` + "\n" + `{"src":"bo","text":""}`} {
 		got, summary, err := readAll(t, writeFile(t, "edges", content), Options{})
@@ -321,6 +332,17 @@ func TestALineIsRefusedBeforeItEnds(t *testing.T) {
 	go func() { _, _ = w.WriteString("a,b\n" + strings.Repeat("c", MaxRecordBytes+readBytes)) }()
 	_, _, err := readAll(t, "-", Options{})
 	require.ErrorContains(t, err, "line 2: the record is longer than")
+}
+
+func TestTheSearchForALinesEndIsBounded(t *testing.T) {
+	w := pipeToStdin(t)
+	go func() {
+		_, _ = w.WriteString("a,b\n")
+		_, _ = w.Write(bytes.Repeat([]byte("c"), maxDroppedBytes+2*MaxRecordBytes))
+		_ = w.Close()
+	}()
+	_, _, err := readAll(t, "-", Options{SkipBadLines: true})
+	require.ErrorContains(t, err, "a line has no end within 64 MiB")
 }
 
 func TestStandardInputIsYieldedAsItComes(t *testing.T) {

@@ -30,7 +30,7 @@ type layout struct {
 	comments  string           // --comments
 	floatIDs  string           // --float-ids
 	idChosen  bool             // a flag names the id column
-	numbers   [fieldCount]bool // of the two needed columns: whether the top of the file has only numbers there
+	numbers   [fieldCount]bool // of the two needed columns: whether the file has had only numbers there
 	first     *firstRow        // nil unless it is in doubt
 	banner
 }

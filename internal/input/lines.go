@@ -24,6 +24,8 @@ import (
 const (
 	readBytes     = 256 << 10
 	byteOrderMark = "\ufeff"
+	// maxDroppedBytes bounds the search for the end of a line past the limit, which may have none.
+	maxDroppedBytes = 8 * MaxRecordBytes
 )
 
 // lines reads a file line by line, and can look ahead.
@@ -42,7 +44,7 @@ type lines struct {
 	searched int    // how much of the scanner's data is known to hold no line end
 	block    []byte // the lines scanned and not yet returned
 	ahead    [][]byte
-	overlong bool // the rest of a line past the limit is being dropped
+	overlong int // bytes so far of a line past the limit, while its rest is being dropped
 }
 
 func openLines(path, encodingName string) (_ *lines, err error) {
@@ -147,7 +149,7 @@ func (l *lines) scan() ([]byte, error) {
 	end := bytes.IndexByte(l.block, '\n')
 	if end < 0 {
 		line := l.block
-		l.block, l.overlong = nil, true
+		l.block, l.overlong = nil, len(line)
 		return line, nil
 	}
 	line := l.block[:end]
@@ -156,6 +158,9 @@ func (l *lines) scan() ([]byte, error) {
 }
 
 func (l *lines) nextBlock() error {
+	if l.overlong > maxDroppedBytes {
+		return fmt.Errorf("a line has no end within %d MiB: want one record a line", maxDroppedBytes>>20)
+	}
 	// After a failed read the scanner offers the broken line as if it were the last.
 	if !l.scanner.Scan() || l.scanner.Err() != nil {
 		if errors.Is(l.scanner.Err(), io.ErrUnexpectedEOF) {
@@ -166,10 +171,11 @@ func (l *lines) nextBlock() error {
 	if l.block = l.scanner.Bytes(); bytes.IndexByte(l.block, '\r') >= 0 {
 		l.block = withLineFeeds(l.block)
 	}
-	if l.overlong {
-		var ended bool
-		_, l.block, ended = bytes.Cut(l.block, []byte("\n"))
-		l.overlong = !ended
+	if l.overlong > 0 {
+		dropped, rest, ended := bytes.Cut(l.block, []byte("\n"))
+		if l.block, l.overlong = rest, l.overlong+len(dropped); ended {
+			l.overlong = 0
+		}
 	}
 	l.allUTF8 = l.allUTF8 && utf8.Valid(l.block)
 	return nil
