@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,6 +12,7 @@ import (
 	"shoal/internal/engine"
 	"shoal/internal/input"
 	"shoal/internal/progress"
+	"shoal/internal/score"
 	"shoal/sampling/codicil"
 )
 
@@ -88,9 +89,12 @@ func (c *contentOptions) read(cmd *cobra.Command, options input.Options, e *engi
 	line := progress.New(cmd.ErrOrStderr())
 	defer line.Clear()
 	if c.path != "" {
-		rows, linked, known := 0, e.Stats().Retained > 0, false
+		rows, linked := 0, e.Stats().Retained > 0
+		unlinked, first := map[string]bool{}, ""
 		err := input.ReadContent(cmd.Context(), c.path, options, func(vertex, text []byte) error {
-			known = e.AddText(vertex, text) || known
+			if !e.AddText(vertex, text) && linked && !unlinked[string(vertex)] {
+				unlinked[string(vertex)], first = true, cmp.Or(first, string(vertex))
+			}
 			rows++
 			line.Update("%d texts", rows)
 			return nil
@@ -98,9 +102,7 @@ func (c *contentOptions) read(cmd *cobra.Command, options input.Options, e *engi
 		if err != nil {
 			return fmt.Errorf("--content: %w", err)
 		}
-		if linked && !known && rows > 0 {
-			cmd.PrintErrf("no vertex of %s has an edge: do the two files spell names alike?\n", strconv.Quote(c.path))
-		}
+		noteStrays(cmd, "names in --content without a retained edge", score.Strays{Count: len(unlinked), First: first})
 	}
 	switch stats := e.Stats(); {
 	case stats.Texts == 0 && c.path != "":

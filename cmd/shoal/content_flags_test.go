@@ -1,0 +1,19 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestContentCountsTheNamesThatNoEdgeHas(t *testing.T) {
+	edges := tempFile(t, "edges.csv", "ada,bo\nbo,cy\n")
+	const texts = "vertex,text\nada,sails\nbo,sails\n"
+	_, notes, err := invoke(t.Context(), "", "cluster", edges, "--content", tempFile(t, "texts.csv", texts))
+	require.NoError(t, err)
+	require.NotContains(t, notes, "--content")
+
+	_, notes, err = invoke(t.Context(), "", "cluster", edges, "--content", tempFile(t, "texts.csv", texts+"Cy,oars\nCy,boats\ndee,oars\n"))
+	require.NoError(t, err)
+	require.Contains(t, notes, `names in --content without a retained edge: 2, first "Cy"`)
+}
