@@ -145,6 +145,19 @@ func TestRemovingAHeavyRepeatLeavesTheLightOne(t *testing.T) {
 	require.Equal(t, []Link{{1, 0.5}}, w.g.Links(0))
 }
 
+func TestLightEdgesOutliveAFarHeavierOne(t *testing.T) {
+	edges := planted(rand.New(rand.NewPCG(7, 0)), 4, 25, 8, 0.1)
+	for i := range edges {
+		edges[i].weight = 1e-5
+	}
+	w := newTwin(t, testOptions())
+	w.feed(append([]testEdge{{0, 30, 1e12}}, edges...), 50)
+	w.unlink(0)
+	w.settle()
+	w.check()
+	requireGroups(t, w, 4, 25)
+}
+
 func TestAutoResolutionFindsSmallGroupsThatOneMerges(t *testing.T) {
 	var ring []testEdge // of cliques: the classic case of modularity's resolution limit
 	for first := 0; first < 500; first += 5 {

@@ -29,6 +29,10 @@ const (
 	// and driftDirt how much of that counts against a cluster that was not touched.
 	auditShare = 0.05
 	driftDirt  = 0.25
+
+	// maxBooked is how many times its own volume a graph's running totals can add
+	// and subtract before their rounding matters.
+	maxBooked = 1e8
 )
 
 // schedule decides which clusters are refined when. Those for which a step has
@@ -39,6 +43,7 @@ type schedule struct {
 	idleEffort  int     // links left to refine until more edges come
 	edits       int     // links and unlinks in this step
 	drift       float64 // volume that came or went since the last audit
+	booked      float64 // and before that, since the last recount
 }
 
 func (s *schedule) fit(links int) {
@@ -87,10 +92,12 @@ func (g *Graph) refineDue() {
 func (g *Graph) takeBatch(due []slot, limit int) (taken, links int) {
 	g.batch = g.batch[:0]
 	volume, perLink := 0.0, g.volume/float64(g.links)
-	for ; taken < len(due) && volume < float64(limit)*perLink && len(g.batch) <= g.Clusters()/clustersPerPlan; taken++ {
-		s := due[taken]
-		if g.dirt[s] = 0; g.loads[s].size > 0 {
+	for _, s := range due {
+		if taken, g.dirt[s] = taken+1, 0; g.loads[s].size > 0 {
 			g.batch, volume = append(g.batch, s), volume+g.loads[s].volume
+		}
+		if volume >= float64(limit)*perLink || len(g.batch) > g.Clusters()/clustersPerPlan {
+			break
 		}
 	}
 	return taken, int(volume / perLink)
@@ -99,11 +106,34 @@ func (g *Graph) takeBatch(due []slot, limit int) (taken, links int) {
 // audit reaches the clusters that no edge has touched. What chance predicts
 // for them still shifts as the rest of the graph grows or shrinks.
 func (g *Graph) audit() {
+	if g.schedule.booked+g.schedule.drift > maxBooked*g.volume {
+		g.recount()
+	}
 	share := g.schedule.drift / g.volume
 	if share < auditShare {
 		return
 	}
-	g.schedule.drift = 0
+	g.schedule.booked, g.schedule.drift = g.schedule.booked+g.schedule.drift, 0
 	g.survey()
 	g.soilAll(driftDirt * share)
+}
+
+// recount sums the degrees and volumes afresh, and counts that as a change of the
+// whole graph. Beside a heavy edge that has gone, light ones were lost in rounding.
+func (g *Graph) recount() {
+	g.volume = 0
+	for s := range g.clusters {
+		g.loads[s].volume = 0
+		for _, v := range g.clusters[s].members {
+			degree := 0.0
+			for _, link := range g.adjacency.of(v) {
+				degree += float64(link.Weight)
+			}
+			g.vertices[v].degree = degree
+			g.loads[s].volume += degree
+		}
+		g.volume += g.loads[s].volume
+		g.options.Pause()
+	}
+	g.schedule.booked, g.schedule.drift = 0, g.volume
 }
