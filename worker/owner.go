@@ -165,7 +165,7 @@ func (o *owner) adopt(g *graph) {
 func (o *owner) tend(allowance time.Duration) {
 	retained := make([]int, 0, len(o.graphs))
 	for _, g := range o.graphs {
-		retained = append(retained, g.engine.Stats().Retained)
+		retained = append(retained, g.engine.BudgetUsed())
 	}
 	limit := min(o.w.budget.share(o.partition, retained), o.w.config.Engine.MaxEdges)
 	var busy []*graph

@@ -102,6 +102,24 @@ func TestWorkerWideLimitCutsTheLargeGraphsOnly(t *testing.T) {
 	}
 }
 
+func TestTextCountsTowardsTheWorkersLimit(t *testing.T) {
+	r := newRig(t)
+	r.config.MaxWorkerEdges, r.config.Engine.Content = 1000, true
+	r.start()
+	// Each graph alone is within the limit, and has no edge.
+	var values []string
+	for i := range 20 * 50 {
+		values = append(values, fmt.Sprintf(`{"graph":"g%d","src":%d,"text":"a%[2]dx b%[2]dx c%[2]dx d%[2]dx e%[2]dx"}`, i%20, i))
+	}
+	r.send(0, values...)
+	r.drain()
+	r.eventually(func(c *assert.CollectT) {
+		kept := r.metric("shoal_worker_texts")
+		assert.InDelta(c, 100, kept, 50, "each costs about ten edges")
+		assert.EqualValues(c, len(values), kept+r.metric("shoal_texts_evicted_total"))
+	})
+}
+
 func TestInterleavedGraphsKeepTheOrderOfTheirEvents(t *testing.T) {
 	r := newRig(t)
 	const graphs = 4 * fewGraphs

@@ -151,6 +151,14 @@ func (e *Engine) now() int64 {
 // LimitEdges sets a budget below Settings.MaxEdges.
 func (e *Engine) LimitEdges(edges int) { e.budget = max(1, min(edges, e.settings.MaxEdges)) }
 
+// BudgetUsed returns the least budget that holds the retained edges and the text.
+func (e *Engine) BudgetUsed() int {
+	if e.content == nil {
+		return e.sample.Len()
+	}
+	return max(e.sample.Len(), e.content.layer.Size()/textPerEdge)
+}
+
 // Threshold returns the share of arriving edges that are retained.
 func (e *Engine) Threshold() sampling.Threshold { return e.sample.Threshold() }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sort"
+	"strings"
 )
 
 const (
@@ -62,7 +63,11 @@ func (l changeList) with(t changeTail, keep int) changeList {
 		l = changeList{dropped: t.dropped}
 	}
 	for i := range fresh {
-		fresh[i].Members = slices.Clone(fresh[i].Members) // or it would pin the whole tail's
+		// Copies, or they would pin the whole tail's list and a page of names each.
+		fresh[i].Members = slices.Clone(fresh[i].Members)
+		for j, name := range fresh[i].Members {
+			fresh[i].Members[j] = strings.Clone(name)
+		}
 		l.members += len(fresh[i].Members)
 	}
 	l.changes = append(l.changes, fresh...)

@@ -127,7 +127,7 @@ func (l *Layer) DropOldest() { l.drop(l.posts.heap[0], false) }
 // vocabulary counts for several.
 func (l *Layer) Size() int {
 	const overhead = 4
-	return l.entries + l.speakers*l.fusion.Neighbors + overhead*(len(l.posts.heap)+l.Words())
+	return l.entries + l.speakers*l.fusion.Neighbors + overhead*(len(l.posts.heap)+l.occurring)
 }
 
 func (l *Layer) seat(slot uint32, post Post) {

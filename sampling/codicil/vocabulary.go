@@ -29,6 +29,7 @@ type Corpus struct {
 	terms     []term
 	freeTerms []uint32
 	total     int64 // occurrences of all terms
+	occurring int   // terms that occur; the others only wait to leave the index
 
 	vectors  []Vector   // by vertex, of length 1
 	places   [][]uint32 // by vertex: where each of its entries is in postings
@@ -87,20 +88,23 @@ func (c *Corpus) Add(word []byte, n uint32) Count {
 		c.terms[number].word = string(word)
 		c.numbers[c.terms[number].word] = number
 	}
-	c.noteTerm(number)
-	c.terms[number].total += int64(n)
-	c.total += int64(n)
+	c.recount(number, int64(n))
 	return Count{number, n}
 }
 
 // Forget takes a bag out of the vocabulary's counts.
 func (c *Corpus) Forget(bag Bag) {
 	for _, count := range bag {
-		c.noteTerm(count.Term)
-		c.terms[count.Term].total -= int64(count.N)
-		c.total -= int64(count.N)
+		c.recount(count.Term, -int64(count.N))
 		c.freeIfUnused(count.Term)
 	}
+}
+
+func (c *Corpus) recount(number uint32, change int64) {
+	c.noteTerm(number)
+	t := &c.terms[number]
+	c.occurring += oneIf(t.total+change > 0) - oneIf(t.total > 0)
+	t.total, c.total = t.total+change, c.total+change
 }
 
 func (c *Corpus) freeIfUnused(number uint32) {
