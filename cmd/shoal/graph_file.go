@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -40,41 +41,52 @@ func (c *graphFile) validate(flags *pflag.FlagSet, path string) error {
 }
 
 // load returns an engine that has been given everything, and has yet to finish.
-func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settings, emit func(*engine.Change)) (_ *engine.Engine, err error) {
-	e := engine.New(settings, emit)
-	e.FollowEvents()
+func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settings, emit func(*engine.Change)) (*engine.Engine, error) {
+	ctx, fail := context.WithCancelCause(cmd.Context())
+	defer fail(nil)
 	var summary input.Summary
-	e.ApplyAll(func(apply func([]event.Event)) { summary, err = c.feed(cmd, path, apply) })
-	if err != nil {
+	events := newSpool()
+	go func() {
+		defer events.close(ctx)
+		var err error
+		if summary, err = c.read(ctx, path, events); err != nil {
+			fail(err)
+		}
+	}()
+
+	e, line := engine.New(settings, emit), progress.New(cmd.ErrOrStderr())
+	e.FollowEvents()
+	err := events.play(ctx, e, func(applied int) { line.Update("%d events", applied) })
+	if line.Clear(); err != nil {
 		return nil, err
 	}
 	cmd.PrintErrln(summary)
 	return e, c.content.read(cmd, c.input, e)
 }
 
-func (c *graphFile) feed(cmd *cobra.Command, path string, apply func([]event.Event)) (input.Summary, error) {
-	line := progress.New(cmd.ErrOrStderr())
-	defer line.Clear()
+// read stamps the events of one graph and puts them in the spool.
+func (c *graphFile) read(ctx context.Context, path string, into *spool) (input.Summary, error) {
 	tagger, chosen := sampling.Tagger{Seed: c.settings.Seed}, c.graph != ""
 	var position int64
-	summary, err := input.ReadFile(cmd.Context(), path, c.input, func(events []event.Event) error {
-		kept := 0
+	summary, err := input.ReadFile(ctx, path, c.input, func(events []event.Event) error {
 		for i := range events {
 			ev := &events[i]
 			graph := cmp.Or(ev.Graph, event.DefaultGraph)
-			if c.graph = cmp.Or(c.graph, graph); graph != c.graph && chosen {
+			if c.graph == "" {
+				c.graph = graph
+			}
+			if graph != c.graph && chosen {
 				continue
 			} else if graph != c.graph {
 				return fmt.Errorf("the file has several graphs, among them %s and %s: choose one with --graph", c.graph, graph)
 			}
-			ev.Stamp(tagger, 0, position, 0)
-			if position++; kept != i {
-				events[kept] = *ev
+			if ev.Graph = ""; !c.settings.Content {
+				ev.Text = nil
 			}
-			kept++
+			ev.Stamp(tagger, 0, position, 0)
+			into.add(ctx, ev)
+			position++
 		}
-		apply(events[:kept])
-		line.Update("%d events", position)
 		return nil
 	})
 	switch {

@@ -25,7 +25,7 @@ func (e *Engine) Apply(events []event.Event) {
 		}
 		e.applyBatch(events[:count])
 		events = events[count:]
-		e.stepEvents += count
+		e.stepEvents, e.backlog = e.stepEvents+count, e.backlog-count
 		if e.stepRoom -= count; e.stepRoom <= 0 {
 			e.Step()
 		}
@@ -33,16 +33,17 @@ func (e *Engine) Apply(events []event.Event) {
 	}
 }
 
-// ApplyAll gives feed an Apply that keeps two cores busy. Feed may use the engine
-// in no other way, and the engine must not be shared.
-func (e *Engine) ApplyAll(feed func(apply func([]event.Event))) {
+// UseSecondCore has Apply keep two cores busy. Until stop is called the engine
+// may be used for Apply and Expect only, and it must not be shared.
+func (e *Engine) UseSecondCore() (stop func()) {
 	// Text reaches the graph by a way of its own.
 	if e.content == nil {
 		e.linker = &relay{graph: e.graph, size: min(e.maxPending()/2, relayEdits), peak: e.graph.PeakRepeats()}
 	}
-	feed(e.Apply)
-	e.flush()
-	e.linker = e.graph
+	return func() {
+		e.flush()
+		e.linker = e.graph
+	}
 }
 
 func (e *Engine) applyBatch(events []event.Event) {

@@ -48,9 +48,8 @@ func newDriver(t *testing.T, adjust func(*Settings)) *driver {
 	return d
 }
 
-func (d *driver) send(records ...record) { d.Apply(d.stamp(records)) }
-
-func (d *driver) stamp(records []record) (events []event.Event) {
+func (d *driver) send(records ...record) {
+	var events []event.Event
 	for _, r := range records {
 		for i := range max(1, len(r.dsts)) {
 			ev := event.Event{Op: r.op, Time: r.time, ID: []byte(r.id), Src: []byte(r.src), Weight: 1, Continues: i > 0}
@@ -62,7 +61,7 @@ func (d *driver) stamp(records []record) (events []event.Event) {
 		}
 		d.sent++
 	}
-	return events
+	d.Apply(events)
 }
 
 func (d *driver) fold(c *Change) {

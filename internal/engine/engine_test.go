@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"shoal/internal/event"
 )
 
 func TestTwoGroupsGrowingTogetherGiveOneMerge(t *testing.T) {
@@ -90,11 +88,12 @@ func TestOnePairRepeatedWithoutEndPushesNobodyOut(t *testing.T) {
 	for _, twoCores := range []bool{false, true} {
 		d, g := newDriver(t, func(s *Settings) { s.MaxEdges = 10_000 }), newGroups(1, 8, 50, 0.1)
 		flood := slices.Repeat([]record{edge(1, 0, 60)}, 30_000)
-		if events := d.stamp(slices.Concat(flood, g.edges(8000), flood)); twoCores {
-			d.ApplyAll(func(apply func([]event.Event)) { apply(events) })
-		} else {
-			d.Apply(events)
+		stop := func() {}
+		if twoCores {
+			stop = d.UseSecondCore()
 		}
+		d.send(slices.Concat(flood, g.edges(8000), flood)...)
+		stop()
 		d.Finish()
 		require.EqualValues(t, 1, d.Stats().Threshold)
 		require.InDelta(t, 8000+10_000/50, d.Stats().Retained, 10_000/20)
@@ -111,9 +110,9 @@ func TestOnlyABacklogThatDwarfsALargeGraphLengthensItsSteps(t *testing.T) {
 	}
 	d.send(g.edges(1000)...)
 	require.Equal(t, stepFor(0), stepFor(9_000_000))
-	d.send(g.edges(smallEdges)...)
-	require.Equal(t, stepFor(0), stepFor(4*smallEdges))
-	require.Equal(t, 3_000_000, stepFor(9_000_000))
+	d.send(g.edges(SmallGraph)...)
+	require.Equal(t, stepFor(0), stepFor(4*SmallGraph))
+	require.Equal(t, 3_000_000, stepFor(4_000_000))
 	require.Equal(t, maxStep, stepFor(900_000_000))
 }
 

@@ -128,11 +128,11 @@ func TestApplyingOnTwoCoresIsExactAndRepeatable(t *testing.T) {
 			})
 			d.FollowEvents()
 			m := mixture{random, false, 10 << random.IntN(7), 1000}
-			d.ApplyAll(func(apply func([]event.Event)) {
-				for range 5000 {
-					apply([]event.Event{m.next(0.1)})
-				}
-			})
+			stop := d.UseSecondCore()
+			for range 5000 {
+				d.Apply([]event.Event{m.next(0.1)})
+			}
+			stop()
 			d.Finish()
 			d.commit()
 			d.requireGraphOfSample()

@@ -16,11 +16,10 @@ const (
 	maxStepShare  = 1.0 / 2
 	fullStepEdges = 512_000 // the size of graph at which the share is greatest
 
-	// A backlog that dwarfs the graph will overturn its clusters anyway, so all but
-	// a small graph take it in a few steps.
-	smallEdges   = fullStepEdges / 4
+	// A backlog of dwarfing times the graph will overturn its clusters anyway, so
+	// one step takes most of it.
 	dwarfing     = 8
-	backlogSteps = 3
+	backlogShare = 0.75
 
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
@@ -29,6 +28,9 @@ const (
 	// is too thin to be thinned further for the sake of cluster sizes.
 	denseNeighbours = 32
 )
+
+// SmallGraph is the number of edges below which steps stay small, whatever the backlog.
+const SmallGraph = fullStepEdges / 4
 
 // StepRoom returns how many events Apply takes before it steps.
 func (e *Engine) StepRoom() int { return e.stepRoom }
@@ -41,8 +43,8 @@ func (e *Engine) stepSize() int {
 		return e.settings.Step
 	}
 	edges := float64(e.sample.Len())
-	if edges >= smallEdges && float64(e.backlog) > dwarfing*edges {
-		return min(e.backlog/backlogSteps, maxStep)
+	if edges >= SmallGraph && float64(e.backlog) > dwarfing*edges {
+		return min(int(backlogShare*float64(e.backlog)), maxStep)
 	}
 	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
 	return min(max(int(share*edges), minStep), maxStep)

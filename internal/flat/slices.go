@@ -1,14 +1,20 @@
 package flat
 
-// Extend lengthens s with zero values to at least length. Whoever shortens s
-// zeroes what is cut off.
+// Extend lengthens s with zero values to at least length.
 func Extend[T any](s []T, length int) []T {
-	if length <= cap(s) {
-		return s[:max(length, len(s))]
+	if length <= len(s) {
+		return s
 	}
-	grown := make([]T, length, max(length, cap(s)+cap(s)/2))
-	copy(grown, s)
-	return grown
+	return lengthen(s, length)
+}
+
+func lengthen[T any](s []T, length int) []T {
+	if length > cap(s) {
+		s = append(make([]T, 0, max(length, cap(s)+cap(s)/2)), s...)
+	}
+	// Also when it is zero already: a fresh page that is read before it is written faults twice.
+	clear(s[len(s):length])
+	return s[:length]
 }
 
 // Reset returns a slice of the given length with no particular contents,

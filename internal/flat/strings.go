@@ -60,7 +60,7 @@ func (s *Strings) Set(i int, text []byte) {
 func (s *Strings) DropLast() {
 	last := s.Len() - 1
 	s.Set(last, nil)
-	s.places[last], s.places = place{}, s.places[:last]
+	s.places = s.places[:last]
 }
 
 func (s *Strings) rewrite(number int) {

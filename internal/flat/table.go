@@ -103,7 +103,7 @@ func (t *Table) Delete(key uint64) {
 
 func (t *Table) resize() {
 	old := t.cells
-	t.cells = make([]cell, max(minCells, t.used*5/2))
+	t.cells = Extend([]cell(nil), max(minCells, t.used*5/2))
 	for _, c := range old {
 		if c.filled != 0 {
 			t.cells[t.probe(c.key())] = c

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"maps"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/engine"
+	"shoal/internal/event"
+	"shoal/sampling"
+)
+
+func TestASpoolKeepsRecordsWhole(t *testing.T) {
+	// Each ID comes twice, and a record cut in two would replace its own first half.
+	var events []event.Event
+	for i := range 3 * spoolBlockEvents {
+		record := i / 7
+		ev := event.Event{ID: []byte(strconv.Itoa(record % 900)), Time: int64(record), Weight: 2, Continues: i%7 > 0,
+			Src: []byte("s" + strconv.Itoa(record%50)), Dst: []byte(strconv.Itoa(i % 300))}
+		ev.Stamp(sampling.Tagger{Seed: 1}, 0, int64(i), 0)
+		events = append(events, ev)
+	}
+	direct, spooled, s := engine.New(engine.DefaultSettings(), nil), engine.New(engine.DefaultSettings(), nil), newSpool()
+	direct.Apply(events)
+	for i := range events {
+		s.add(t.Context(), &events[i])
+	}
+	s.close(t.Context())
+	require.NoError(t, s.play(t.Context(), spooled, func(int) {}))
+
+	retained := func(e *engine.Engine) map[engine.Edge]int {
+		counts := map[engine.Edge]int{}
+		for edge := range e.Edges() {
+			counts[edge]++
+		}
+		return counts
+	}
+	require.True(t, maps.Equal(retained(direct), retained(spooled)))
+	require.Equal(t, len(events), <-s.backlog)
+}
+
+func TestAFullSpoolTellsItsBacklogWithoutBeingRead(t *testing.T) {
+	s, ev := newSpool(), event.Event{Src: make([]byte, spoolBlockBytes/2), Dst: []byte("b"), Weight: 1}
+	go func() {
+		defer s.close(t.Context())
+		for range 2*spoolBlocks + 10 {
+			s.add(t.Context(), &ev)
+		}
+	}()
+	require.Equal(t, 2*spoolBlocks, <-s.backlog)
+	blocks := 0
+	for range s.blocks {
+		blocks++
+	}
+	require.Equal(t, spoolBlocks+5, blocks)
+}
