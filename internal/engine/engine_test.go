@@ -114,6 +114,12 @@ func TestOnlyABacklogThatDwarfsALargeGraphLengthensItsSteps(t *testing.T) {
 	require.Equal(t, stepFor(0), stepFor(4*SmallGraph))
 	require.Equal(t, 3_000_000, stepFor(4_000_000))
 	require.Equal(t, maxStep, stepFor(900_000_000))
+
+	d.LimitEdges(4 * SmallGraph)
+	require.Equal(t, stepFor(0), stepFor(9_000_000), "without room to grow")
+	d.settings.Window = time.Hour
+	d.restart()
+	require.Equal(t, stepFor(0), stepFor(9_000_000), "with a window")
 }
 
 func TestLongMemberListsGoOnInFurtherChanges(t *testing.T) {

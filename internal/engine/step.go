@@ -43,8 +43,10 @@ func (e *Engine) stepSize() int {
 		return e.settings.Step
 	}
 	edges := float64(e.sample.Len())
-	if edges >= SmallGraph && float64(e.backlog) > dwarfing*edges {
-		return min(int(backlogShare*float64(e.backlog)), maxStep)
+	// A graph that forgets is not dwarfed, and whole communities would come and go unseen.
+	growth := float64(min(e.backlog, e.budget-e.sample.Len()))
+	if edges >= SmallGraph && growth > dwarfing*edges && e.settings.Window == 0 {
+		return min(int(backlogShare*growth), maxStep)
 	}
 	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
 	return min(max(int(share*edges), minStep), maxStep)
