@@ -77,22 +77,23 @@ func (w watcher) corruption(info pebble.DataCorruptionInfo) {
 }
 
 // guard runs a call into Pebble, unless the store has failed.
-func guard[T any](s *Store, call func() (T, error)) (none T, _ error) {
+func guard[T any](s *Store, call func(*pebble.DB) (T, error)) (none T, _ error) {
 	if err := s.Err(); err != nil {
 		return none, err
 	}
 	return unlessHalted(s, call)
 }
 
-// unlessHalted gives up on a call if the disk fails under it, for then it never returns.
-func unlessHalted[T any](s *Store, call func() (T, error)) (none T, _ error) {
+// unlessHalted gives up on a call if the disk fails under it, for then it may never
+// return. It may also outlive the store, so it must not read the store's fields.
+func unlessHalted[T any](s *Store, call func(*pebble.DB) (T, error)) (none T, _ error) {
 	type outcome struct {
 		value T
 		err   error
 	}
-	done := make(chan outcome, 1)
+	db, done := s.db, make(chan outcome, 1)
 	go func() {
-		value, err := call()
+		value, err := call(db)
 		done <- outcome{value, err}
 	}()
 	select {
@@ -106,8 +107,8 @@ func unlessHalted[T any](s *Store, call func() (T, error)) (none T, _ error) {
 	}
 }
 
-func (s *Store) run(call func() error) error {
-	_, err := guard(s, func() (struct{}, error) { return struct{}{}, call() })
+func (s *Store) run(call func(*pebble.DB) error) error {
+	_, err := guard(s, func(db *pebble.DB) (struct{}, error) { return struct{}{}, call(db) })
 	return err
 }
 

@@ -25,12 +25,12 @@ func prefix(partition int32) []byte {
 
 // Apply stores records and, atomically, the offset that follows them in the topic.
 func (s *Store) Apply(partition int32, records []Record, position int64) error {
-	return s.run(func() error {
+	return s.run(func(db *pebble.DB) error {
 		size := 64
 		for _, record := range records {
 			size += 32 + len(record.Key) + len(record.Value)
 		}
-		batch := s.db.NewBatchWithSize(size)
+		batch := db.NewBatchWithSize(size)
 		key := prefix(partition)
 		err := batch.Set(key, binary.BigEndian.AppendUint64(nil, uint64(position)), nil)
 		for _, record := range records {
@@ -50,8 +50,8 @@ func (s *Store) Apply(partition int32, records []Record, position int64) error {
 
 // Position returns the first offset of the state topic that the store lacks.
 func (s *Store) Position(partition int32) (int64, error) {
-	return guard(s, func() (int64, error) {
-		switch value, err := s.get(prefix(partition)); {
+	return guard(s, func(db *pebble.DB) (int64, error) {
+		switch value, err := get(db, prefix(partition)); {
 		case value == nil:
 			return 0, err
 		case len(value) != 8:
@@ -64,13 +64,13 @@ func (s *Store) Position(partition int32) (int64, error) {
 
 // Drop forgets a partition.
 func (s *Store) Drop(partition int32) error {
-	return s.run(func() error { return s.db.DeleteRange(prefix(partition), prefix(partition+1), pebble.NoSync) })
+	return s.run(func(db *pebble.DB) error { return db.DeleteRange(prefix(partition), prefix(partition+1), pebble.NoSync) })
 }
 
 // Read returns a partition's state, or [ErrIncomplete].
 func (s *Store) Read(partition int32) (*Snapshot, error) {
-	return guard(s, func() (*Snapshot, error) {
-		records, err := s.db.NewIter(&pebble.IterOptions{LowerBound: prefix(partition), UpperBound: prefix(partition + 1)})
+	return guard(s, func(db *pebble.DB) (*Snapshot, error) {
+		records, err := db.NewIter(&pebble.IterOptions{LowerBound: prefix(partition), UpperBound: prefix(partition + 1)})
 		if err != nil {
 			return nil, err
 		}
@@ -90,8 +90,8 @@ func (s *Store) Read(partition int32) (*Snapshot, error) {
 
 // Partitions lists the partitions of which the store holds anything.
 func (s *Store) Partitions() ([]int32, error) {
-	return guard(s, func() (partitions []int32, _ error) {
-		records, err := s.db.NewIter(&pebble.IterOptions{UpperBound: []byte{1}})
+	return guard(s, func(db *pebble.DB) (partitions []int32, _ error) {
+		records, err := db.NewIter(&pebble.IterOptions{UpperBound: []byte{1}})
 		if err != nil {
 			return nil, err
 		}

@@ -100,7 +100,7 @@ func (s *Store) openPebble(readOnly bool) error {
 	}
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	s.health, s.halted = health, halted
-	db, err := guard(s, func() (*pebble.DB, error) {
+	db, err := guard(s, func(*pebble.DB) (*pebble.DB, error) {
 		db, err := pebble.Open(s.fs.PathJoin(s.dir, pebbleDir), options)
 		return db, classifyOpenError(err)
 	})
@@ -117,8 +117,8 @@ type Identity struct {
 
 // Identity returns the store's deployment, which is zero until it is claimed.
 func (s *Store) Identity() (Identity, error) {
-	return guard(s, func() (identity Identity, err error) {
-		value, err := s.get(identityKey)
+	return guard(s, func(db *pebble.DB) (identity Identity, err error) {
+		value, err := get(db, identityKey)
 		if value == nil {
 			return identity, err
 		}
@@ -139,25 +139,25 @@ func (s *Store) Claim(name topics.Name, id string) error {
 	if err != nil {
 		return err
 	}
-	return s.run(func() error { return errors.Join(s.db.Set(identityKey, value, pebble.NoSync), s.db.Flush()) })
+	return s.run(func(db *pebble.DB) error { return errors.Join(db.Set(identityKey, value, pebble.NoSync), db.Flush()) })
 }
 
 func memberKey(group string) []byte { return []byte("member/" + group) }
 
 // Member returns the ID that the store's worker last had in a consumer group.
 func (s *Store) Member(group string) (string, error) {
-	id, err := guard(s, func() ([]byte, error) { return s.get(memberKey(group)) })
+	id, err := guard(s, func(db *pebble.DB) ([]byte, error) { return get(db, memberKey(group)) })
 	return string(id), err
 }
 
 // SetMember records the worker's ID in a consumer group.
 func (s *Store) SetMember(group, id string) error {
-	return s.run(func() error { return errors.Join(s.db.Set(memberKey(group), []byte(id), pebble.NoSync), s.db.Flush()) })
+	return s.run(func(db *pebble.DB) error { return errors.Join(db.Set(memberKey(group), []byte(id), pebble.NoSync), db.Flush()) })
 }
 
 // get returns a copy of a value, or nil.
-func (s *Store) get(key []byte) ([]byte, error) {
-	value, closer, err := s.db.Get(key)
+func get(db *pebble.DB, key []byte) ([]byte, error) {
+	value, closer, err := db.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -168,16 +168,16 @@ func (s *Store) get(key []byte) ([]byte, error) {
 }
 
 // Flush makes all writes durable.
-func (s *Store) Flush() error { return s.run(func() error { return s.db.Flush() }) }
+func (s *Store) Flush() error { return s.run(func(db *pebble.DB) error { return db.Flush() }) }
 
 // Compact gives back the space of overwritten and deleted records.
 func (s *Store) Compact(ctx context.Context) error {
-	return s.run(func() error { return s.db.Compact(ctx, []byte{0}, []byte{0xff}, false) })
+	return s.run(func(db *pebble.DB) error { return db.Compact(ctx, []byte{0}, []byte{0xff}, false) })
 }
 
 // Size returns the bytes in the store's tables.
 func (s *Store) Size() (int64, error) {
-	return guard(s, func() (int64, error) { return s.db.Metrics().Total().TablesSize, nil })
+	return guard(s, func(db *pebble.DB) (int64, error) { return db.Metrics().Total().TablesSize, nil })
 }
 
 // SetAside renames a corrupt store, in place of any earlier one, and opens an
@@ -201,12 +201,12 @@ func (s *Store) Close() error {
 	return errors.Join(err, s.lock.Close())
 }
 
-// closePebble closes Pebble, unless it has halted and never would.
+// closePebble closes Pebble, unless it has halted: a call that was given up may still be using it.
 func (s *Store) closePebble() {
-	if db := s.db; db != nil {
-		_, _ = unlessHalted(s, func() (any, error) { return nil, db.Close() }) // writes were flushed, or are given up
-		s.db = nil
+	if s.db != nil && s.halted.Err() == nil {
+		_, _ = unlessHalted(s, func(db *pebble.DB) (any, error) { return nil, db.Close() }) // writes were flushed, or are given up
 	}
+	s.db = nil
 }
 
 // Erase removes a stopped worker's store from its data directory, and nothing else.
