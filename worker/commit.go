@@ -26,7 +26,7 @@ type commit struct {
 // commit saves the graphs that have changed and starts their transaction.
 func (o *owner) commit(ctx context.Context) error {
 	c := &commit{position: o.position}
-	o.busy = o.untimed
+	o.busy, o.retained = o.untimed, 0
 	for _, g := range o.graphs {
 		if g.dirty {
 			g.engine.ShareMemoryWith(len(o.graphs))
@@ -35,6 +35,7 @@ func (o *owner) commit(ctx context.Context) error {
 		}
 		o.busy = o.busy || g.engine.Busy()
 		stats := g.engine.Stats()
+		o.retained += stats.Retained
 		c.texts, c.words = c.texts+int64(stats.Texts), c.words+int64(stats.Words)
 	}
 	for _, record := range c.state {

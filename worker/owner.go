@@ -33,6 +33,8 @@ type owner struct {
 	untimed bool
 	// backlog is how many input records are still to come.
 	backlog int64
+	// retained is the edges of all graphs at the last commit.
+	retained int
 	// stepped is set if an engine has taken a step in this round.
 	stepped bool
 	// Since the last commit: the events applied, and the changes with their members.
@@ -56,8 +58,10 @@ const (
 	// the owner's part in it is small: fewer than backlogEvents since its last commit.
 	backlogRecords = 100_000
 	backlogEvents  = 10_000
-	// maxUnsent bounds a commit, and the memory that it waits in.
-	maxUnsent = 400_000
+	// maxUnsent bounds a commit, and the memory that it waits in. So does maxApplied,
+	// except that a graph may take a backlog that dwarfs it in one step.
+	maxUnsent  = 400_000
+	maxApplied = 1_500_000
 	// idleRound is how often an owner without input looks at its graphs.
 	idleRound = time.Second
 )
@@ -139,7 +143,8 @@ func (o *owner) overdue() bool {
 	if !o.stepped {
 		limit *= 3
 	}
-	return o.unsent >= maxUnsent || time.Since(o.committedAt) >= limit
+	full := o.unsent >= maxUnsent || o.applied >= maxApplied && o.retained >= maxApplied
+	return full || time.Since(o.committedAt) >= limit
 }
 
 // graph returns the graph of that name, new if need be.

@@ -11,7 +11,7 @@ import (
 // graph needs. Graphs are mostly arrays without pointers, so collecting sooner is
 // cheap, except on a small heap, where it would never stop.
 const (
-	leastGarbagePercent = 15
+	leastGarbagePercent = 10
 	mostGarbagePercent  = 200
 	garbageBytes        = 80 << 20
 )

@@ -113,7 +113,7 @@ func TestOnlyABacklogThatDwarfsALargeGraphLengthensItsSteps(t *testing.T) {
 	d.send(g.edges(SmallGraph)...)
 	require.Equal(t, stepFor(0), stepFor(4*SmallGraph))
 	require.Equal(t, 3_000_000, stepFor(4_000_000))
-	require.Equal(t, maxStep, stepFor(900_000_000))
+	require.EqualValues(t, backlogShare*maxStep, stepFor(900_000_000))
 
 	d.LimitEdges(4 * SmallGraph)
 	require.Equal(t, stepFor(0), stepFor(9_000_000), "without room to grow")

@@ -46,7 +46,7 @@ func (e *Engine) stepSize() int {
 	// A graph that forgets is not dwarfed, and whole communities would come and go unseen.
 	growth := float64(min(e.backlog, e.budget-e.sample.Len()))
 	if edges >= SmallGraph && growth > dwarfing*edges && e.settings.Window == 0 {
-		return min(int(backlogShare*growth), maxStep)
+		return int(backlogShare * min(growth, maxStep))
 	}
 	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
 	return min(max(int(share*edges), minStep), maxStep)
