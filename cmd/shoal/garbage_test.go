@@ -19,7 +19,7 @@ func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 		}
 	}
 	paceCollector(0)
-	graph := make([]byte, 8*garbageBytes)
+	graph := make([]byte, 100/leastGarbagePercent*garbageBytes)
 	require.Eventually(t, paced(func(percent uint64) bool { return percent == leastGarbagePercent }), time.Minute, time.Millisecond)
 	runtime.KeepAlive(graph)
 	require.Eventually(t, paced(func(percent uint64) bool { return percent > 2*leastGarbagePercent }), time.Minute, time.Millisecond)
