@@ -96,6 +96,7 @@ type Graph struct {
 	resolution float64
 	modularity float64 // roughly
 	schedule   schedule
+	hurried    bool
 
 	pending  []edit   // not yet carried out
 	restless []Vertex // to be looked at again

@@ -12,8 +12,9 @@ const (
 	lazyLinks        = 4_000_000
 
 	// Each edge that comes or goes pays for refining one link, or for its part of
-	// eagerEffort if that is more.
-	eagerEffort = 4_000_000
+	// eagerEffort if that is more, but in a hurry for hurriedEffort at most.
+	eagerEffort   = 4_000_000
+	hurriedEffort = 8
 
 	// Steps without edges refine idleStepEffort links each, until they have
 	// covered the graph once and idleBaseEffort besides.
@@ -68,12 +69,19 @@ func (g *Graph) soilAll(share float64) {
 	}
 }
 
+// Hurry has steps with edges leave more of their refinement to later ones.
+func (g *Graph) Hurry(hurried bool) { g.hurried = hurried }
+
 // refineDue refines the clusters that are due now, as far as the step's effort goes.
 func (g *Graph) refineDue() {
 	s := &g.schedule
 	effort := min(idleStepEffort, s.idleEffort)
 	if s.edits > 0 {
-		effort = s.edits * max(1, eagerEffort/g.links)
+		perEdit := max(1, eagerEffort/g.links)
+		if g.hurried {
+			perEdit = min(perEdit, hurriedEffort)
+		}
+		effort = s.edits * perEdit
 	}
 	for waiting := len(s.due); waiting > 0 && effort > 0; {
 		taken, links := g.takeBatch(s.due[:waiting], min(effort, batchLinks))

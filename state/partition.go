@@ -64,7 +64,9 @@ func (s *Store) Position(partition int32) (int64, error) {
 
 // Drop forgets a partition.
 func (s *Store) Drop(partition int32) error {
-	return s.run(func(db *pebble.DB) error { return db.DeleteRange(prefix(partition), prefix(partition+1), pebble.NoSync) })
+	return s.run(func(db *pebble.DB) error {
+		return db.DeleteRange(prefix(partition), prefix(partition+1), pebble.NoSync)
+	})
 }
 
 // Read returns a partition's state, or [ErrIncomplete].

@@ -152,7 +152,9 @@ func (s *Store) Member(group string) (string, error) {
 
 // SetMember records the worker's ID in a consumer group.
 func (s *Store) SetMember(group, id string) error {
-	return s.run(func(db *pebble.DB) error { return errors.Join(db.Set(memberKey(group), []byte(id), pebble.NoSync), db.Flush()) })
+	return s.run(func(db *pebble.DB) error {
+		return errors.Join(db.Set(memberKey(group), []byte(id), pebble.NoSync), db.Flush())
+	})
 }
 
 // get returns a copy of a value, or nil.

@@ -13,7 +13,7 @@ import (
 )
 
 func TestTwoGroupsGrowingTogetherGiveOneMerge(t *testing.T) {
-	for seed := range uint64(2) {
+	for seed := range uint64(4) {
 		for _, burst := range []int{20, 1 << 20} {
 			t.Run(fmt.Sprintf("seed %d in bursts of %d", seed, burst), func(t *testing.T) {
 				d, g := newDriver(t, nil), newGroups(seed, 20, 100, 0.05)
@@ -24,6 +24,7 @@ func TestTwoGroupsGrowingTogetherGiveOneMerge(t *testing.T) {
 					records = append(records, edge(g.now, g.random.IntN(100), 100+g.random.IntN(100)))
 				}
 				d.FollowEvents()
+				d.Expect(int(seed%2) * 2 * hurryBacklog)
 				d.send(records[:apart-2000]...)
 				for part := range slices.Chunk(records[apart-2000:], burst) {
 					d.send(part...)
@@ -113,7 +114,7 @@ func TestOnlyABacklogThatDwarfsALargeGraphLengthensItsSteps(t *testing.T) {
 	d.send(g.edges(SmallGraph)...)
 	require.Equal(t, stepFor(0), stepFor(4*SmallGraph))
 	require.Equal(t, 3_000_000, stepFor(4_000_000))
-	require.EqualValues(t, backlogShare*maxStep, stepFor(900_000_000))
+	require.Equal(t, maxStep, stepFor(900_000_000))
 
 	d.LimitEdges(4 * SmallGraph)
 	require.Equal(t, stepFor(0), stepFor(9_000_000), "without room to grow")

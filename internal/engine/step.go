@@ -16,6 +16,9 @@ const (
 	maxStepShare  = 1.0 / 2
 	fullStepEdges = 512_000 // the size of graph at which the share is greatest
 
+	// hurryBacklog is the backlog from which small graphs too put off most refinement.
+	hurryBacklog = 1_000_000
+
 	// A backlog of dwarfing times the graph will overturn its clusters anyway, so
 	// one step takes most of it.
 	dwarfing     = 8
@@ -46,7 +49,7 @@ func (e *Engine) stepSize() int {
 	// A graph that forgets is not dwarfed, and whole communities would come and go unseen.
 	growth := float64(min(e.backlog, e.budget-e.sample.Len()))
 	if edges >= SmallGraph && growth > dwarfing*edges && e.settings.Window == 0 {
-		return int(backlogShare * min(growth, maxStep))
+		return min(int(backlogShare*growth), maxStep)
 	}
 	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
 	return min(max(int(share*edges), minStep), maxStep)
@@ -72,6 +75,7 @@ func (e *Engine) Step() {
 	}
 	e.flush()
 	e.content.step(e.stepEvents)
+	e.graph.Hurry(e.backlog >= hurryBacklog)
 	e.graph.Settle(e.publish)
 	for _, v := range e.graph.Departed() {
 		if !e.content.holds(v) {
