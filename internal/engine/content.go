@@ -3,7 +3,6 @@ package engine
 import (
 	"iter"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"shoal/cluster"
@@ -48,7 +47,7 @@ func onAllCores() codicil.Spread {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	return codicil.Spread{Workers: workers, Run: func(jobs int, do func(worker, job int)) {
 		var taken atomic.Int64
-		work := func(worker int) {
+		together(min(workers, jobs/jobsPerTurn), func(worker int) {
 			for {
 				end := int(taken.Add(jobsPerTurn))
 				for job := end - jobsPerTurn; job < min(end, jobs); job++ {
@@ -58,13 +57,7 @@ func onAllCores() codicil.Spread {
 					return
 				}
 			}
-		}
-		var helpers sync.WaitGroup
-		for worker := 1; worker < min(workers, jobs/jobsPerTurn); worker++ {
-			helpers.Go(func() { work(worker) })
-		}
-		work(0)
-		helpers.Wait()
+		})
 	}}
 }
 

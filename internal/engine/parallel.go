@@ -14,12 +14,15 @@ const (
 
 // inParallel is the graph's cluster.Options.Parallel.
 func inParallel(links int, work func()) {
+	together(min(links/linksPerCore, runtime.GOMAXPROCS(0), maxCores), func(int) { work() })
+}
+
+// together calls work for so many workers at once, and at least one, and waits for all.
+func together(workers int, work func(worker int)) {
 	var helpers sync.WaitGroup
-	if links >= 2*linksPerCore {
-		for range min(links/linksPerCore, runtime.GOMAXPROCS(0), maxCores) - 1 {
-			helpers.Go(work)
-		}
+	for worker := 1; worker < workers; worker++ {
+		helpers.Go(func() { work(worker) })
 	}
-	work()
+	work(0)
 	helpers.Wait()
 }
