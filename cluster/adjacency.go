@@ -1,6 +1,11 @@
 package cluster
 
-import "shoal/internal/flat"
+import (
+	"math"
+	"slices"
+
+	"shoal/internal/flat"
+)
 
 // Link is one neighbour of a vertex, with the summed weight of the edges to it.
 type Link struct {
@@ -12,9 +17,9 @@ type Link struct {
 // a page, so that work done in vertex order reads memory in order, and the
 // garbage collector has few objects to visit.
 type adjacency struct {
-	lists []list // by vertex
-	pages []page
-	hubs  map[Vertex]*flat.Table // neighbour → index in the list; made on first search
+	pages   []*page
+	freezes uint64
+	hubs    map[Vertex]*flat.Table // neighbour → index in the list; made on first search
 }
 
 type list struct{ start, length, room uint32 }
@@ -22,6 +27,56 @@ type list struct{ start, length, room uint32 }
 type page struct {
 	cells []Link // a list that outgrows its room moves to the end
 	links int
+	// The page belongs to snapshots, and must not change, unless freezes is the adjacency's.
+	freezes uint64
+	shared  uint64 // a bit for each list whose cells a snapshot may read
+	lists   [pageVertices]list
+}
+
+func (p *page) of(v Vertex) []Link {
+	l := p.lists[v%pageVertices]
+	return p.cells[l.start : l.start+l.length]
+}
+
+// Frozen is a snapshot of a graph's links. Any goroutine may read it while the graph changes.
+type Frozen struct{ pages []*page }
+
+// Freeze returns the links as of the last Flush or Settle. It copies no links:
+// the graph copies a list when it first overwrites one that a snapshot shares.
+func (g *Graph) Freeze() Frozen {
+	g.adjacency.freezes++
+	return Frozen{slices.Clone(g.adjacency.pages)}
+}
+
+// Links returns the neighbours of v, which must not be changed.
+func (f Frozen) Links(v Vertex) []Link {
+	if int(v/pageVertices) >= len(f.pages) {
+		return nil
+	}
+	if links := f.pages[v/pageVertices].of(v); len(links) > 0 {
+		return slices.Clip(links)
+	}
+	return nil
+}
+
+// writablePage returns the page of v, with list headers that no snapshot shares.
+func (a *adjacency) writablePage(v Vertex) *page {
+	p := a.pages[v/pageVertices]
+	if p.freezes != a.freezes {
+		own := *p
+		own.freezes, own.shared = a.freezes, math.MaxUint64
+		p, a.pages[v/pageVertices] = &own, &own
+	}
+	return p
+}
+
+// writable returns the links of v in cells that no snapshot shares.
+func (a *adjacency) writable(v Vertex) []Link {
+	p := a.writablePage(v)
+	if p.shared&(1<<(v%pageVertices)) != 0 {
+		p.relocate(v)
+	}
+	return p.of(v)
 }
 
 const (
@@ -31,14 +86,12 @@ const (
 )
 
 func (a *adjacency) grow(vertices int) {
-	a.lists = flat.Extend(a.lists, (vertices+pageVertices-1)/pageVertices*pageVertices)
-	a.pages = flat.Extend(a.pages, len(a.lists)/pageVertices)
+	for len(a.pages)*pageVertices < vertices {
+		a.pages = append(a.pages, &page{freezes: a.freezes})
+	}
 }
 
-func (a *adjacency) of(v Vertex) []Link {
-	l := a.lists[v]
-	return a.pages[v/pageVertices].cells[l.start : l.start+l.length]
-}
+func (a *adjacency) of(v Vertex) []Link { return a.pages[v/pageVertices].of(v) }
 
 // find returns the index of a neighbour among the links of v, or -1.
 func (a *adjacency) find(v, neighbour Vertex) int {
@@ -66,19 +119,20 @@ func (a *adjacency) find(v, neighbour Vertex) int {
 }
 
 func (a *adjacency) indexOf(v Vertex) *flat.Table {
-	if a.lists[v].length < scanLimit/2 {
+	if len(a.of(v)) < scanLimit/2 {
 		return nil
 	}
 	return a.hubs[v]
 }
 
 func (a *adjacency) attach(v Vertex, link Link) {
-	l, p := &a.lists[v], &a.pages[v/pageVertices]
+	p := a.writablePage(v)
+	l := &p.lists[v%pageVertices]
 	if index := a.indexOf(v); index != nil {
 		index.Put(uint64(link.To), l.length)
 	}
 	if l.length == l.room {
-		a.widen(v)
+		p.relocate(v)
 	}
 	p.cells[l.start+l.length] = link
 	l.length++
@@ -87,7 +141,8 @@ func (a *adjacency) attach(v Vertex, link Link) {
 
 // detach removes the link at an index, and puts the last in its place.
 func (a *adjacency) detach(v Vertex, at int) {
-	links, p := a.of(v), &a.pages[v/pageVertices]
+	links := a.writable(v)
+	p := a.pages[v/pageVertices]
 	last := links[len(links)-1]
 	if index := a.indexOf(v); index != nil {
 		index.Put(uint64(last.To), uint32(at))
@@ -97,21 +152,21 @@ func (a *adjacency) detach(v Vertex, at int) {
 		}
 	}
 	links[at] = last
-	a.lists[v].length--
+	p.lists[v%pageVertices].length--
 	p.links--
-	a.trim(v / pageVertices)
+	p.trim()
 }
 
 // fill lays out empty pages for exactly these edges, and enters each as a link, repeats too.
 func (a *adjacency) fill(edges func(link func(a, b Vertex, weight float32))) {
-	next := make([]uint32, len(a.lists)) // first each vertex's count, then its next cell
+	next := make([]uint32, len(a.pages)*pageVertices) // first each vertex's count, then its next cell
 	edges(func(u, v Vertex, _ float32) { next[u]++; next[v]++ })
-	for number := range a.pages {
+	for number, p := range a.pages {
 		size := uint32(0)
 		for v := number * pageVertices; v < (number+1)*pageVertices; v++ {
-			a.lists[v], next[v], size = list{size, next[v], next[v]}, size, size+next[v]
+			p.lists[v%pageVertices], next[v], size = list{size, next[v], next[v]}, size, size+next[v]
 		}
-		a.pages[number] = page{make([]Link, size), int(size)}
+		p.cells, p.links = make([]Link, size), int(size)
 	}
 	edges(func(u, v Vertex, weight float32) {
 		a.pages[u/pageVertices].cells[next[u]] = Link{v, weight}
@@ -123,48 +178,53 @@ func (a *adjacency) fill(edges func(link func(a, b Vertex, weight float32))) {
 
 // shorten drops the end of a list that has no index.
 func (a *adjacency) shorten(v Vertex, length int) {
-	a.pages[v/pageVertices].links -= int(a.lists[v].length) - length
-	a.lists[v].length = uint32(length)
+	p := a.pages[v/pageVertices]
+	p.links -= len(p.of(v)) - length
+	p.lists[v%pageVertices].length = uint32(length)
 }
 
 // trim gives back the memory of a page that is mostly empty.
-func (a *adjacency) trim(number Vertex) {
-	if p := &a.pages[number]; cap(p.cells) > 4*p.links+8*pageVertices {
-		a.repack(number)
+func (p *page) trim() {
+	if cap(p.cells) > 4*p.links+8*pageVertices {
+		p.repack()
 	}
 }
 
 func roomFor(length uint32) uint32 { return length + length/4 + 2 }
 
-func (a *adjacency) widen(v Vertex) {
-	l, p := &a.lists[v], &a.pages[v/pageVertices]
-	end, room := uint32(len(p.cells)), roomFor(l.length)
-	if int(end+room) > cap(p.cells) {
-		if a.repack(v / pageVertices); l.length < l.room {
+// relocate gives the list of v cells of its own, with room to grow.
+func (p *page) relocate(v Vertex) {
+	l := &p.lists[v%pageVertices]
+	room := roomFor(l.length)
+	if len(p.cells)+int(room) > cap(p.cells) {
+		p.repack()
+		if l.length < l.room {
 			return
 		}
-		end = uint32(len(p.cells))
 	}
+	end := uint32(len(p.cells))
 	p.cells = p.cells[:end+room]
-	copy(p.cells[end:], a.of(v))
+	copy(p.cells[end:], p.of(v))
 	l.start, l.room = end, room
+	p.shared &^= 1 << (v % pageVertices)
 }
 
 // repack copies a page's lists in order, each with some room, and leaves some at the end.
-func (a *adjacency) repack(number Vertex) {
-	p, lists := &a.pages[number], a.lists[number*pageVertices:][:pageVertices]
+func (p *page) repack() {
 	size := uint32(0)
-	for i := range lists {
-		if lists[i].room = 0; lists[i].length > 0 {
-			lists[i].room = roomFor(lists[i].length)
+	for i := range p.lists {
+		l := &p.lists[i]
+		l.room = 0
+		if l.length > 0 {
+			l.room = roomFor(l.length)
 		}
-		size += lists[i].room
+		size += l.room
 	}
 	cells, start := make([]Link, size, size+size/4+16), uint32(0)
-	for i := range lists {
-		l := &lists[i]
+	for i := range p.lists {
+		l := &p.lists[i]
 		copy(cells[start:], p.cells[l.start:l.start+l.length])
 		l.start, start = start, start+l.room
 	}
-	p.cells = cells
+	p.cells, p.shared = cells, 0
 }

@@ -155,7 +155,7 @@ func (g *Graph) carryOut(v Vertex, order Link, at int) {
 	if at < 0 {
 		at = g.adjacency.find(v, order.To)
 	}
-	link := &g.adjacency.of(v)[at]
+	link := &g.adjacency.writable(v)[at]
 	g.account(v, order.To, float64(-order.Weight)-float64(link.Weight))
 	if link.Weight = -order.Weight; order.Weight < 0 {
 		return
@@ -164,7 +164,7 @@ func (g *Graph) carryOut(v Vertex, order Link, at int) {
 	if g.links--; g.links == 0 {
 		g.volume = 0
 	}
-	if g.adjacency.lists[v].length == 0 {
+	if len(g.adjacency.of(v)) == 0 {
 		g.bare = append(g.bare, v)
 	}
 	if g.tree[v].parent == order.To {

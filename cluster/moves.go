@@ -34,7 +34,7 @@ func (g *Graph) warm(batch []Vertex) {
 // warmLinks returns a number that means nothing. Unless it is kept, the compiler drops the loads.
 func (g *Graph) warmLinks(batch []Vertex) (warmth uint32) {
 	for _, v := range batch {
-		warmth += g.adjacency.lists[v].length + g.vertices[v].seat
+		warmth += uint32(len(g.adjacency.of(v))) + g.vertices[v].seat
 	}
 	for _, v := range batch {
 		if links := g.adjacency.of(v); len(links) > 0 {

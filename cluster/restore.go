@@ -65,8 +65,8 @@ func (g *Graph) foldRepeats() {
 		g.adjacency.shorten(v, len(sums))
 		g.links, g.volume = g.links+len(sums), g.volume+g.vertices[v].degree
 	}
-	for number := range Vertex(len(g.adjacency.pages)) {
-		g.adjacency.trim(number)
+	for _, p := range g.adjacency.pages {
+		p.trim()
 	}
 }
 
