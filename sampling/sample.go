@@ -98,10 +98,10 @@ func (s *Sample) evict(at position, why Reason) {
 	s.drop(e, key, why)
 }
 
-// Expire has Sweep drop the edges before horizon.
+// Expire has Sweep drop the edges before horizon. An earlier horizon than the last brings nothing back.
 func (s *Sample) Expire(horizon int64) {
 	if horizon > s.horizon {
-		s.horizon = horizon
 		s.Recheck()
 	}
+	s.horizon = horizon
 }

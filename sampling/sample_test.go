@@ -171,7 +171,7 @@ func TestSampleMatchesAPlainList(t *testing.T) {
 				s.Erase(a, until)
 				drop(func(e keyed) bool { return (e.Src == a || e.Dst == a) && e.Time <= until })
 			case 3:
-				s.Expire(until - 700)
+				s.Expire(max(s.Horizon(), until-700))
 				drop(func(e keyed) bool { return e.Time < until-700 })
 			case 4:
 				s.lower(s.threshold * 0.97)

@@ -22,6 +22,17 @@ func (s *Sample) Erase(vertex uint32, until int64) {
 	s.Recheck()
 }
 
+// EraseAhead drops at once the vertex's edges that are dated after now. Few segments have any.
+func (s *Sample) EraseAhead(vertex uint32, now int64) {
+	for index, segment := range s.segments {
+		for i := 0; segment != nil && segment.newest > now && i < len(segment.Edges); i++ {
+			if e := &segment.Edges[i]; e.Live() && e.Time > now && (e.Src == vertex || e.Dst == vertex) {
+				s.evict(position(index*SegmentSize+i), Erased)
+			}
+		}
+	}
+}
+
 // Forget cancels a vertex's erasure. Call it before its number is used again.
 func (s *Sample) Forget(vertex uint32) {
 	if s.isErasing.Remove(vertex) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cockroachdb/pebble/v2"
+	"shoal/internal/wire"
 
-	"shoal/topics"
+	"github.com/cockroachdb/pebble/v2"
 )
 
 // classifyOpenError blames the files' content unless the disk or a later
@@ -21,7 +21,7 @@ func classifyOpenError(err error) error {
 	case err == nil, fromDisk && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case strings.Contains(err.Error(), "unknown format major version"):
-		return fmt.Errorf("%w: a later release wrote it: %s", topics.ErrFormat, emptyIt)
+		return fmt.Errorf("%w: a later release wrote it: %s", wire.ErrFormat, emptyIt)
 	}
 	return fmt.Errorf("%w: %w", ErrCorrupt, err)
 }

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"shoal/internal/wire"
+
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
-
-// Record is a record of the state topic. A nil Value deletes the key.
-type Record struct {
-	Key   string
-	Value []byte
-}
 
 // A key in Pebble is a zero byte, the partition and the record's key. The
 // partition's position is under the empty key.
@@ -24,7 +20,7 @@ func prefix(partition int32) []byte {
 }
 
 // Apply stores records and, atomically, the offset that follows them in the topic.
-func (s *Store) Apply(partition int32, records []Record, position int64) error {
+func (s *Store) Apply(partition int32, records []wire.Record, position int64) error {
 	return s.run(func(db *pebble.DB) error {
 		size := 64
 		for _, record := range records {
@@ -70,23 +66,23 @@ func (s *Store) Drop(partition int32) error {
 }
 
 // Read returns a partition's state, or [ErrIncomplete].
-func (s *Store) Read(partition int32) (*Snapshot, error) {
-	return guard(s, func(db *pebble.DB) (*Snapshot, error) {
+func (s *Store) Read(partition int32) (*wire.Snapshot, error) {
+	return guard(s, func(db *pebble.DB) (*wire.Snapshot, error) {
 		records, err := db.NewIter(&pebble.IterOptions{LowerBound: prefix(partition), UpperBound: prefix(partition + 1)})
 		if err != nil {
 			return nil, err
 		}
-		snapshot := &Snapshot{Graphs: map[string]map[string][]byte{}}
+		snapshot := &wire.Snapshot{Graphs: map[string]map[string][]byte{}}
 		for ok := records.First(); ok && err == nil; ok = records.Next() {
 			var value []byte
 			if value, err = records.ValueAndErr(); err == nil {
-				err = snapshot.add(string(records.Key()[prefixLen:]), append([]byte{}, value...))
+				err = snapshot.Add(string(records.Key()[prefixLen:]), append([]byte{}, value...))
 			}
 		}
 		if err := errors.Join(err, records.Close()); err != nil {
 			return nil, err
 		}
-		return snapshot, snapshot.verify()
+		return snapshot, snapshot.Verify()
 	})
 }
 
@@ -123,7 +119,7 @@ func Inspect(dir string, visit func(graph string, read func(key string) ([]byte,
 	}
 	for _, partition := range partitions {
 		snapshot, err := s.Read(partition)
-		if errors.Is(err, ErrIncomplete) {
+		if errors.Is(err, wire.ErrIncomplete) {
 			continue
 		} else if err != nil {
 			return err

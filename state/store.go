@@ -1,3 +1,4 @@
+// Package state keeps a worker's copy of the state topic in Pebble.
 package state
 
 import (
@@ -9,10 +10,10 @@ import (
 	"io/fs"
 	"syscall"
 
+	"shoal/internal/wire"
+
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"shoal/topics"
 )
 
 // What a data directory holds.
@@ -110,9 +111,9 @@ func (s *Store) openPebble(readOnly bool) error {
 
 // Identity is the deployment that a store belongs to.
 type Identity struct {
-	Version int         `json:"version"`
-	Name    topics.Name `json:"name"`
-	ID      string      `json:"id"`
+	Version int       `json:"version"`
+	Name    wire.Name `json:"name"`
+	ID      string    `json:"id"`
 }
 
 // Identity returns the store's deployment, which is zero until it is claimed.
@@ -127,14 +128,14 @@ func (s *Store) Identity() (Identity, error) {
 		}
 		if identity.Version != storeVersion {
 			return identity, fmt.Errorf("%w: it has format version %d and this release knows version %d: run the release that wrote it, or %s",
-				topics.ErrFormat, identity.Version, storeVersion, emptyIt)
+				wire.ErrFormat, identity.Version, storeVersion, emptyIt)
 		}
 		return identity, nil
 	})
 }
 
 // Claim records the deployment that the store belongs to.
-func (s *Store) Claim(name topics.Name, id string) error {
+func (s *Store) Claim(name wire.Name, id string) error {
 	value, err := json.Marshal(Identity{storeVersion, name, id})
 	if err != nil {
 		return err

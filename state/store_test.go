@@ -10,32 +10,32 @@ import (
 	"syscall"
 	"testing"
 
+	"shoal/internal/wire"
+
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/stretchr/testify/require"
-
-	"shoal/topics"
 )
 
 // history is a seeded run of commits. Commit i ends at position i+1.
-type history [][]Record
+type history [][]wire.Record
 
 func newHistory(commits int) (h history) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var ledger Ledger
+	var ledger wire.Ledger
 	for i := range commits {
-		var records []Record
+		var records []wire.Record
 		for range 4 {
-			record := Record{Key: BlockKey("g", fmt.Sprint(random.IntN(8)))}
+			record := wire.Record{Key: wire.BlockKey("g", fmt.Sprint(random.IntN(8)))}
 			if random.IntN(4) > 0 {
 				record.Value = fmt.Appendf(make([]byte, random.IntN(20_000)), "commit %d", i)
 			}
 			ledger.Record(record.Key, record.Value)
 			records = append(records, record)
 		}
-		checkpoint := Checkpoint{Position: int64(i + 1), Digest: ledger.Digest()}
-		h = append(h, append(records, Record{CheckpointKey, checkpoint.Encode()}))
+		checkpoint := wire.Checkpoint{Position: int64(i + 1), Digest: ledger.Digest()}
+		h = append(h, append(records, wire.Record{Key: wire.CheckpointKey, Value: checkpoint.Encode()}))
 	}
 	return h
 }
@@ -217,25 +217,25 @@ func TestDamageIsFoundAndSetAside(t *testing.T) {
 
 func TestCopyThatMissedARecordIsIncomplete(t *testing.T) {
 	t.Parallel()
-	var ledger Ledger
+	var ledger wire.Ledger
 	ledger.Record("g/a", []byte("new"))
-	checkpoint := Record{CheckpointKey, (&Checkpoint{Digest: ledger.Digest()}).Encode()}
+	checkpoint := wire.Record{Key: wire.CheckpointKey, Value: (&wire.Checkpoint{Digest: ledger.Digest()}).Encode()}
 	s, err := open(vfs.NewMem(), "data")
 	require.NoError(t, err)
 	defer s.Close()
-	for partition, records := range [][]Record{
-		{{"g/a", []byte("new")}, checkpoint},
-		{{"g/a", []byte("new")}, {"g/deleted", []byte("x")}, checkpoint},
-		{{"g/a", []byte("old")}, checkpoint},
-		{{"g/b", []byte("new")}, checkpoint},
+	for partition, records := range [][]wire.Record{
+		{{Key: "g/a", Value: []byte("new")}, checkpoint},
+		{{Key: "g/a", Value: []byte("new")}, {Key: "g/deleted", Value: []byte("x")}, checkpoint},
+		{{Key: "g/a", Value: []byte("old")}, checkpoint},
+		{{Key: "g/b", Value: []byte("new")}, checkpoint},
 		{checkpoint},
-		{{"g/a", []byte("new")}},
+		{{Key: "g/a", Value: []byte("new")}},
 	} {
 		require.NoError(t, s.Apply(int32(partition), records, 1))
 		if _, err := s.Read(int32(partition)); partition == 0 {
 			require.NoError(t, err)
 		} else {
-			require.ErrorIs(t, err, ErrIncomplete, "partition %d", partition)
+			require.ErrorIs(t, err, wire.ErrIncomplete, "partition %d", partition)
 		}
 	}
 	require.NoError(t, s.Drop(2))
@@ -271,41 +271,26 @@ func TestLaterFormatsAreRefusedAndLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, s.db.Set(identityKey, []byte(`{"version":2}`), pebble.NoSync))
 	_, err = s.Identity()
-	require.ErrorIs(t, err, topics.ErrFormat)
+	require.ErrorIs(t, err, wire.ErrFormat)
 	require.ErrorContains(t, err, "version 2")
 	require.NoError(t, s.Close())
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, pebbleDir, "marker.format-version.000099.999"), nil, 0o600))
 	_, err = Open(dir)
-	require.ErrorIs(t, err, topics.ErrFormat)
+	require.ErrorIs(t, err, wire.ErrFormat)
 	require.NoDirExists(t, filepath.Join(dir, corruptDir))
 }
 
 func FuzzCheckpoint(f *testing.F) {
-	f.Add((&Checkpoint{Position: 9, Time: -1, Digest: 1 << 63, Marks: []topics.Mark{{Origin: topics.Origin{Topic: "t"}, Next: 3}}}).Encode())
+	f.Add((&wire.Checkpoint{Position: 9, Time: -1, Digest: 1 << 63, Marks: []wire.Mark{{Origin: wire.Origin{Topic: "t"}, Next: 3}}}).Encode())
 	f.Fuzz(func(t *testing.T, value []byte) {
-		checkpoint, err := DecodeCheckpoint(value)
+		checkpoint, err := wire.DecodeCheckpoint(value)
 		if err != nil {
-			require.ErrorIs(t, err, topics.ErrFormat)
+			require.ErrorIs(t, err, wire.ErrFormat)
 			return
 		}
-		again, err := DecodeCheckpoint(checkpoint.Encode())
+		again, err := wire.DecodeCheckpoint(checkpoint.Encode())
 		require.NoError(t, err)
 		require.Equal(t, checkpoint, again)
-	})
-}
-
-func FuzzClock(f *testing.F) {
-	f.Add(EncodeClock(-1 << 63))
-	f.Add([]byte{2, 0})
-	f.Fuzz(func(t *testing.T, value []byte) {
-		micros, err := DecodeClock(value)
-		if err != nil {
-			require.ErrorIs(t, err, topics.ErrFormat)
-			return
-		}
-		again, err := DecodeClock(EncodeClock(micros))
-		require.NoError(t, err)
-		require.Equal(t, micros, again)
 	})
 }

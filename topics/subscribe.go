@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"slices"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -28,7 +31,7 @@ func (s Subscriber) name() Name { return cmp.Or(s.Name, DefaultName) }
 
 // client puts the caller's options first, so that none can undo read_committed.
 func (s Subscriber) client(options ...kgo.Opt) (*kgo.Client, error) {
-	return kgo.NewClient(slices.Concat(s.Connect, ReadCommitted(), options)...)
+	return kgo.NewClient(slices.Concat(s.Connect, kafka.ReadCommitted(), options)...)
 }
 
 // Merges calls handle with each merge, in order within a graph, until ctx ends
@@ -44,7 +47,7 @@ func (s Subscriber) Changes(ctx context.Context, handle func(Change) error) erro
 
 func (s Subscriber) consume(ctx context.Context, topic string, handle func(Change) error) error {
 	// A consumer of a topic that does not exist would wait in silence.
-	if _, err := s.offsets(ctx, StartOffsets, topic); err != nil {
+	if _, err := s.offsets(ctx, kafka.StartOffsets, topic); err != nil {
 		return err
 	}
 	options := []kgo.Opt{kgo.ConsumeTopics(topic)}
@@ -64,9 +67,9 @@ func (s Subscriber) consume(ctx context.Context, topic string, handle func(Chang
 	}
 }
 
-type offsetLister func(context.Context, *kgo.Client, ...string) (Offsets, error)
+type offsetLister func(context.Context, *kgo.Client, ...string) (wire.Offsets, error)
 
-func (s Subscriber) offsets(ctx context.Context, list offsetLister, topic string) (Offsets, error) {
+func (s Subscriber) offsets(ctx context.Context, list offsetLister, topic string) (wire.Offsets, error) {
 	client, err := s.client()
 	if err != nil {
 		return nil, err
@@ -97,7 +100,7 @@ func pollChanges(ctx context.Context, client *kgo.Client, handle func(Change) er
 		}
 		passed(record)
 	}
-	err := FetchError(fetches)
+	err := kafka.FetchError(fetches)
 	if _, lost := errors.AsType[*kgo.ErrGroupSession](err); lost && !errors.Is(err, kerr.GroupAuthorizationFailed) {
 		return nil // the client rejoins by itself
 	}

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"shoal/internal/event"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -29,7 +33,7 @@ type Membership struct {
 // a vertex is followed by all its later ones, and a merged ID is never used again.
 func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 	m := &Membership{subscriber: s, next: map[int32]int64{}, graphs: map[string]*graphMembers{}}
-	starts, err := s.offsets(ctx, StableOffsets, s.name().Changes())
+	starts, err := s.offsets(ctx, kafka.StableOffsets, s.name().Changes())
 	if err != nil {
 		return nil, err
 	}
@@ -37,15 +41,15 @@ func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 		m.next[origin.Partition] = offset
 	}
 
-	ends, err := s.offsets(ctx, EndOffsets, s.name().Members())
+	ends, err := s.offsets(ctx, kafka.EndOffsets, s.name().Members())
 	if err != nil {
 		return nil, err
 	}
-	if _, err := Scan(ctx, s.Connect, ends, m.load); err != nil {
+	if _, err := kafka.Scan(ctx, s.Connect, ends, m.load); err != nil {
 		return nil, err
 	}
 
-	if ends, err = s.offsets(ctx, EndOffsets, s.name().Changes()); err != nil {
+	if ends, err = s.offsets(ctx, kafka.EndOffsets, s.name().Changes()); err != nil {
 		return nil, err
 	}
 	if err := m.follow(ctx, nil, func() bool { return m.reached(ends) }); err != nil {
@@ -86,7 +90,7 @@ func (m *Membership) follow(ctx context.Context, handle func(Change) error, done
 	return err
 }
 
-func (m *Membership) reached(ends Offsets) bool {
+func (m *Membership) reached(ends wire.Offsets) bool {
 	for origin, end := range ends {
 		if next, followed := m.next[origin.Partition]; followed && next < end {
 			return false
@@ -142,7 +146,7 @@ func (m *Membership) load(record *kgo.Record) error {
 			return err
 		}
 	}
-	graph, vertex := SplitMemberKey(record.Key)
+	graph, vertex := event.SplitMemberKey(record.Key)
 	g := m.edit(graph)
 	g.put(vertex, member.Cluster)
 	g.loaded = max(g.loaded, member.Seq)

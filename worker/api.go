@@ -16,7 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/api"
-	"shoal/internal/engine"
+	"shoal/internal/view"
 )
 
 // API returns what answers for this worker at the listener self. Call it before
@@ -31,18 +31,18 @@ type views struct{ byName sync.Map }
 
 func (v *views) show(g *graph) {
 	if _, shown := v.byName.Load(g.name); !shown {
-		v.byName.Store(g.name, &shownGraph{View: g.engine.View, recalled: make(chan struct{})})
+		v.byName.Store(g.name, &shownGraph{View: g.view, recalled: make(chan struct{})})
 	}
 }
 
-func (v *views) each(visit func(*engine.View)) {
-	for _, view := range v.byName.Range {
-		visit(view.(*shownGraph).View)
+func (v *views) each(visit func(*view.View)) {
+	for _, shown := range v.byName.Range {
+		visit(shown.(*shownGraph).View)
 	}
 }
 
 func (v *views) close() {
-	v.each((*engine.View).Close)
+	v.each((*view.View).Close)
 	v.byName.Clear()
 }
 
@@ -68,10 +68,10 @@ func (a *apiWorker) Graph(name string) (api.Graph, error) {
 		if t.partition != partition || !t.live.Load() {
 			continue
 		}
-		if view, ok := t.views.byName.Load(name); ok {
-			return apiGraph{view.(*shownGraph), a}, nil
+		if shown, ok := t.views.byName.Load(name); ok {
+			return apiGraph{shown.(*shownGraph), a}, nil
 		} else if t.live.Load() { // still, so the views were not being cleared
-			return nil, engine.ErrNotFound
+			return nil, view.ErrNotFound
 		}
 	}
 	return nil, api.ErrElsewhere
@@ -81,7 +81,7 @@ func (a *apiWorker) Holdings() api.Holdings {
 	own := api.Holdings{Total: int(a.deployment.Owners())}
 	for _, t := range a.owners.held() {
 		if t.live.Load() {
-			t.views.each(func(view *engine.View) { own.Graphs = append(own.Graphs, view.Summary()) })
+			t.views.each(func(shown *view.View) { own.Graphs = append(own.Graphs, shown.Summary()) })
 			own.Partitions = append(own.Partitions, t.partition)
 		}
 	}

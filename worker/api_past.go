@@ -10,8 +10,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/engine"
-	"shoal/topics"
+	"shoal/internal/event"
+	"shoal/internal/kafka"
+	"shoal/internal/view"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // shownGraph is a view that learns from the topics what came before its
 // take-over. It does so when first asked, so that a take-over costs no more.
 type shownGraph struct {
-	*engine.View
+	*view.View
 	begin    sync.Once
 	recalled chan struct{}
 }
@@ -35,25 +36,25 @@ type apiGraph struct {
 	worker *apiWorker
 }
 
-func (g apiGraph) Changes(ctx context.Context, query engine.ChangeQuery) (engine.ChangePage, error) {
+func (g apiGraph) Changes(ctx context.Context, query view.ChangeQuery) (view.ChangePage, error) {
 	if err := g.awaitPast(ctx); err != nil {
-		return engine.ChangePage{}, err
+		return view.ChangePage{}, err
 	}
 	return g.View.Changes(query)
 }
 
-func (g apiGraph) Cluster(ctx context.Context, id uint64) (engine.ClusterDetail, error) {
-	return withPast(ctx, g, func() (engine.ClusterDetail, error) { return g.View.Cluster(ctx, id) })
+func (g apiGraph) Cluster(ctx context.Context, id uint64) (view.ClusterDetail, error) {
+	return withPast(ctx, g, func() (view.ClusterDetail, error) { return g.View.Cluster(ctx, id) })
 }
 
-func (g apiGraph) Members(ctx context.Context, id uint64, resume uint32, limit int) (engine.MemberPage, error) {
-	return withPast(ctx, g, func() (engine.MemberPage, error) { return g.View.Members(ctx, id, resume, limit) })
+func (g apiGraph) Members(ctx context.Context, id uint64, resume uint32, limit int) (view.MemberPage, error) {
+	return withPast(ctx, g, func() (view.MemberPage, error) { return g.View.Members(ctx, id, resume, limit) })
 }
 
 // withPast asks again about a cluster that is not found, as it may have merged before the take-over.
 func withPast[T any](ctx context.Context, g apiGraph, ask func() (T, error)) (T, error) {
 	answer, err := ask()
-	if missing, ok := errors.AsType[*engine.MissingError](err); !ok || missing.Successor != 0 {
+	if missing, ok := errors.AsType[*view.MissingError](err); !ok || missing.Successor != 0 {
 		return answer, err
 	}
 	if err := g.awaitPast(ctx); err != nil {
@@ -79,29 +80,30 @@ func (g apiGraph) awaitPast(ctx context.Context) error {
 	}
 }
 
-func (a *apiWorker) recall(ctx context.Context, view *engine.View) error {
-	past, graph := view.Past(), view.Summary().Name
-	if past == nil {
+func (a *apiWorker) recall(ctx context.Context, v *view.View) error {
+	if v.LoadedAt() == 0 {
 		return nil
 	}
 	a.recalling.Lock()
 	defer a.recalling.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, pastTimeout)
 	defer cancel()
-	defer view.Recall(past)
-	if err := a.readLast(ctx, a.config.Name.Changes(), graph, pastChanges, past.AddChange); err != nil {
-		return err
-	}
-	return a.readLast(ctx, a.config.Name.Merges(), graph, engine.RecentMergers, past.AddMerge)
+	var changes, merges []event.Change
+	graph := v.Summary().Name
+	err := errors.Join(
+		a.readLast(ctx, a.config.Name.Changes(), graph, pastChanges, func(c *event.Change) { changes = append(changes, *c) }),
+		a.readLast(ctx, a.config.Name.Merges(), graph, view.RecentMergers, func(c *event.Change) { merges = append(merges, *c) }))
+	v.Recall(changes, merges)
+	return err
 }
 
 // readLast visits a graph's changes among the last offsets of its partition.
-func (w *Worker) readLast(ctx context.Context, topic, graph string, offsets int64, visit func(*engine.Change)) error {
-	starts, err := topics.StartOffsets(ctx, w.admin, topic)
+func (w *Worker) readLast(ctx context.Context, topic, graph string, offsets int64, visit func(*event.Change)) error {
+	starts, err := kafka.StartOffsets(ctx, w.admin, topic)
 	if err != nil {
 		return err
 	}
-	ends, err := topics.EndOffsets(ctx, w.admin, topic)
+	ends, err := kafka.EndOffsets(ctx, w.admin, topic)
 	if err != nil {
 		return err
 	}
@@ -124,25 +126,12 @@ func (w *Worker) readLast(ctx context.Context, topic, graph string, offsets int6
 			if next = record.Offset + 1; record.Attrs.IsControl() || string(record.Key) != graph {
 				continue
 			}
-			change, err := decodeChange(record.Value)
-			if err != nil {
+			change := new(event.Change)
+			if err := json.Unmarshal(record.Value, change); err != nil {
 				return fmt.Errorf("offset %d of %s: %w", record.Offset, origin, err)
 			}
 			visit(change)
 		}
 	}
 	return nil
-}
-
-var changeKinds = map[string]engine.Kind{
-	topics.Merge: engine.Merge, topics.Join: engine.Join, topics.Move: engine.Move, topics.Split: engine.Split, topics.Leave: engine.Leave,
-}
-
-func decodeChange(value []byte) (*engine.Change, error) {
-	var c topics.Change
-	err := json.Unmarshal(value, &c)
-	return &engine.Change{
-		Kind: changeKinds[c.Type], Seq: c.Seq, Time: c.Time.UnixMicro(), From: c.From, Into: c.Into, Members: c.Members,
-		FromSize: c.FromSize, Size: c.Size, Edges: c.Edges, Threshold: c.Threshold,
-	}, err
 }

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"shoal/internal/event"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 // lane is one origin's blocks in a round.
 type lane struct {
-	blocks []*topics.Block
+	blocks []*wire.Block
 	// next is the offset that they lead to.
 	next int64
 	// from is the first new offset in the first block, once that is admitted.
@@ -116,10 +116,7 @@ type queue struct {
 func (o *owner) deliver(g *graph, events []event.Event) {
 	// Time must not pass events that are still waiting.
 	if len(g.queued) == 0 {
-		g.advanceTime(o.marks.time)
-	}
-	if events = g.observe(events); len(events) == 0 {
-		return
+		g.engine.AdvanceTime(o.marks.time)
 	}
 	if len(o.graphs) <= fewGraphs {
 		o.applyTo(g, events)
@@ -154,12 +151,14 @@ func (o *owner) emptyQueue() {
 func (o *owner) applyTo(g *graph, events []event.Event) {
 	o.stepped = o.stepped || len(events) >= g.engine.StepRoom()
 	g.engine.Expect(int(o.backlog))
+	o.unsent -= g.engine.Unsaved()
 	g.engine.Apply(events)
+	o.unsent += g.engine.Unsaved()
 	g.dirty, o.applied = true, o.applied+len(events)
 }
 
 // admit returns the first offset of a block that is new.
-func (o *owner) admit(block *topics.Block) (from int64, _ error) {
+func (o *owner) admit(block *wire.Block) (from int64, _ error) {
 	from, loss := o.marks.admit(block)
 	if loss != nil {
 		return from, o.meetLoss(loss)

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kgo"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 
-	"shoal/topics"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // assign decides where each new partition is read from.
@@ -17,14 +18,14 @@ func (s *sampler) assign(ctx context.Context, committed map[string]map[int32]kgo
 		return committed, nil
 	}
 	names := slices.Collect(maps.Keys(committed))
-	starts, err := topics.StartOffsets(ctx, s.w.admin, names...)
+	starts, err := kafka.StartOffsets(ctx, s.w.admin, names...)
 	if err != nil {
 		return nil, err
 	}
 	// The marks are read before the ends, so none can rightly lie beyond them.
-	var applied topics.Offsets
-	s.w.board.view(func(b *topics.Board) { applied = b.Applied(s.w.deployment.Owners()) })
-	ends, err := topics.EndOffsets(ctx, s.w.admin, names...)
+	var applied wire.Offsets
+	s.w.board.view(func(b *wire.Board) { applied = b.Applied(s.w.deployment.Owners()) })
+	ends, err := kafka.EndOffsets(ctx, s.w.admin, names...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,19 +49,19 @@ func (s *sampler) assign(ctx context.Context, committed map[string]map[int32]kgo
 	return committed, nil
 }
 
-func findOrigin(among topics.Offsets, topic string, partition int32) (topics.Origin, bool) {
+func findOrigin(among wire.Offsets, topic string, partition int32) (wire.Origin, bool) {
 	for origin := range among {
 		if origin.Topic == topic && origin.Partition == partition {
 			return origin, true
 		}
 	}
-	return topics.Origin{}, false
+	return wire.Origin{}, false
 }
 
 // resumeAt prefers the group's offset, and falls back on the owners' marks if
 // it has expired. It skips to the log's start without complaint, since owners
 // see any gap for themselves.
-func resumeAt(origin topics.Origin, committed kgo.EpochOffset, applied topics.Offsets, start int64) kgo.EpochOffset {
+func resumeAt(origin wire.Origin, committed kgo.EpochOffset, applied wire.Offsets, start int64) kgo.EpochOffset {
 	mark, known := applied[origin]
 	if other, ok := findOrigin(applied, origin.Topic, origin.Partition); !known && ok && other.ID != origin.ID {
 		committed.Offset = -1 // it is the deleted topic's
@@ -71,7 +72,7 @@ func resumeAt(origin topics.Origin, committed kgo.EpochOffset, applied topics.Of
 	return kgo.EpochOffset{Epoch: -1, Offset: max(mark, start)}
 }
 
-func truncated(origin topics.Origin, reached, end int64) error {
+func truncated(origin wire.Origin, reached, end int64) error {
 	return fatal(fmt.Errorf("the brokers have lost records of %s: Shoal had read up to offset %d, and the log now ends at %d. "+
 		"New records would be taken for old ones, so start afresh with 'shoal reset'", origin, reached, end))
 }

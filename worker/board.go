@@ -11,19 +11,20 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 	"shoal/sampling"
-	"shoal/topics"
 )
 
 // board is the worker's live copy of the thresholds topic.
 type board struct {
-	deployment *topics.Deployment
+	deployment *kafka.Deployment
 	maxGraphs  int
 	// loaded is closed once the copy has first caught up.
 	loaded chan struct{}
 
 	mu     sync.RWMutex
-	folded *topics.Board
+	folded *wire.Board
 	routes map[string]*route
 }
 
@@ -37,9 +38,9 @@ func (r *route) threshold() sampling.Threshold {
 	return sampling.Threshold(math.Float64frombits(r.thresholdBits.Load()))
 }
 
-func newBoard(deployment *topics.Deployment, maxGraphs int) *board {
+func newBoard(deployment *kafka.Deployment, maxGraphs int) *board {
 	return &board{deployment: deployment, maxGraphs: maxGraphs, loaded: make(chan struct{}),
-		folded: topics.NewBoard(), routes: map[string]*route{}}
+		folded: wire.NewBoard(), routes: map[string]*route{}}
 }
 
 // route returns nil for a graph that would be one too many. Samplers admit
@@ -62,18 +63,18 @@ func (b *board) route(graph string) *route {
 
 func (b *board) admit(graph string) *route {
 	if b.routes[graph] == nil {
-		r := &route{partition: topics.PartitionOf(graph, b.deployment.Owners())}
+		r := &route{partition: kafka.PartitionOf(graph, b.deployment.Owners())}
 		r.thresholdBits.Store(math.Float64bits(1))
 		b.routes[graph] = r
 	}
 	return b.routes[graph]
 }
 
-func (b *board) post(graph topics.GraphStatus) {
+func (b *board) post(graph wire.GraphStatus) {
 	b.admit(graph.Name).thresholdBits.Store(math.Float64bits(graph.Threshold))
 }
 
-func (b *board) replace(folded *topics.Board) {
+func (b *board) replace(folded *wire.Board) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.folded, folded.OnGraph = folded, b.post
@@ -89,7 +90,7 @@ func (b *board) apply(fetches kgo.Fetches) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for record := range fetches.RecordsAll() {
-		if err := b.folded.Apply(record); err != nil {
+		if err := b.folded.Apply(record.Offset, record.Key, record.Value); err != nil {
 			return err
 		}
 	}
@@ -97,14 +98,14 @@ func (b *board) apply(fetches kgo.Fetches) error {
 }
 
 // view calls read with the board held still.
-func (b *board) view(read func(*topics.Board)) {
+func (b *board) view(read func(*wire.Board)) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	read(b.folded)
 }
 
 func (w *Worker) followBoard(ctx context.Context) error {
-	folded, err := topics.ReadBoard(ctx, w.admin, w.config.Name)
+	folded, err := kafka.ReadBoard(ctx, w.admin, w.config.Name)
 	if err != nil {
 		return err
 	}

@@ -1,30 +1,5 @@
 package worker
 
-import "iter"
-
-// list grows without copying, which a backlog's millions of items would pay for dearly.
-type list[T any] struct{ chunks [][]T }
-
-func (l *list[T]) add(item T) {
-	last := len(l.chunks) - 1
-	if last < 0 || len(l.chunks[last]) == cap(l.chunks[last]) {
-		l.chunks, last = append(l.chunks, make([]T, 0, 8<<min(len(l.chunks), 10))), last+1
-	}
-	l.chunks[last] = append(l.chunks[last], item)
-}
-
-func (l *list[T]) all() iter.Seq[T] {
-	return func(yield func(T) bool) {
-		for _, chunk := range l.chunks {
-			for _, item := range chunk {
-				if !yield(item) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // arena gives many small byte strings a few large allocations.
 type arena []byte
 

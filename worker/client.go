@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"shoal/internal/kafka"
+
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"shoal/topics"
 )
 
 // newClient returns a client that reads committed records and produces when
@@ -22,7 +22,7 @@ import (
 func (w *Worker) newClient(ctx context.Context, options ...kgo.Opt) (_ *kgo.Client, closeClient func(), _ error) {
 	ctx, stop := context.WithCancel(ctx)
 	life, end := outlast(ctx)
-	client, err := kgo.NewClient(slices.Concat(w.config.Connect, topics.ReadCommitted(), []kgo.Opt{
+	client, err := kgo.NewClient(slices.Concat(w.config.Connect, kafka.ReadCommitted(), []kgo.Opt{
 		kgo.WithContext(life),
 		kgo.WithLogger(w.clientLog),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*firstBackoff, time.Second) }),

@@ -5,14 +5,14 @@ import (
 	"testing"
 	"time"
 
+	"shoal/internal/kafka"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"shoal/topics"
 )
 
 const window = 10 * time.Hour
@@ -44,8 +44,8 @@ func TestOneGraphsTimestampsLeaveAnothersEdgesAlone(t *testing.T) {
 		}
 	}
 
-	r.send(1, edges(40, 45, at(12))...)
-	r.requireRetained(1 + 10 + 5)
+	r.send(1, edges(40, 50, at(12))...)
+	r.requireRetained(1 + 10 + 10)
 }
 
 func TestDiscardedRecordsStillMoveTimeSoTheThresholdRecovers(t *testing.T) {
@@ -58,10 +58,10 @@ func TestDiscardedRecordsStillMoveTimeSoTheThresholdRecovers(t *testing.T) {
 	require.Less(t, low.Threshold, 0.02)
 	r.eventually(func(c *assert.CollectT) { require.EqualValues(c, low.Threshold, r.worker.board.route("").threshold()) })
 
-	r.send(1, edges(0, 3, at(20))...)
-	r.requireRetained(0)
+	r.send(1, edges(0, 100, at(20))...)
+	r.eventually(r.retainsAtMost(10))
 	for hour := 40; hour < 300; hour += 20 {
-		r.send(0, edges(0, 5, at(hour))...)
+		r.send(0, edges(0, 30, at(hour))...)
 		r.drain()
 	}
 	require.Greater(t, r.drain()["default"].Threshold, 10*low.Threshold)
@@ -98,7 +98,7 @@ func TestExpiryWaitsOutAFailureToListTheInputsEnds(t *testing.T) {
 	fault := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: name.Edges(), Err: kerr.OffsetNotAvailable, Count: -1})
 	r.send(0, edges(20, 25, at(20))...)
 	r.eventually(func(c *assert.CollectT) {
-		board, err := topics.ReadBoard(t.Context(), r.client, name)
+		board, err := kafka.ReadBoard(t.Context(), r.client, name)
 		require.NoError(c, err)
 		require.EqualValues(c, 25, board.Graphs["default"].Retained)
 		require.Positive(c, board.Lag(r.config.Partitions, nil, nil))

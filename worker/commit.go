@@ -8,28 +8,27 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/engine"
-	"shoal/state"
-	"shoal/topics"
+	"shoal/internal/event"
+	"shoal/internal/wire"
 )
 
 // commit is the content of one transaction.
 type commit struct {
 	graphs []*savedGraph
+	held   int
 	// state ends with the checkpoint.
-	state    []state.Record
-	progress topics.Progress
+	state    []wire.Record
+	progress wire.Progress
 	// These are for the tenure, once the commit has landed.
 	position, stateBytes, texts, words int64
 }
 
 // commit saves the graphs that have changed and starts their transaction.
 func (o *owner) commit(ctx context.Context) error {
-	c := &commit{position: o.position}
+	c := &commit{position: o.position, held: len(o.graphs)}
 	o.busy, o.retained = o.untimed, 0
 	for _, g := range o.graphs {
 		if g.dirty {
-			g.engine.ShareMemoryWith(len(o.graphs))
 			saved := g.save()
 			c.graphs, c.state = append(c.graphs, saved), append(c.state, saved.blocks...)
 		}
@@ -42,9 +41,9 @@ func (o *owner) commit(ctx context.Context) error {
 		o.ledger.Record(record.Key, record.Value)
 	}
 	marks := slices.Clone(o.marks.list)
-	checkpoint := state.Checkpoint{Position: o.position, Time: o.marks.time, Digest: o.ledger.Digest(), Marks: marks}
-	c.state = append(c.state, state.Record{Key: state.CheckpointKey, Value: checkpoint.Encode()})
-	c.progress = topics.Progress{Partition: o.partition, Busy: o.busy, Inputs: o.w.config.Inputs, Marks: marks}
+	checkpoint := wire.Checkpoint{Position: o.position, Time: o.marks.time, Digest: o.ledger.Digest(), Marks: marks}
+	c.state = append(c.state, wire.Record{Key: wire.CheckpointKey, Value: checkpoint.Encode()})
+	c.progress = wire.Progress{Partition: o.partition, Busy: o.busy, Inputs: o.w.config.Inputs, Marks: marks}
 	c.stateBytes = o.ledger.Bytes()
 
 	o.dirty, o.applied, o.unsent, o.committedAt = false, 0, 0, time.Now()
@@ -98,7 +97,7 @@ func (o *owner) landed(c *commit, took time.Duration) {
 	o.w.metrics.commitSeconds.Observe(took.Seconds())
 	for _, g := range c.graphs {
 		o.w.metrics.count(g)
-		g.engine.Confirm()
+		g.view.Apply(g.commit, c.held)
 		o.views.show(g.graph)
 	}
 }
@@ -123,7 +122,7 @@ func (o *owner) transact(ctx context.Context, produce func(context.Context)) err
 	return o.client.EndTransaction(ctx, kgo.TryCommit)
 }
 
-func (o *owner) produceState(ctx context.Context, record state.Record) {
+func (o *owner) produceState(ctx context.Context, record wire.Record) {
 	o.producer.add(ctx, o.w.config.Name.State(), o.partition, []byte(record.Key), record.Value)
 }
 
@@ -132,21 +131,20 @@ func (o *owner) produceOutput(ctx context.Context, g *savedGraph) {
 	changes, merges, members := d.Name.Changes(), d.Name.Merges(), d.Name.Members()
 
 	partition := d.Partition(merges, g.name)
-	for change := range g.changes.all() {
-		if change.kind == engine.Merge {
-			p.add(ctx, merges, partition, key, change.json)
+	for _, change := range g.commit.Changes {
+		if change.Type == event.Merge {
+			p.add(ctx, merges, partition, key, p.scratch.keep(change.AppendJSON(p.scratch.spare())))
 		}
 	}
 	partition = d.Partition(changes, g.name)
-	for change := range g.changes.all() {
-		p.add(ctx, changes, partition, key, change.json)
+	for _, change := range g.commit.Changes {
+		p.add(ctx, changes, partition, key, p.scratch.keep(change.AppendJSON(p.scratch.spare())))
 	}
 	partition = d.Partition(members, g.name)
-	for m := range g.members.all() {
-		member := topics.Member{Graph: g.name, Vertex: m.vertex, Cluster: m.cluster, Seq: g.status.Seq}
+	for member := range g.commit.Members {
 		key := p.scratch.keep(member.AppendKey(p.scratch.spare()))
 		var value []byte
-		if m.cluster != 0 {
+		if member.Cluster != 0 {
 			value = p.scratch.keep(member.AppendJSON(p.scratch.spare()))
 		}
 		p.add(ctx, members, partition, key, value)

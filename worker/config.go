@@ -9,14 +9,15 @@ import (
 
 	"shoal/internal/engine"
 	"shoal/internal/input"
-	"shoal/topics"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 )
 
 // Config is all that a worker is told. Start from [DefaultConfig].
 type Config struct {
 	// Connect says how to reach the brokers, and nothing else.
 	Connect []kgo.Opt
-	Name    topics.Name
+	Name    wire.Name
 	Inputs  []string
 	DataDir string
 	Log     zerolog.Logger
@@ -45,10 +46,10 @@ type Config struct {
 // DefaultConfig returns the settings that apply without flags.
 func DefaultConfig() Config {
 	return Config{
-		Name:               topics.DefaultName,
+		Name:               wire.DefaultName,
 		Log:                zerolog.Nop(),
 		Engine:             engine.DefaultSettings(),
-		Partitions:         topics.DefaultPartitions,
+		Partitions:         kafka.DefaultPartitions,
 		MaxWorkerEdges:     40_000_000,
 		MaxGraphs:          10_000,
 		CommitInterval:     100 * time.Millisecond,

@@ -55,7 +55,7 @@ func newFixtureRig(t *testing.T) *rig {
 func (r *rig) graphsIn(dir string) map[string]fixtureGraph {
 	graphs := map[string]fixtureGraph{}
 	require.NoError(r.t, state.Inspect(dir, func(graph string, read func(string) ([]byte, bool)) error {
-		e, err := engine.Load(r.config.Engine, nil, read)
+		e, _, err := engine.Open(graph, r.config.Engine, read)
 		if err != nil {
 			return err
 		}

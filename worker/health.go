@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 
+	"shoal/internal/kafka"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"shoal/topics"
 )
 
 // Handler serves /metrics, /healthz and /readyz. None of them names a vertex.
@@ -44,4 +44,4 @@ func (w *Worker) Ready() error {
 func (w *Worker) Metrics() prometheus.Gatherer { return w.metrics.registry }
 
 // Deployment returns the deployment that the worker has joined.
-func (w *Worker) Deployment() *topics.Deployment { return w.deployment }
+func (w *Worker) Deployment() *kafka.Deployment { return w.deployment }

@@ -7,28 +7,29 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
-	"shoal/topics"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 )
 
 // intake is the blocks of one round.
 type intake struct {
 	lanes    []*lane
-	byOrigin map[topics.Origin]*lane
+	byOrigin map[wire.Origin]*lane
 	// bytes is the size of the blocks, and eventBytes that of their events.
 	bytes, eventBytes int
 	// next follows the last record in the sampled topic, or is 0 if none came.
 	next int64
 	// ends are the input's, listed after the last block came. They are nil if that failed.
-	ends topics.Offsets
+	ends wire.Offsets
 }
 
-func newIntake() *intake { return &intake{byOrigin: map[topics.Origin]*lane{}} }
+func newIntake() *intake { return &intake{byOrigin: map[wire.Origin]*lane{}} }
 
 func (in *intake) add(record *kgo.Record) error {
 	if in.next = record.Offset + 1; record.Attrs.IsControl() {
 		return nil
 	}
-	block, err := topics.ParseBlock(record.Value)
+	block, err := wire.ParseBlock(record.Value)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (o *owner) listEnds(ctx context.Context, in *intake) {
 	ctx, cancel := context.WithTimeout(ctx, max(time.Second, o.w.config.CommitInterval))
 	defer cancel()
 	var err error
-	in.ends, err = topics.EndOffsets(ctx, o.w.admin, o.w.config.Inputs...)
+	in.ends, err = kafka.EndOffsets(ctx, o.w.admin, o.w.config.Inputs...)
 	o.untimed = err != nil
 }
 

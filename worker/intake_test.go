@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"shoal/internal/engine"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 // idleOwner returns the default graph's owner, in a worker that does not run.
@@ -34,7 +34,7 @@ func (r *rig) sample(w *Worker, partition int32, values []string) *kgo.Record {
 	require.NoError(r.t, r.sender.ProduceSync(r.t.Context(), records...).FirstErr())
 	reader, err := newReader(w)
 	require.NoError(r.t, err)
-	from := newSource(w, topics.Origin{Topic: name.Edges(), ID: r.broker.TopicInfo(name.Edges()).TopicID, Partition: partition}, kgo.EpochOffset{})
+	from := newSource(w, wire.Origin{Topic: name.Edges(), ID: r.broker.TopicInfo(name.Edges()).TopicID, Partition: partition}, kgo.EpochOffset{})
 	require.NoError(r.t, reader.read(r.t.Context(), from, records))
 	return from.drain()[0]
 }

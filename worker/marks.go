@@ -6,22 +6,22 @@ import (
 	"slices"
 
 	"shoal/internal/event"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 // marks say how much of each origin an owner has applied. They make the
 // samplers' at-least-once into exactly-once, and give the stream its time.
 type marks struct {
-	list  []topics.Mark
-	index map[topics.Origin]int
+	list  []wire.Mark
+	index map[wire.Origin]int
 	// time never goes back. It is in Unix microseconds, or event.NoTime.
 	time int64
 	// reviewed holds each origin's end and clock at the last review.
-	reviewed []topics.Mark
+	reviewed []wire.Mark
 }
 
-func restoreMarks(time int64, list []topics.Mark) marks {
-	m := marks{list: list, index: map[topics.Origin]int{}, time: time}
+func restoreMarks(time int64, list []wire.Mark) marks {
+	m := marks{list: list, index: map[wire.Origin]int{}, time: time}
 	for i, mark := range list {
 		m.index[mark.Origin] = i
 	}
@@ -29,16 +29,16 @@ func restoreMarks(time int64, list []topics.Mark) marks {
 }
 
 // of returns an origin's mark, which is blank until the origin is heard from.
-func (m *marks) of(origin topics.Origin) topics.Mark {
+func (m *marks) of(origin wire.Origin) wire.Mark {
 	if i, known := m.index[origin]; known {
 		return m.list[i]
 	}
-	return topics.Mark{Time: event.NoTime}
+	return wire.Mark{Time: event.NoTime}
 }
 
 // admit returns the first offset of the block that is new. Its error describes
 // records that were lost before the block.
-func (m *marks) admit(block *topics.Block) (from int64, loss error) {
+func (m *marks) admit(block *wire.Block) (from int64, loss error) {
 	if i, known := m.index[block.Origin]; known {
 		next := m.list[i].Next
 		if block.From > next {
@@ -54,17 +54,17 @@ func (m *marks) admit(block *topics.Block) (from int64, loss error) {
 }
 
 // recreated reports whether the origin's topic is known, but not by this ID.
-func (m *marks) recreated(origin topics.Origin) bool {
-	named := func(mark topics.Mark) bool { return mark.Topic == origin.Topic }
-	same := func(mark topics.Mark) bool { return named(mark) && mark.ID == origin.ID }
+func (m *marks) recreated(origin wire.Origin) bool {
+	named := func(mark wire.Mark) bool { return mark.Topic == origin.Topic }
+	same := func(mark wire.Mark) bool { return named(mark) && mark.ID == origin.ID }
 	return slices.ContainsFunc(m.list, named) && !slices.ContainsFunc(m.list, same)
 }
 
 // move brings an origin's mark forward.
-func (m *marks) move(origin topics.Origin, next, time int64) {
+func (m *marks) move(origin wire.Origin, next, time int64) {
 	i, known := m.index[origin]
 	if !known {
-		m.index[origin], m.list = len(m.list), append(m.list, topics.Mark{Origin: origin, Next: next, Time: time})
+		m.index[origin], m.list = len(m.list), append(m.list, wire.Mark{Origin: origin, Next: next, Time: time})
 		return
 	}
 	mark := &m.list[i]
@@ -77,7 +77,7 @@ func (m *marks) move(origin topics.Origin, next, time int64) {
 //
 // The ends must have been listed after the applied blocks were fetched.
 // It returns the number of offsets still to come.
-func (m *marks) advance(ends topics.Offsets) (behind int64) {
+func (m *marks) advance(ends wire.Offsets) (behind int64) {
 	least, greatest := int64(math.MaxInt64), int64(event.NoTime)
 	for origin, end := range ends {
 		mark := m.of(origin)
@@ -94,7 +94,7 @@ func (m *marks) advance(ends topics.Offsets) (behind int64) {
 // moves its clock: a busy topic that the mapping gives nothing for, say. It waits
 // until all is applied that the input held at the last review, and goes no further
 // than the clocks had then.
-func (m *marks) review(ends topics.Offsets) {
+func (m *marks) review(ends wire.Offsets) {
 	least, greatest := int64(math.MaxInt64), int64(event.NoTime)
 	for _, then := range m.reviewed {
 		now := m.of(then.Origin)
@@ -107,6 +107,6 @@ func (m *marks) review(ends topics.Offsets) {
 	}
 	m.time, m.reviewed = max(m.time, min(least, greatest)), m.reviewed[:0]
 	for origin, end := range ends {
-		m.reviewed = append(m.reviewed, topics.Mark{Origin: origin, Next: end, Time: m.of(origin).Time})
+		m.reviewed = append(m.reviewed, wire.Mark{Origin: origin, Next: end, Time: m.of(origin).Time})
 	}
 }

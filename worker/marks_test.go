@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/event"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 func TestStreamTimeIsTheLeastClockOfTheOriginsWithMoreToCome(t *testing.T) {
-	fast, slow, empty := topics.Origin{Partition: 0}, topics.Origin{Partition: 1}, topics.Origin{Partition: 2}
-	m, ends := restoreMarks(event.NoTime, nil), topics.Offsets{fast: 100, slow: 100, empty: 0}
+	fast, slow, empty := wire.Origin{Partition: 0}, wire.Origin{Partition: 1}, wire.Origin{Partition: 2}
+	m, ends := restoreMarks(event.NoTime, nil), wire.Offsets{fast: 100, slow: 100, empty: 0}
 	for _, step := range []struct {
 		why                     string
-		origin                  topics.Origin
+		origin                  wire.Origin
 		next, clock, time, left int64
 	}{
 		{"an origin not yet heard from holds time back", fast, 50, 900, event.NoTime, 150},
@@ -37,14 +37,14 @@ func TestStreamTimeIsTheLeastClockOfTheOriginsWithMoreToCome(t *testing.T) {
 }
 
 func TestBusyOriginWithoutEventsDoesNotStopTime(t *testing.T) {
-	live, late, barren := topics.Origin{Partition: 0}, topics.Origin{Partition: 1}, topics.Origin{Partition: 2}
+	live, late, barren := wire.Origin{Partition: 0}, wire.Origin{Partition: 1}, wire.Origin{Partition: 2}
 	m := restoreMarks(event.NoTime, nil)
 	// Every origin always has ten offsets to come.
 	review := func(next, liveClock, lateClock int64) int64 {
 		m.move(live, next, liveClock)
 		m.move(late, next, lateClock)
 		m.move(barren, next, event.NoTime)
-		ends := topics.Offsets{live: next + 10, late: next + 10, barren: next + 10}
+		ends := wire.Offsets{live: next + 10, late: next + 10, barren: next + 10}
 		m.advance(ends)
 		m.review(ends)
 		return m.time
@@ -56,9 +56,9 @@ func TestBusyOriginWithoutEventsDoesNotStopTime(t *testing.T) {
 }
 
 func TestMarksTellRepeatsFromLosses(t *testing.T) {
-	origin, m := topics.Origin{Topic: "edges", ID: [16]byte{1}}, restoreMarks(event.NoTime, nil)
-	admit := func(origin topics.Origin, from int64) (int64, error) {
-		return m.admit(&topics.Block{Mark: topics.Mark{Origin: origin, Next: 100}, From: from})
+	origin, m := wire.Origin{Topic: "edges", ID: [16]byte{1}}, restoreMarks(event.NoTime, nil)
+	admit := func(origin wire.Origin, from int64) (int64, error) {
+		return m.admit(&wire.Block{Mark: wire.Mark{Origin: origin, Next: 100}, From: from})
 	}
 	from, loss := admit(origin, 7)
 	require.NoError(t, loss, "a topic may begin anywhere")

@@ -10,8 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"shoal/internal/engine"
+	"shoal/internal/event"
 	"shoal/internal/input"
+	"shoal/internal/wire"
 	"shoal/topics"
 )
 
@@ -90,16 +91,14 @@ func (m *metrics) count(g *savedGraph) {
 	m.removed.Add(float64(after.Removed - before.Removed))
 	m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
 	m.evictedTexts.Add(float64(after.EvictedTexts - before.EvictedTexts))
-	var kinds [8]int
-	for change := range g.changes.all() {
-		kinds[change.kind]++
+	kinds := map[string]float64{}
+	for i := range g.commit.Changes {
+		kinds[g.commit.Changes[i].Type]++
 	}
 	for kind, n := range kinds {
-		if n > 0 {
-			m.changes.WithLabelValues(engine.Kind(kind).String()).Add(float64(n))
-		}
+		m.changes.WithLabelValues(kind).Add(n)
 	}
-	m.merges.Add(float64(kinds[engine.Merge]))
+	m.merges.Add(kinds[event.Merge])
 }
 
 // sizeHistogram counts clusters by size, up to each power of two.
@@ -184,10 +183,10 @@ func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
 }
 
 // graphsIn returns the partitions' graphs, largest first.
-func (c ownedCollector) graphsIn(partitions map[int32]bool) (graphs []topics.GraphStatus) {
-	c.w.board.view(func(b *topics.Board) { graphs = slices.Collect(maps.Values(b.Graphs)) })
-	graphs = slices.DeleteFunc(graphs, func(g topics.GraphStatus) bool { return !partitions[c.w.board.route(g.Name).partition] })
-	slices.SortFunc(graphs, func(a, b topics.GraphStatus) int {
+func (c ownedCollector) graphsIn(partitions map[int32]bool) (graphs []wire.GraphStatus) {
+	c.w.board.view(func(b *wire.Board) { graphs = slices.Collect(maps.Values(b.Graphs)) })
+	graphs = slices.DeleteFunc(graphs, func(g wire.GraphStatus) bool { return !partitions[c.w.board.route(g.Name).partition] })
+	slices.SortFunc(graphs, func(a, b wire.GraphStatus) int {
 		return cmp.Or(cmp.Compare(b.Retained, a.Retained), cmp.Compare(a.Name, b.Name))
 	})
 	return graphs

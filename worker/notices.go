@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"shoal/internal/input"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 // tally counts what became of some input records.
@@ -16,7 +16,7 @@ type tally struct {
 }
 
 type rejectedRecord struct {
-	origin topics.Origin
+	origin wire.Origin
 	offset int64
 	why    input.Rejection
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
-	"shoal/state"
+	"shoal/internal/wire"
 )
 
 // owner holds one partition's graphs, from one take-over on. It works in
@@ -23,7 +23,7 @@ type owner struct {
 	graphs   map[string]*graph
 	marks    marks
 	position int64 // the next offset in the sampled topic
-	ledger   state.Ledger
+	ledger   wire.Ledger
 	batch    []event.Event
 	queue    queue
 
@@ -161,7 +161,6 @@ func (o *owner) graph(name []byte) *graph {
 }
 
 func (o *owner) adopt(g *graph) {
-	g.unsent = &o.unsent
 	o.graphs[g.name] = g
 }
 
@@ -175,8 +174,8 @@ func (o *owner) tend(allowance time.Duration) {
 	limit := min(o.w.budget.share(o.partition, retained), o.w.config.Engine.MaxEdges)
 	var busy []*graph
 	for _, g := range o.graphs {
-		g.advanceTime(o.marks.time)
-		g.limitEdges(limit)
+		g.engine.AdvanceTime(o.marks.time)
+		g.engine.LimitEdges(limit)
 		if g.engine.Busy() {
 			busy = append(busy, g)
 		}
@@ -185,7 +184,9 @@ func (o *owner) tend(allowance time.Duration) {
 	deadline := time.Now().Add(allowance)
 	for ; len(busy) > 0 && o.unsent < maxUnsent && time.Now().Before(deadline); busy = busy[1:] {
 		g := busy[0]
+		o.unsent -= g.engine.Unsaved()
 		g.engine.Step()
+		o.unsent += g.engine.Unsaved()
 		if g.dirty, o.dirty = true, true; g.engine.Busy() {
 			busy = append(busy, g)
 		}

@@ -13,8 +13,8 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/input"
+	"shoal/internal/wire"
 	"shoal/sampling"
-	"shoal/topics"
 )
 
 // reader turns a source's records into blocks. One goroutine uses it at a time.
@@ -90,7 +90,7 @@ func (r *reader) forward(from *source, offset int64) {
 	if len(r.events) == 0 {
 		return
 	}
-	from.clock.Observe(r.events[0].Time)
+	from.clock.Observe(r.events[0].Time, r.events[0].Src)
 	r.tally.events += int64(len(r.events))
 	inRun, full := false, false
 	for i := range r.events {
@@ -101,8 +101,8 @@ func (r *reader) forward(from *source, offset int64) {
 		}
 		threshold := to.threshold()
 		if from.tickers.window > 0 && threshold < 1 && !e.Continues {
-			if now, due := from.tickers.observe(to, e.Time); due {
-				full = from.add(to.partition, offset, &event.Event{Graph: e.Graph, Time: now, Weight: 1}) || full
+			if now, due := from.tickers.observe(to, e); due {
+				full = from.add(to.partition, offset, new(event.Tick(e.Graph, now))) || full
 			}
 		}
 		// The first of a run to survive begins it.
@@ -129,18 +129,18 @@ func (r *reader) onlyAnEdge(e *event.Event) bool {
 }
 
 // rejectedBytes leaves room in a batch for Shoal's own headers.
-const rejectedBytes = topics.LargeBatchBytes - 64<<10
+const rejectedBytes = wire.LargeBatchBytes - 64<<10
 
 // reject copies a record to the rejected topic. One that is too large for it
 // keeps only the beginning of its key and value.
 func (r *reader) reject(from *source, record *kgo.Record, why *input.Rejection) {
 	header := func(key, value string) kgo.RecordHeader { return kgo.RecordHeader{Key: key, Value: []byte(value)} }
 	copied := &kgo.Record{Topic: r.w.config.Name.Rejected(), Headers: []kgo.RecordHeader{
-		header(topics.HeaderReason, why.Reason),
-		header(topics.HeaderError, why.Message),
-		header(topics.HeaderTopic, record.Topic),
-		header(topics.HeaderPartition, strconv.Itoa(int(record.Partition))),
-		header(topics.HeaderOffset, strconv.FormatInt(record.Offset, 10)),
+		header(wire.HeaderReason, why.Reason),
+		header(wire.HeaderError, why.Message),
+		header(wire.HeaderTopic, record.Topic),
+		header(wire.HeaderPartition, strconv.Itoa(int(record.Partition))),
+		header(wire.HeaderOffset, strconv.FormatInt(record.Offset, 10)),
 	}}
 	const headerFraming, kept = 10, 64 << 10
 	key, value, size := record.Key, record.Value, len(record.Key)+len(record.Value)
@@ -149,7 +149,7 @@ func (r *reader) reject(from *source, record *kgo.Record, why *input.Rejection) 
 	}
 	if size+headerFraming*len(record.Headers) > rejectedBytes {
 		key, value = key[:min(len(key), kept)], value[:min(len(value), kept)]
-		copied.Headers = append(copied.Headers, header(topics.HeaderTruncated, strconv.Itoa(size)))
+		copied.Headers = append(copied.Headers, header(wire.HeaderTruncated, strconv.Itoa(size)))
 	} else {
 		for _, own := range record.Headers {
 			copied.Headers = append(copied.Headers, kgo.RecordHeader{Key: own.Key, Value: bytes.Clone(own.Value)})

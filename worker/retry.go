@@ -8,12 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
+
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"shoal/topics"
 )
 
 // fatalError marks an error that stops the worker.
@@ -30,7 +31,7 @@ func fatal(err error) error {
 
 // lasting are the errors of other packages that only an operator can mend.
 var lasting = []error{
-	topics.ErrFormat, topics.ErrReplaced,
+	wire.ErrFormat, kafka.ErrReplaced,
 	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 	kerr.TransactionalIDAuthorizationFailed, kerr.SaslAuthenticationFailed,
 	kerr.InvalidSessionTimeout, kerr.InvalidTransactionTimeout, kerr.InconsistentGroupProtocol,

@@ -16,13 +16,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 	"shoal/topics"
 )
 
 const (
 	patience = time.Minute
 	glance   = 10 * time.Millisecond
-	name     = topics.DefaultName
+	name     = wire.DefaultName
 	// epoch is where the streams of tests begin, in Unix seconds.
 	epoch = 1_700_000_000
 )
@@ -144,11 +146,11 @@ func (r *rig) eventually(condition func(*assert.CollectT)) {
 }
 
 // drain waits for a lag of 0, and returns the graphs by name.
-func (r *rig) drain() map[string]topics.GraphStatus {
+func (r *rig) drain() map[string]wire.GraphStatus {
 	r.t.Helper()
-	graphs := map[string]topics.GraphStatus{}
+	graphs := map[string]wire.GraphStatus{}
 	r.eventually(func(c *assert.CollectT) {
-		status, err := topics.ReadStatus(r.t.Context(), r.client, r.worker.deployment)
+		status, err := kafka.ReadStatus(r.t.Context(), r.client, r.worker.deployment)
 		require.NoError(c, err)
 		require.Zero(c, status.Lag)
 		for _, graph := range status.Graphs {
@@ -165,9 +167,9 @@ func (r *rig) requireRetained(want int) {
 
 func (r *rig) read(topic string) (records []*kgo.Record) {
 	r.t.Helper()
-	ends, err := topics.EndOffsets(r.t.Context(), r.client, topic)
+	ends, err := kafka.EndOffsets(r.t.Context(), r.client, topic)
 	require.NoError(r.t, err)
-	_, err = topics.Scan(r.t.Context(), r.config.Connect, ends, func(record *kgo.Record) error {
+	_, err = kafka.Scan(r.t.Context(), r.config.Connect, ends, func(record *kgo.Record) error {
 		records = append(records, record)
 		return nil
 	})
@@ -199,7 +201,7 @@ func (r *rig) requireConsistent() {
 			}
 		}
 		require.Equal(r.t, status.Seq, seq)
-		members, err := topics.ReadMembers(r.t.Context(), r.client, r.worker.deployment, graph)
+		members, err := kafka.ReadMembers(r.t.Context(), r.client, r.worker.deployment, graph)
 		require.NoError(r.t, err)
 		require.Equal(r.t, folded, members)
 		require.Len(r.t, members, int(status.Vertices))

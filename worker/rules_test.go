@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 	"shoal/state"
 	"shoal/topics"
 )
@@ -99,10 +101,10 @@ func TestRemovalThatOvertakesIsRememberedAcrossARestart(t *testing.T) {
 }
 
 // tamper changes the stopped worker's copy of the default graph's partition.
-func (r *rig) tamper(records ...state.Record) {
+func (r *rig) tamper(records ...wire.Record) {
 	store, err := state.Open(r.config.DataDir)
 	require.NoError(r.t, err)
-	partition := topics.PartitionOf("default", r.config.Partitions)
+	partition := kafka.PartitionOf("default", r.config.Partitions)
 	position, err := store.Position(partition)
 	require.NoError(r.t, err)
 	require.NoError(r.t, store.Apply(partition, records, position))
@@ -112,7 +114,7 @@ func (r *rig) tamper(records ...state.Record) {
 func TestStoreThatMissedATombstoneIsRebuilt(t *testing.T) {
 	r := newRig(t)
 	r.leaveHistory(100)
-	r.tamper(state.Record{Key: state.BlockKey("default", "deleted-long-ago"), Value: []byte("x")})
+	r.tamper(wire.Record{Key: wire.BlockKey("default", "deleted-long-ago"), Value: []byte("x")})
 	r.start()
 	r.send(0, edges(100, 200, "")...)
 	r.requireRetained(200)
@@ -125,7 +127,7 @@ func TestStateTopicThatLostRecordsIsRefused(t *testing.T) {
 		t.Run(lost, func(t *testing.T) {
 			r := newRig(t)
 			r.leaveHistory(100)
-			partition := topics.PartitionOf("default", r.config.Partitions)
+			partition := kafka.PartitionOf("default", r.config.Partitions)
 			end := r.broker.PartitionInfo(name.State(), partition).HighWatermark
 			policy := func(value string) {
 				_, err := kadm.NewClient(r.client).AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "cleanup.policy", Value: &value}}, name.State())
@@ -162,14 +164,14 @@ func TestLargeResamplingIsSpreadOverCommits(t *testing.T) {
 	r.config.Engine.MaxEdges = 1000
 	r.start()
 	r.eventually(r.retainsAtMost(1000))
-	board, between := topics.NewBoard(), 0
-	board.OnGraph = func(g topics.GraphStatus) {
+	board, between := wire.NewBoard(), 0
+	board.OnGraph = func(g wire.GraphStatus) {
 		if g.Threshold < 1 && g.Retained > 2000 {
 			between++
 		}
 	}
 	for _, record := range r.read(name.Thresholds()) {
-		require.NoError(t, board.Apply(record))
+		require.NoError(t, board.Apply(record.Offset, record.Key, record.Value))
 	}
 	require.Positive(t, between, "no commit was made on the way")
 	r.requireConsistent()
@@ -186,7 +188,7 @@ func TestAddedPartitionsForkNoGraph(t *testing.T) {
 	send(0)
 	r.drain()
 	r.stop()
-	_, err := kadm.NewClient(r.client).UpdatePartitions(t.Context(), 7, name.Written()...)
+	_, err := kadm.NewClient(r.client).UpdatePartitions(t.Context(), 7, kafka.Written(name)...)
 	require.NoError(t, err)
 	r.config.Partitions = 7
 	r.start()
@@ -194,7 +196,7 @@ func TestAddedPartitionsForkNoGraph(t *testing.T) {
 	for _, graph := range r.drain() {
 		require.EqualValues(t, 40, graph.Retained)
 	}
-	for _, topic := range name.Written() {
+	for _, topic := range kafka.Written(name) {
 		for _, record := range r.read(topic) {
 			require.Less(t, record.Partition, int32(2), topic)
 		}

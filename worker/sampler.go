@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/input"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 // sampler is one stay in the samplers' group. It works in rounds: poll, decode,
@@ -105,7 +105,7 @@ func (s *sampler) options() []kgo.Opt {
 		kgo.WithDecompressor(s.memory),
 		kgo.WithPools(s.memory),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerBatchMaxBytes(topics.LargeBatchBytes),
+		kgo.ProducerBatchMaxBytes(wire.LargeBatchBytes),
 	)
 }
 
@@ -115,7 +115,7 @@ func (s *sampler) run(ctx context.Context) error {
 		began := time.Now()
 		fetches, err := poll(ctx, s.client, interval/2)
 		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-			return truncated(topics.Origin{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo)
+			return truncated(wire.Origin{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo)
 		} else if err != nil {
 			return err
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
+	"shoal/internal/wire"
 	"shoal/sampling"
-	"shoal/topics"
 )
 
 // blockBytes is the size at which a block ends, between two records.
@@ -16,7 +16,7 @@ const blockBytes = 256 << 10
 // source is an input partition in a sampler's hands. To each owner it sends a
 // chain of blocks, each beginning where the last one ended.
 type source struct {
-	topics.Origin
+	wire.Origin
 	sampled string // the topic that blocks go to
 	// stream names the source for tags. It leaves out the topic's ID, so that
 	// the same input gives the same sample in another deployment.
@@ -35,11 +35,11 @@ type source struct {
 }
 
 type chain struct {
-	block topics.BlockWriter
+	block wire.BlockWriter
 	from  int64
 }
 
-func newSource(w *Worker, origin topics.Origin, at kgo.EpochOffset) *source {
+func newSource(w *Worker, origin wire.Origin, at kgo.EpochOffset) *source {
 	s := &source{
 		Origin:  origin,
 		sampled: w.config.Name.Sampled(),
@@ -68,7 +68,7 @@ func (s *source) add(owner int32, offset int64, e *event.Event) (full bool) {
 // cut ends an owner's block at the source's next offset.
 func (s *source) cut(owner int32) {
 	c := &s.chains[owner]
-	value := c.block.Finish(nil, c.from, topics.Mark{Origin: s.Origin, Next: s.next, Time: s.clock.Now()})
+	value := c.block.Finish(nil, c.from, wire.Mark{Origin: s.Origin, Next: s.next, Time: s.clock.Now()})
 	s.outbox = append(s.outbox, &kgo.Record{Topic: s.sampled, Partition: owner, Value: value})
 	c.from = s.next
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
+
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"shoal/state"
-	"shoal/topics"
 )
 
 // own takes a partition over and serves it until ctx ends or anything is in doubt.
@@ -63,7 +63,7 @@ func (o *owner) consume(topic string, from int64) {
 // open, so that all committed state lies before it.
 func (o *owner) barrier(ctx context.Context) (int64, error) {
 	err := o.transact(ctx, func(ctx context.Context) {
-		o.producer.add(ctx, o.w.config.Name.State(), o.partition, []byte(state.BarrierKey), []byte{})
+		o.producer.add(ctx, o.w.config.Name.State(), o.partition, []byte(wire.BarrierKey), []byte{})
 	})
 	return o.producer.lastOffset, err
 }
@@ -85,7 +85,7 @@ func (o *owner) unlessFenced(ctx context.Context, finding error) error {
 const rebuilds = 3
 
 // restore brings the store up to a new barrier, and reads it.
-func (o *owner) restore(ctx context.Context) (*state.Snapshot, error) {
+func (o *owner) restore(ctx context.Context) (*wire.Snapshot, error) {
 	// An owner that was revoked long ago must not fence its successor.
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (o *owner) restore(ctx context.Context) (*state.Snapshot, error) {
 		return nil, err
 	}
 	topic := o.w.config.Name.State()
-	start, err := o.offsetOf(ctx, topics.StartOffsets, topic)
+	start, err := o.offsetOf(ctx, kafka.StartOffsets, topic)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (o *owner) restore(ctx context.Context) (*state.Snapshot, error) {
 		snapshot, err := o.w.store.Read(o.partition)
 		if err == nil && (snapshot.Checkpoint != nil || start == 0) {
 			return snapshot, nil
-		} else if err != nil && !errors.Is(err, state.ErrIncomplete) {
+		} else if err != nil && !errors.Is(err, wire.ErrIncomplete) {
 			return nil, fatal(err)
 		}
 		if attempt == 0 {
@@ -124,7 +124,7 @@ func (o *owner) restore(ctx context.Context) (*state.Snapshot, error) {
 }
 
 // offsetOf lists the offset of the owner's partition in a topic.
-func (o *owner) offsetOf(ctx context.Context, list func(context.Context, *kgo.Client, ...string) (topics.Offsets, error), topic string) (int64, error) {
+func (o *owner) offsetOf(ctx context.Context, list func(context.Context, *kgo.Client, ...string) (wire.Offsets, error), topic string) (int64, error) {
 	offsets, err := list(ctx, o.w.admin, topic)
 	if err != nil {
 		return 0, err
@@ -170,7 +170,7 @@ func (o *owner) catchUp(ctx context.Context, start, barrier int64) error {
 		if err != nil {
 			return err
 		}
-		var records []state.Record
+		var records []wire.Record
 		for record := range fetches.RecordsAll() {
 			if record.Attrs.IsControl() {
 				continue
@@ -178,7 +178,7 @@ func (o *owner) catchUp(ctx context.Context, start, barrier int64) error {
 			if record.Offset > barrier {
 				return errFenced
 			}
-			records, next = append(records, state.Record{Key: string(record.Key), Value: record.Value}), record.Offset+1
+			records, next = append(records, wire.Record{Key: string(record.Key), Value: record.Value}), record.Offset+1
 			bytes += len(record.Value)
 		}
 		if err := o.w.store.Apply(o.partition, records, next); err != nil {
@@ -189,7 +189,7 @@ func (o *owner) catchUp(ctx context.Context, start, barrier int64) error {
 }
 
 // load builds the engines.
-func (o *owner) load(ctx context.Context, snapshot *state.Snapshot) error {
+func (o *owner) load(ctx context.Context, snapshot *wire.Snapshot) error {
 	o.ledger = snapshot.Ledger
 	if checkpoint := snapshot.Checkpoint; checkpoint != nil {
 		o.position, o.marks = checkpoint.Position, restoreMarks(checkpoint.Time, checkpoint.Marks)
@@ -213,16 +213,16 @@ func (o *owner) load(ctx context.Context, snapshot *state.Snapshot) error {
 // checkPosition makes sure that the sampled topic goes on where the state ends.
 func (o *owner) checkPosition(ctx context.Context) error {
 	topic := o.w.config.Name.Sampled()
-	start, err := o.offsetOf(ctx, topics.StartOffsets, topic)
+	start, err := o.offsetOf(ctx, kafka.StartOffsets, topic)
 	if err != nil {
 		return err
 	}
-	end, err := o.offsetOf(ctx, topics.EndOffsets, topic)
+	end, err := o.offsetOf(ctx, kafka.EndOffsets, topic)
 	if err != nil {
 		return err
 	}
 	if o.position > end {
-		return truncated(topics.Origin{Topic: topic, Partition: o.partition}, o.position, end)
+		return truncated(wire.Origin{Topic: topic, Partition: o.partition}, o.position, end)
 	}
 	if o.position < start {
 		loss := fmt.Errorf("retention deleted offsets %d to %d of %s partition %d before its owner had read them", o.position, start-1, topic, o.partition)

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"shoal/topics"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 )
 
 const watchEvery = 2 * time.Second
@@ -38,15 +39,15 @@ func (w *Worker) checkTopics(ctx context.Context) error {
 	if err := w.deployment.Verify(ctx, w.admin); err != nil {
 		return err
 	}
-	if err := topics.Confirm(ctx, errInputDeleted, func() error { return w.checkInputs(ctx) }); err != nil {
+	if err := kafka.Confirm(ctx, errInputDeleted, func() error { return w.checkInputs(ctx) }); err != nil {
 		return err
 	}
-	return topics.EnsureRejected(ctx, w.admin, w.config.Name)
+	return kafka.EnsureRejected(ctx, w.admin, w.config.Name)
 }
 
 func (w *Worker) checkInputs(ctx context.Context) error {
 	for _, input := range w.config.Inputs {
-		if exists, err := topics.Exists(ctx, w.admin, input); err != nil {
+		if exists, err := kafka.Exists(ctx, w.admin, input); err != nil {
 			return err
 		} else if !exists {
 			return fatal(fmt.Errorf("the input topic %s %w: create it again and run with --accept-loss, "+
@@ -57,15 +58,15 @@ func (w *Worker) checkInputs(ctx context.Context) error {
 }
 
 func (w *Worker) measureLag(ctx context.Context, noteEmpty bool) error {
-	starts, err := topics.StartOffsets(ctx, w.admin, w.config.Inputs...)
+	starts, err := kafka.StartOffsets(ctx, w.admin, w.config.Inputs...)
 	if err != nil {
 		return err
 	}
-	ends, err := topics.EndOffsets(ctx, w.admin, w.config.Inputs...)
+	ends, err := kafka.EndOffsets(ctx, w.admin, w.config.Inputs...)
 	if err != nil {
 		return err
 	}
-	w.board.view(func(b *topics.Board) { w.metrics.lag.Set(float64(b.Lag(w.deployment.Owners(), starts, ends))) })
+	w.board.view(func(b *wire.Board) { w.metrics.lag.Set(float64(b.Lag(w.deployment.Owners(), starts, ends))) })
 	records := map[string]int64{}
 	for origin, end := range ends {
 		records[origin.Topic] += end - starts[origin]

@@ -22,8 +22,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/api"
+	"shoal/internal/kafka"
 	"shoal/state"
-	"shoal/topics"
 )
 
 // Worker is one member of a deployment.
@@ -33,7 +33,7 @@ type Worker struct {
 	clientLog  clientLog
 	store      *state.Store
 	admin      *kgo.Client
-	deployment *topics.Deployment
+	deployment *kafka.Deployment
 	self       api.Peer
 
 	board   *board
@@ -103,8 +103,8 @@ func (w *Worker) join(ctx context.Context) error {
 		}
 	}
 	c := &w.config
-	plan := topics.Plan{Name: c.Name, Inputs: c.Inputs, Partitions: c.Partitions, Seed: c.Engine.Seed, AcceptLoss: c.AcceptLoss}
-	if w.deployment, err = topics.SetUp(ctx, w.admin, plan); err != nil {
+	plan := kafka.Plan{Name: c.Name, Inputs: c.Inputs, Partitions: c.Partitions, Seed: c.Engine.Seed, AcceptLoss: c.AcceptLoss}
+	if w.deployment, err = kafka.SetUp(ctx, w.admin, plan); err != nil {
 		return err
 	}
 	return w.store.Claim(c.Name, w.deployment.ID)
@@ -112,8 +112,8 @@ func (w *Worker) join(ctx context.Context) error {
 
 func (w *Worker) checkIdentity(ctx context.Context, identity state.Identity) error {
 	dir := w.config.DataDir
-	deployment, err := topics.ReadDeployment(ctx, w.admin, w.config.Name)
-	switch absent := errors.Is(err, topics.ErrNoDeployment); {
+	deployment, err := kafka.ReadDeployment(ctx, w.admin, w.config.Name)
+	switch absent := errors.Is(err, kafka.ErrNoDeployment); {
 	case absent && identity.Name == w.config.Name:
 		return fmt.Errorf("the data directory %s holds the deployment %q, but the brokers do not: they were wiped or reset, or are other brokers. "+
 			"Check --brokers, or start afresh with 'shoal reset --data-dir %[1]s'", dir, identity.Name)

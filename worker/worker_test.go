@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/input"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 func (r *rig) retainsAtMost(limit int64) func(*assert.CollectT) {
@@ -77,13 +77,13 @@ func TestRejectedRecordsKeepTheirBytesUnlessTooLarge(t *testing.T) {
 	require.Len(t, rejected, 4)
 	for i, record := range rejected {
 		require.Equal(t, []string{name.Edges(), "0", fmt.Sprint(i + 1)},
-			[]string{header(record, topics.HeaderTopic), header(record, topics.HeaderPartition), header(record, topics.HeaderOffset)})
+			[]string{header(record, wire.HeaderTopic), header(record, wire.HeaderPartition), header(record, wire.HeaderOffset)})
 	}
 	require.Equal(t, "\xff\x00 not JSON", string(rejected[0].Value))
-	require.Equal(t, input.ReasonMalformed, header(rejected[0], topics.HeaderReason))
-	require.Contains(t, header(rejected[1], topics.HeaderError), "--max-graphs")
-	require.Equal(t, fmt.Sprint(5<<20), header(rejected[2], topics.HeaderTruncated))
-	require.Contains(t, header(rejected[3], topics.HeaderError), "decompresses to more than 6 MiB")
+	require.Equal(t, input.ReasonMalformed, header(rejected[0], wire.HeaderReason))
+	require.Contains(t, header(rejected[1], wire.HeaderError), "--max-graphs")
+	require.Equal(t, fmt.Sprint(5<<20), header(rejected[2], wire.HeaderTruncated))
+	require.Contains(t, header(rejected[3], wire.HeaderError), "decompresses to more than 6 MiB")
 }
 
 func TestWorkerWideLimitCutsTheLargeGraphsOnly(t *testing.T) {

@@ -18,7 +18,8 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/input"
-	"shoal/topics"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 )
 
 func init() { commands = append(commands, newCheckCommand) }
@@ -28,7 +29,7 @@ const checkPatience = 15 * time.Second
 
 func newCheckCommand() *cobra.Command {
 	var (
-		kafka   kafkaFlags
+		brokers kafkaFlags
 		inputs  []string
 		options input.Options
 		report  checkReport
@@ -53,7 +54,7 @@ It fails if a record is rejected or if none gives an event.`,
 			if len(args) == 1 {
 				err = checkFile(cmd.Context(), args[0], options, &report)
 			} else {
-				err = checkTopics(cmd.Context(), &kafka, kafka.inputs(inputs), options, &report)
+				err = checkTopics(cmd.Context(), &brokers, brokers.inputs(inputs), options, &report)
 			}
 			if err = errors.Join(err, report.out.Flush()); err != nil {
 				return err
@@ -63,7 +64,7 @@ It fails if a record is rejected or if none gives an event.`,
 	}
 	cmd.Flags().Int64Var(&report.limit, "limit", 20, "`number` of records to read, or 0 for all")
 	cmd.Flags().BoolVar(&report.asJSON, "json", false, "print the events in Shoal's own JSON, and all else on standard error")
-	addKafkaFlags(cmd.Flags(), &kafka)
+	addKafkaFlags(cmd.Flags(), &brokers)
 	addInputTopicsFlag(cmd.Flags(), &inputs)
 	addInputFlags(cmd.Flags(), &options)
 	addFileFlags(cmd.Flags(), &options)
@@ -94,7 +95,7 @@ func checkFile(ctx context.Context, path string, o input.Options, report *checkR
 	return ctx.Err()
 }
 
-func checkTopics(ctx context.Context, kafka *kafkaFlags, names []string, o input.Options, report *checkReport) error {
+func checkTopics(ctx context.Context, brokers *kafkaFlags, names []string, o input.Options, report *checkReport) error {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	o.Registry.Waiting = func(err error) {
@@ -104,7 +105,7 @@ func checkTopics(ctx context.Context, kafka *kafkaFlags, names []string, o input
 	if err != nil {
 		return err
 	}
-	client, err := kafka.connect(ctx)
+	client, err := brokers.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,7 +137,7 @@ func storedRecords(ctx context.Context, client *kgo.Client, names []string) iter
 			yield(nil, err)
 			return
 		}
-		consumer, err := kgo.NewClient(slices.Concat(client.Opts(), topics.ReadCommitted(),
+		consumer, err := kgo.NewClient(slices.Concat(client.Opts(), kafka.ReadCommitted(),
 			[]kgo.Opt{kgo.ConsumeTopics(names...), kgo.ConsumeStartOffset(kgo.NewOffset().AtStart())})...)
 		if err != nil {
 			yield(nil, err)
@@ -147,12 +148,12 @@ func storedRecords(ctx context.Context, client *kgo.Client, names []string) iter
 			pollCtx, cancel := context.WithTimeout(ctx, checkPatience)
 			fetches := consumer.PollFetches(pollCtx)
 			cancel()
-			if err := cmp.Or(ctx.Err(), fetches.Err0(), topics.FetchError(fetches)); err != nil {
+			if err := cmp.Or(ctx.Err(), fetches.Err0(), kafka.FetchError(fetches)); err != nil {
 				yield(nil, fmt.Errorf("read %s: %w", strings.Join(names, ", "), err))
 				return
 			}
 			for record := range fetches.RecordsAll() {
-				partition := topics.Origin{Topic: record.Topic, Partition: record.Partition}
+				partition := wire.Origin{Topic: record.Topic, Partition: record.Partition}
 				end := ends[partition]
 				if record.Offset+1 >= end {
 					delete(ends, partition)
@@ -166,21 +167,21 @@ func storedRecords(ctx context.Context, client *kgo.Client, names []string) iter
 }
 
 // filledPartitions returns the end of each partition that holds records, by topic and number.
-func filledPartitions(ctx context.Context, client *kgo.Client, names []string) (topics.Offsets, error) {
+func filledPartitions(ctx context.Context, client *kgo.Client, names []string) (wire.Offsets, error) {
 	for _, name := range names {
-		if err := topics.RequireInput(ctx, client, name); err != nil {
+		if err := kafka.RequireInput(ctx, client, name); err != nil {
 			return nil, err
 		}
 	}
-	starts, err := topics.StartOffsets(ctx, client, names...)
+	starts, err := kafka.StartOffsets(ctx, client, names...)
 	if err != nil {
 		return nil, err
 	}
-	ends, err := topics.StableOffsets(ctx, client, names...)
-	filled := topics.Offsets{}
+	ends, err := kafka.StableOffsets(ctx, client, names...)
+	filled := wire.Offsets{}
 	for origin, end := range ends {
 		if end > starts[origin] {
-			filled[topics.Origin{Topic: origin.Topic, Partition: origin.Partition}] = end
+			filled[wire.Origin{Topic: origin.Topic, Partition: origin.Partition}] = end
 		}
 	}
 	return filled, err

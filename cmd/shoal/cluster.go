@@ -85,7 +85,7 @@ func (c *clusterCommand) run(cmd *cobra.Command, path string) error {
 }
 
 // cluster returns a finished engine, and the vertices with text that it has in no cluster.
-func (c *clusterCommand) cluster(cmd *cobra.Command, path string, emit func(*engine.Change)) (_ *engine.Engine, loners []string, _ error) {
+func (c *clusterCommand) cluster(cmd *cobra.Command, path string, emit func(*event.Change)) (_ *engine.Engine, loners []string, _ error) {
 	if c.content.byPaper {
 		return c.clusterBackbone(cmd, path, emit)
 	}
@@ -100,7 +100,7 @@ func (c *clusterCommand) cluster(cmd *cobra.Command, path string, emit func(*eng
 	return e, slices.Collect(e.Loners()), nil
 }
 
-func (c *clusterCommand) clusterBackbone(cmd *cobra.Command, path string, emit func(*engine.Change)) (_ *engine.Engine, loners []string, _ error) {
+func (c *clusterCommand) clusterBackbone(cmd *cobra.Command, path string, emit func(*event.Change)) (_ *engine.Engine, loners []string, _ error) {
 	b, err := c.backbone(cmd, path)
 	if err != nil {
 		return nil, nil, err
@@ -124,7 +124,7 @@ func (c *clusterCommand) clusterBackbone(cmd *cobra.Command, path string, emit f
 }
 
 // openChanges returns the function that writes a change, nil if none are wanted.
-func (c *clusterCommand) openChanges(source string) (emit func(*engine.Change), closeFile func() error, _ error) {
+func (c *clusterCommand) openChanges(source string) (emit func(*event.Change), closeFile func() error, _ error) {
 	if c.changes == "" {
 		return nil, func() error { return nil }, nil
 	}
@@ -133,8 +133,9 @@ func (c *clusterCommand) openChanges(source string) (emit func(*engine.Change), 
 		return nil, nil, fmt.Errorf("--changes: %w", err)
 	}
 	out := bufio.NewWriterSize(file, 256<<10)
-	emit = func(change *engine.Change) {
-		_, _ = out.Write(append(change.AppendJSON(out.AvailableBuffer(), c.graph), '\n')) // Flush reports a failure
+	emit = func(change *event.Change) {
+		change.Graph = c.graph
+		_, _ = out.Write(append(change.AppendJSON(out.AvailableBuffer()), '\n')) // Flush reports a failure
 	}
 	return emit, func() error { return errors.Join(out.Flush(), file.Close()) }, nil
 }

@@ -16,8 +16,8 @@ import (
 
 	"shoal/internal/api"
 	"shoal/internal/input"
+	"shoal/internal/kafka"
 	"shoal/internal/progress"
-	"shoal/topics"
 	"shoal/worker"
 )
 
@@ -139,13 +139,13 @@ func (d *demo) show(parent context.Context, client *kgo.Client, w *worker.Worker
 	}
 	defer story.close()
 
-	drained := make(chan *topics.Status, 1)
+	drained := make(chan *kafka.Status, 1)
 	var sent string
 	go func() {
-		var status *topics.Status
+		var status *kafka.Status
 		var err error
 		if sent, err = d.send(ctx, client); err == nil {
-			status, err = awaitStatus(ctx, client, deployment, func(s *topics.Status) bool { return s.Lag == 0 })
+			status, err = awaitStatus(ctx, client, deployment, func(s *kafka.Status) bool { return s.Lag == 0 })
 		}
 		if err != nil {
 			stop(err)

@@ -14,7 +14,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/kafka"
 	"shoal/internal/progress"
+	"shoal/internal/wire"
 	"shoal/topics"
 	"shoal/worker"
 )
@@ -22,12 +24,12 @@ import (
 // narrator prints the demo's merges and thresholds, from the committed topics.
 type narrator struct {
 	consumer *kgo.Client
-	name     topics.Name
+	name     wire.Name
 	out      io.Writer
 	line     *progress.Line
 	minSize  int
 
-	board *topics.Board
+	board *wire.Board
 	// thresholds holds each graph's as last printed.
 	thresholds map[string]float64
 	// next is the offset reached in each partition of the merges topic.
@@ -35,10 +37,10 @@ type narrator struct {
 	merges, shown int
 }
 
-func newNarrator(client *kgo.Client, name topics.Name, out io.Writer, line *progress.Line, minSize int) (*narrator, error) {
-	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), topics.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(name.Merges(), name.Thresholds())})...)
+func newNarrator(client *kgo.Client, name wire.Name, out io.Writer, line *progress.Line, minSize int) (*narrator, error) {
+	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), kafka.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(name.Merges(), name.Thresholds())})...)
 	n := &narrator{consumer: consumer, name: name, out: out, line: line, minSize: minSize,
-		board: topics.NewBoard(), thresholds: map[string]float64{}, next: map[int32]int64{}}
+		board: wire.NewBoard(), thresholds: map[string]float64{}, next: map[int32]int64{}}
 	n.board.OnGraph = n.noteGraph
 	return n, err
 }
@@ -53,13 +55,13 @@ func (n *narrator) advance(ctx context.Context) error {
 	moment, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
 	defer cancel()
 	fetches := n.consumer.PollFetches(moment)
-	if err := topics.FetchError(fetches); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	if err := kafka.FetchError(fetches); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	for record := range fetches.RecordsAll() {
 		note := n.noteMerge
 		if record.Topic == n.name.Thresholds() {
-			note = n.board.Apply
+			note = func(r *kgo.Record) error { return n.board.Apply(r.Offset, r.Key, r.Value) }
 		}
 		if err := note(record); err != nil {
 			return err
@@ -70,7 +72,7 @@ func (n *narrator) advance(ctx context.Context) error {
 
 // finish prints the merges that are committed and not yet shown.
 func (n *narrator) finish(ctx context.Context, client *kgo.Client) error {
-	ends, err := topics.StableOffsets(ctx, client, n.name.Merges())
+	ends, err := kafka.StableOffsets(ctx, client, n.name.Merges())
 	for origin, end := range ends {
 		for err == nil && n.next[origin.Partition] < end {
 			err = n.advance(ctx)
@@ -94,7 +96,7 @@ func (n *narrator) noteMerge(record *kgo.Record) error {
 	return nil
 }
 
-func (n *narrator) noteGraph(g topics.GraphStatus) {
+func (n *narrator) noteGraph(g wire.GraphStatus) {
 	was, known := n.thresholds[g.Name]
 	if !known {
 		was = 1
@@ -119,7 +121,7 @@ func (n *narrator) say(text string) {
 	fmt.Fprintln(n.out, text)
 }
 
-func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.Worker, status *topics.Status, sent string, took time.Duration) error {
+func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.Worker, status *kafka.Status, sent string, took time.Duration) error {
 	counts, err := counters(w)
 	if err != nil {
 		return err
@@ -132,7 +134,7 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 		counts["shoal_changes_total"], plural(n.merges, "merge"), n.shown, plural(n.minSize, "member")))
 	const listed = 5
 	for _, g := range status.Graphs[:min(len(status.Graphs), listed)] {
-		members, err := topics.ReadMembers(ctx, client, w.Deployment(), g.Name)
+		members, err := kafka.ReadMembers(ctx, client, w.Deployment(), g.Name)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/generate"
-	"shoal/topics"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 )
 
 // script is a generated stream and the way to watch it.
@@ -102,16 +103,16 @@ func sendPaced(ctx context.Context, client *kgo.Client, topic string, stream *ge
 // keepSmall bounds the memory of a broker that stays up. Every minute it drops
 // the input, changes and state of ten minutes ago and older. The worker has the
 // state in its store, and nothing here can take its place.
-func keepSmall(ctx context.Context, broker *kfake.Cluster, client *kgo.Client, d *topics.Deployment) {
+func keepSmall(ctx context.Context, broker *kfake.Cluster, client *kgo.Client, d *kafka.Deployment) {
 	const keptMinutes = 10
-	var history []topics.Offsets
+	var history []wire.Offsets
 	for tick := time.Tick(time.Minute); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
-		ends, err := topics.StableOffsets(ctx, client, d.Name.Edges(), d.Name.Changes(), d.Name.State())
+		ends, err := kafka.StableOffsets(ctx, client, d.Name.Edges(), d.Name.Changes(), d.Name.State())
 		if err != nil {
 			continue
 		}

@@ -17,12 +17,11 @@ func TestDemoThatStaysKeepsMerging(t *testing.T) {
 	s, settings := stayScript, engine.DefaultSettings()
 	settings.MaxEdges, settings.Window = s.maxEdges, s.window
 	var now, lastMerge, longestWait time.Duration
-	e := engine.New(settings, func(c *engine.Change) {
-		if c.Kind == engine.Merge && c.FromSize >= s.minSize {
+	e := engine.New(settings, func(c *event.Change) {
+		if c.Type == event.Merge && c.FromSize >= s.minSize {
 			lastMerge = now
 		}
 	})
-	e.FollowEvents()
 	sent := 0
 	for round := range uint64(4) {
 		stream, err := s.stream(settings.Seed + round)

@@ -13,17 +13,17 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/input"
+	"shoal/internal/kafka"
 	"shoal/internal/output"
-	"shoal/topics"
 )
 
 func init() { commands = append(commands, newExportCommand) }
 
 func newExportCommand() *cobra.Command {
 	var (
-		kafka  kafkaFlags
-		graph  string
-		format output.Format
+		brokers kafkaFlags
+		graph   string
+		format  output.Format
 	)
 	cmd := &cobra.Command{
 		Use:   "export",
@@ -41,8 +41,8 @@ status --wait' does.`,
 					return fmt.Errorf("--graph: %w", err)
 				}
 			}
-			return kafka.withDeployment(ctx, func(client *kgo.Client, d *topics.Deployment) error {
-				board, err := topics.ReadBoard(ctx, client, d.Name)
+			return brokers.withDeployment(ctx, func(client *kgo.Client, d *kafka.Deployment) error {
+				board, err := kafka.ReadBoard(ctx, client, d.Name)
 				if err != nil {
 					return err
 				}
@@ -51,7 +51,7 @@ status --wait' does.`,
 				if graph == "" && len(known) == 1 {
 					chosen = known[0]
 				}
-				members, err := topics.ReadMembers(ctx, client, d, chosen)
+				members, err := kafka.ReadMembers(ctx, client, d, chosen)
 				if err != nil {
 					return err
 				}
@@ -65,7 +65,7 @@ status --wait' does.`,
 			})
 		},
 	}
-	addKafkaFlags(cmd.Flags(), &kafka)
+	addKafkaFlags(cmd.Flags(), &brokers)
 	cmd.Flags().StringVar(&graph, "graph", "", "the graph's `name` (default: the only one, or \"default\")")
 	cmd.Flags().Var(&format, "format", "tsv, csv or jsonl")
 	return cmd

@@ -41,7 +41,7 @@ func (c *graphFile) validate(flags *pflag.FlagSet, path string) error {
 }
 
 // load returns an engine that has been given everything, and has yet to finish.
-func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settings, emit func(*engine.Change)) (*engine.Engine, error) {
+func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settings, emit func(*event.Change)) (*engine.Engine, error) {
 	ctx, fail := context.WithCancelCause(cmd.Context())
 	defer fail(nil)
 	var summary input.Summary
@@ -55,7 +55,6 @@ func (c *graphFile) load(cmd *cobra.Command, path string, settings engine.Settin
 	}()
 
 	e, line := engine.New(settings, emit), progress.New(cmd.ErrOrStderr())
-	e.FollowEvents()
 	err := events.play(ctx, e, func(applied int) { line.Update("%d events", applied) })
 	if line.Clear(); err != nil {
 		return nil, err

@@ -14,14 +14,15 @@ import (
 	"syscall"
 	"time"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
+
 	"github.com/spf13/pflag"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
-
-	"shoal/topics"
 )
 
 // passwordVariable has no flag, which would show it in the process list.
@@ -30,7 +31,7 @@ const passwordVariable = "SHOAL_SASL_PASSWORD" //nolint:gosec // the name, not t
 // kafkaFlags say which deployment a command works on, and how to reach it.
 type kafkaFlags struct {
 	brokers        []string
-	name           topics.Name
+	name           wire.Name
 	connectTimeout time.Duration
 	// waiting, if set, is told that a command is waiting for the first worker to start.
 	waiting io.Writer
@@ -42,7 +43,7 @@ type kafkaFlags struct {
 
 func addKafkaFlags(flags *pflag.FlagSet, k *kafkaFlags) {
 	flags.StringSliceVar(&k.brokers, "brokers", []string{"localhost:9092"}, "Kafka or Redpanda brokers, as host:port")
-	flags.StringVar((*string)(&k.name), "name", string(topics.DefaultName), "the deployment's name, which prefixes its topics and groups")
+	flags.StringVar((*string)(&k.name), "name", string(wire.DefaultName), "the deployment's name, which prefixes its topics and groups")
 	flags.DurationVar(&k.connectTimeout, "connect-timeout", 5*time.Second, "how long to try for a broker at the start")
 	flags.BoolVar(&k.tls, "tls", false, "connect with TLS; any other --tls flag implies it")
 	flags.StringVar(&k.caFile, "tls-ca", "", "PEM `file` of the authorities to trust instead of the system's")
@@ -217,7 +218,7 @@ func (k *kafkaFlags) saslMechanism() (sasl.Mechanism, error) {
 }
 
 // withDeployment connects, finds the deployment and calls use.
-func (k *kafkaFlags) withDeployment(ctx context.Context, use func(*kgo.Client, *topics.Deployment) error) error {
+func (k *kafkaFlags) withDeployment(ctx context.Context, use func(*kgo.Client, *kafka.Deployment) error) error {
 	client, err := k.connect(ctx)
 	if err != nil {
 		return err
@@ -234,11 +235,11 @@ func (k *kafkaFlags) withDeployment(ctx context.Context, use func(*kgo.Client, *
 }
 
 // awaitDeployment lets a command that is meant to wait start along with the first worker.
-func (k *kafkaFlags) awaitDeployment(ctx context.Context, client *kgo.Client) (*topics.Deployment, error) {
+func (k *kafkaFlags) awaitDeployment(ctx context.Context, client *kgo.Client) (*kafka.Deployment, error) {
 	const patience = 15 * time.Second
 	for deadline, first := time.Now().Add(patience), true; ; first = false {
-		deployment, err := topics.ReadDeployment(ctx, client, k.name)
-		if k.waiting == nil || !errors.Is(err, topics.ErrNoDeployment) || time.Now().After(deadline) {
+		deployment, err := kafka.ReadDeployment(ctx, client, k.name)
+		if k.waiting == nil || !errors.Is(err, kafka.ErrNoDeployment) || time.Now().After(deadline) {
 			return deployment, err
 		}
 		if first {

@@ -10,15 +10,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
 	"shoal/state"
-	"shoal/topics"
 )
 
 func init() { commands = append(commands, newResetCommand) }
 
 func newResetCommand() *cobra.Command {
 	var (
-		kafka      kafkaFlags
+		brokers    kafkaFlags
 		dataDir    string
 		yes, local bool
 	)
@@ -44,26 +45,26 @@ and with --local does nothing else.`,
 				}
 				return eraseDataDir(cmd, dataDir)
 			}
-			client, err := kafka.connect(cmd.Context())
+			client, err := brokers.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
 			defer client.Close()
 			warning := fmt.Sprintf("On %s, this deletes %s and Shoal's consumer groups.",
-				strings.Join(kafka.brokers, ","), strings.Join(kafka.name.Written(), ", "))
+				strings.Join(brokers.brokers, ","), strings.Join(kafka.Written(brokers.name), ", "))
 			if dataDir != "" {
 				warning += "\nIt also deletes the worker's state in " + dataDir + "."
 			}
 			if err := confirm(cmd, yes, warning); err != nil {
 				return err
 			}
-			if err := resetWhenStopped(cmd, client, kafka.name); err != nil || dataDir == "" {
+			if err := resetWhenStopped(cmd, client, brokers.name); err != nil || dataDir == "" {
 				return err
 			}
 			return eraseDataDir(cmd, dataDir)
 		},
 	}
-	addKafkaFlags(cmd.Flags(), &kafka)
+	addKafkaFlags(cmd.Flags(), &brokers)
 	cmd.Flags().StringVar(&dataDir, "data-dir", "", "a worker's data `directory`, to empty as well")
 	cmd.Flags().BoolVar(&local, "local", false, "empty only the data directory, and leave the brokers alone")
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
@@ -92,15 +93,15 @@ func confirm(cmd *cobra.Command, yes bool, warning string) error {
 }
 
 // resetWhenStopped allows for killed workers, which stay members until their sessions end.
-func resetWhenStopped(cmd *cobra.Command, client *kgo.Client, name topics.Name) error {
+func resetWhenStopped(cmd *cobra.Command, client *kgo.Client, name wire.Name) error {
 	const patience = 15 * time.Second
 	ctx, deadline := cmd.Context(), time.Now().Add(patience)
 	for first := true; ; first = false {
-		switch err := topics.Reset(ctx, client, name); {
+		switch err := kafka.Reset(ctx, client, name); {
 		case err == nil:
 			fmt.Fprintf(cmd.ErrOrStderr(), "reset %q; each worker needs an empty data directory\n", name)
 			return nil
-		case !errors.Is(err, topics.ErrRunning):
+		case !errors.Is(err, kafka.ErrRunning):
 			return err
 		case time.Now().After(deadline):
 			return fmt.Errorf("workers of %q are still running: stop them all, then reset again", name)

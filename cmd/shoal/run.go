@@ -21,10 +21,10 @@ func init() { commands = append(commands, newRunCommand) }
 
 func newRunCommand() *cobra.Command {
 	var (
-		kafka  kafkaFlags
-		logs   logFlags
-		listen api.Options
-		config = worker.DefaultConfig()
+		brokers kafkaFlags
+		logs    logFlags
+		listen  api.Options
+		config  = worker.DefaultConfig()
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -40,18 +40,18 @@ many workers as you like, each with a data directory of its own.`,
 			if config.Log, err = logs.logger(cmd.ErrOrStderr()); err != nil {
 				return err
 			}
-			config.Name, config.Inputs = kafka.name, kafka.inputs(config.Inputs)
+			config.Name, config.Inputs = brokers.name, brokers.inputs(config.Inputs)
 			if err := cmp.Or(config.Validate(), listen.Validate()); err != nil {
 				return err
 			}
-			return unlessStopped(cmd.Context(), runWorker(cmd.Context(), &kafka, config, listen))
+			return unlessStopped(cmd.Context(), runWorker(cmd.Context(), &brokers, config, listen))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.DataDir, "data-dir", "", "`directory` for this worker's copy of the state (required)")
 	addListenFlags(flags, &listen)
 	flags.StringVar(&listen.Advertise, "advertise", "", "`address` at which other workers reach this one (default: that of --listen)")
-	addKafkaFlags(flags, &kafka)
+	addKafkaFlags(flags, &brokers)
 	addInputTopicsFlag(flags, &config.Inputs)
 	addInputFlags(flags, &config.Input)
 	addEngineFlags(flags, &config.Engine)
@@ -79,8 +79,8 @@ func unlessStopped(ctx context.Context, err error) error {
 	return err
 }
 
-func runWorker(ctx context.Context, kafka *kafkaFlags, config worker.Config, listen api.Options) error {
-	client, err := kafka.connect(ctx)
+func runWorker(ctx context.Context, brokers *kafkaFlags, config worker.Config, listen api.Options) error {
+	client, err := brokers.connect(ctx)
 	if err != nil {
 		return err
 	}

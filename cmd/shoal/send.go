@@ -14,15 +14,15 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/input"
+	"shoal/internal/kafka"
 	"shoal/internal/progress"
-	"shoal/topics"
 )
 
 func init() { commands = append(commands, newSendCommand) }
 
 func newSendCommand() *cobra.Command {
 	var (
-		kafka   kafkaFlags
+		brokers kafkaFlags
 		inputs  []string
 		options input.Options
 	)
@@ -37,11 +37,11 @@ before it sends anything, so that a bad line leaves the topic as it was.`,
   shoal generate | shoal send -`,
 		Args: oneFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, targets := cmd.Context(), kafka.inputs(inputs)
+			ctx, targets := cmd.Context(), brokers.inputs(inputs)
 			if len(targets) > 1 {
 				return errors.New("--input names several topics, and send writes to one")
 			}
-			client, err := kafka.connect(ctx)
+			client, err := brokers.connect(ctx)
 			if err != nil {
 				return err
 			}
@@ -51,7 +51,7 @@ before it sends anything, so that a bad line leaves the topic as it was.`,
 			if err := proofread(ctx, args[0], options, line); err != nil {
 				return fmt.Errorf("%w; nothing was sent", err)
 			}
-			if err := topics.EnsureInput(ctx, client, kafka.name, targets[0], topics.DefaultPartitions); err != nil {
+			if err := kafka.EnsureInput(ctx, client, brokers.name, targets[0], kafka.DefaultPartitions); err != nil {
 				return err
 			}
 			summary, err := sendFile(ctx, client, targets[0], args[0], options, func(events int64) { line.Update("sent %d events", events) })
@@ -61,7 +61,7 @@ before it sends anything, so that a bad line leaves the topic as it was.`,
 			return err
 		},
 	}
-	addKafkaFlags(cmd.Flags(), &kafka)
+	addKafkaFlags(cmd.Flags(), &brokers)
 	addInputTopicsFlag(cmd.Flags(), &inputs)
 	addInputFlags(cmd.Flags(), &options)
 	addFileFlags(cmd.Flags(), &options)

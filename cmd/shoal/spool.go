@@ -6,7 +6,7 @@ import (
 
 	"shoal/internal/engine"
 	"shoal/internal/event"
-	"shoal/topics"
+	"shoal/internal/wire"
 )
 
 const (
@@ -24,7 +24,7 @@ type spool struct {
 	// backlog receives the number of events in the first spoolBlocks blocks.
 	backlog chan int
 
-	writer          topics.BlockWriter
+	writer          wire.BlockWriter
 	inBlock, events int
 	sent            int
 }
@@ -44,7 +44,7 @@ func (s *spool) add(ctx context.Context, ev *event.Event) {
 
 func (s *spool) send(ctx context.Context) {
 	select {
-	case s.blocks <- s.writer.Finish(nil, 0, topics.Mark{}):
+	case s.blocks <- s.writer.Finish(nil, 0, wire.Mark{}):
 	case <-ctx.Done():
 	}
 	s.events, s.inBlock = s.events+s.inBlock, 0
@@ -66,7 +66,7 @@ func (s *spool) play(ctx context.Context, e *engine.Engine, report func(applied 
 	var events []event.Event
 	applied, told := 0, false
 	for value := range s.blocks {
-		block, err := topics.ParseBlock(value)
+		block, err := wire.ParseBlock(value)
 		if err != nil {
 			return err
 		}

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/kafka"
 	"shoal/internal/progress"
-	"shoal/topics"
 )
 
 func init() { commands = append(commands, newStatusCommand) }
 
 func newStatusCommand() *cobra.Command {
 	var (
-		kafka        kafkaFlags
+		brokers      kafkaFlags
 		asJSON, wait bool
 	)
 	cmd := &cobra.Command{
@@ -33,11 +33,11 @@ records that have not reached committed output, and is 0 only when nothing is le
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if wait {
-				kafka.waiting = cmd.ErrOrStderr()
+				brokers.waiting = cmd.ErrOrStderr()
 			}
-			return kafka.withDeployment(cmd.Context(), func(client *kgo.Client, d *topics.Deployment) error {
+			return brokers.withDeployment(cmd.Context(), func(client *kgo.Client, d *kafka.Deployment) error {
 				line := progress.New(cmd.ErrOrStderr())
-				status, err := awaitStatus(cmd.Context(), client, d, func(s *topics.Status) bool {
+				status, err := awaitStatus(cmd.Context(), client, d, func(s *kafka.Status) bool {
 					line.Update("lag %d", s.Lag)
 					return !wait || s.Lag == 0
 				})
@@ -51,17 +51,17 @@ records that have not reached committed output, and is 0 only when nothing is le
 			})
 		},
 	}
-	addKafkaFlags(cmd.Flags(), &kafka)
+	addKafkaFlags(cmd.Flags(), &brokers)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	cmd.Flags().BoolVar(&wait, "wait", false, "first wait until the lag is 0")
 	return cmd
 }
 
 // awaitStatus reads the status until accept returns true.
-func awaitStatus(ctx context.Context, client *kgo.Client, d *topics.Deployment, accept func(*topics.Status) bool) (*topics.Status, error) {
+func awaitStatus(ctx context.Context, client *kgo.Client, d *kafka.Deployment, accept func(*kafka.Status) bool) (*kafka.Status, error) {
 	for {
 		began := time.Now()
-		status, err := topics.ReadStatus(ctx, client, d)
+		status, err := kafka.ReadStatus(ctx, client, d)
 		if err != nil || accept(status) {
 			return status, err
 		}
@@ -71,7 +71,7 @@ func awaitStatus(ctx context.Context, client *kgo.Client, d *topics.Deployment, 
 	}
 }
 
-func printStatus(out io.Writer, status *topics.Status) error {
+func printStatus(out io.Writer, status *kafka.Status) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "lag %d\n", status.Lag)
 	if len(status.Graphs) == 0 {

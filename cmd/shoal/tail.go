@@ -15,7 +15,9 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/input"
+	"shoal/internal/kafka"
 	"shoal/internal/output"
+	"shoal/internal/wire"
 	"shoal/topics"
 )
 
@@ -31,8 +33,8 @@ type tailer struct {
 
 func newTailCommand() *cobra.Command {
 	var (
-		kafka kafkaFlags
-		t     tailer
+		brokers kafkaFlags
+		t       tailer
 	)
 	cmd := &cobra.Command{
 		Use:   "tail",
@@ -49,15 +51,15 @@ func newTailCommand() *cobra.Command {
 			ctx := cmd.Context()
 			t.out = bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 			if !t.exit {
-				kafka.waiting = cmd.ErrOrStderr()
+				brokers.waiting = cmd.ErrOrStderr()
 			}
-			return unlessStopped(ctx, kafka.withDeployment(ctx, func(client *kgo.Client, d *topics.Deployment) error {
+			return unlessStopped(ctx, brokers.withDeployment(ctx, func(client *kgo.Client, d *kafka.Deployment) error {
 				return t.run(ctx, client, d.Name)
 			}))
 		},
 	}
 	flags := cmd.Flags()
-	addKafkaFlags(flags, &kafka)
+	addKafkaFlags(flags, &brokers)
 	flags.BoolVar(&t.all, "all", false, "print joins, moves, splits and leaves too")
 	flags.BoolVar(&t.asJSON, "json", false, "print each event as it is in the topic, one a line")
 	flags.IntVar(&t.minSize, "min-size", 0, "hide changes that move fewer vertices than this")
@@ -68,18 +70,18 @@ func newTailCommand() *cobra.Command {
 	return cmd
 }
 
-func (t *tailer) run(ctx context.Context, client *kgo.Client, name topics.Name) error {
+func (t *tailer) run(ctx context.Context, client *kgo.Client, name wire.Name) error {
 	topic := name.Merges()
 	if t.all {
 		topic = name.Changes()
 	}
 	defer t.out.Flush()
 	if t.exit {
-		ends, err := topics.EndOffsets(ctx, client, topic)
+		ends, err := kafka.EndOffsets(ctx, client, topic)
 		if err != nil {
 			return err
 		}
-		if _, err := topics.Scan(ctx, client.Opts(), ends, t.print); err != nil {
+		if _, err := kafka.Scan(ctx, client.Opts(), ends, t.print); err != nil {
 			return err
 		}
 		return t.out.Flush()
@@ -88,14 +90,14 @@ func (t *tailer) run(ctx context.Context, client *kgo.Client, name topics.Name) 
 	if t.onlyNew {
 		start = kgo.NewOffset().AtEnd()
 	}
-	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), topics.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(topic), kgo.ConsumeStartOffset(start)})...)
+	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), kafka.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(topic), kgo.ConsumeStartOffset(start)})...)
 	if err != nil {
 		return err
 	}
 	defer consumer.Close()
 	for {
 		fetches := consumer.PollFetches(ctx)
-		if err := topics.FetchError(fetches); err != nil {
+		if err := kafka.FetchError(fetches); err != nil {
 			return err
 		}
 		for record := range fetches.RecordsAll() {

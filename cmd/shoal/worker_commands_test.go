@@ -15,7 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/engine"
+	"shoal/internal/event"
+	"shoal/internal/kafka"
 	"shoal/topics"
 )
 
@@ -78,11 +79,11 @@ func TestDemoOfAFile(t *testing.T) {
 
 func TestTailShowsControlCharactersAsText(t *testing.T) {
 	for _, control := range []string{"\x1b]0;title\a", "\u009b2J", "\r", "\n", "\x7f", "\u202e"} {
-		change := engine.Change{Kind: engine.Join, Into: 1, Members: []string{"ada" + control + "bo"}}
+		change := event.Change{Graph: "g", Type: event.Join, Into: 1, Members: []string{"ada" + control + "bo"}}
 		for _, asJSON := range []bool{false, true} {
 			var out strings.Builder
 			tail := tailer{out: bufio.NewWriter(&out), asJSON: asJSON}
-			require.NoError(t, tail.print(&kgo.Record{Value: change.AppendJSON(nil, "g")}))
+			require.NoError(t, tail.print(&kgo.Record{Value: change.AppendJSON(nil)}))
 			require.NoError(t, tail.out.Flush())
 			require.Regexp(t, `^[ -~]*ada[ -~]+bo[ -~]*\n$`, out.String())
 		}
@@ -109,7 +110,7 @@ func TestStatusTailExportAndReset(t *testing.T) {
 		return out
 	}
 	_, err = try("", "status")
-	require.ErrorIs(t, err, topics.ErrNoDeployment)
+	require.ErrorIs(t, err, kafka.ErrNoDeployment)
 
 	shoal("send", tempFile(t, "edges.jsonl", twoCliquesGrowTogether()))
 	ctx, stop := context.WithCancel(t.Context())

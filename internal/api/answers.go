@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"shoal/internal/engine"
+	"shoal/internal/view"
 )
 
 func getSummary(_ context.Context, p *params, g Graph) (any, error) {
@@ -16,7 +16,7 @@ func getSummary(_ context.Context, p *params, g Graph) (any, error) {
 
 func getClusters(ctx context.Context, p *params, g Graph) (any, error) {
 	limit := p.limit(100, 1000)
-	var after engine.ClusterSize
+	var after view.ClusterSize
 	if cursor := p.take("cursor"); cursor != "" {
 		size, id, _ := strings.Cut(cursor, "-")
 		after.Size = int(p.number("a cursor's size", size, 1, math.MaxInt32))
@@ -27,7 +27,7 @@ func getClusters(ctx context.Context, p *params, g Graph) (any, error) {
 	}
 	page, err := g.Clusters(ctx, after, limit)
 	body := struct {
-		engine.ClusterPage
+		view.ClusterPage
 		Next string `json:"next,omitempty"`
 	}{ClusterPage: page}
 	if page.More {
@@ -53,7 +53,7 @@ func getMembers(ctx context.Context, p *params, g Graph) (any, error) {
 	}
 	page, err := g.Members(ctx, id, uint32(resume), limit)
 	body := struct {
-		engine.MemberPage
+		view.MemberPage
 		Next string `json:"next,omitempty"`
 	}{MemberPage: page}
 	if page.Resume != 0 {

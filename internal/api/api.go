@@ -13,25 +13,25 @@ import (
 	"strings"
 	"time"
 
-	"shoal/internal/engine"
+	"shoal/internal/view"
 	"shoal/internal/web"
 )
 
 // Graph answers from one graph's committed state.
 type Graph interface {
-	Summary() engine.Summary
-	Clusters(ctx context.Context, after engine.ClusterSize, limit int) (engine.ClusterPage, error)
-	Cluster(ctx context.Context, id uint64) (engine.ClusterDetail, error)
-	Members(ctx context.Context, id uint64, resume uint32, limit int) (engine.MemberPage, error)
-	Vertex(ctx context.Context, name string, limit int) (engine.VertexDetail, error)
-	Map(ctx context.Context, limit int) (engine.Map, error)
-	Changes(ctx context.Context, query engine.ChangeQuery) (engine.ChangePage, error)
+	Summary() view.Summary
+	Clusters(ctx context.Context, after view.ClusterSize, limit int) (view.ClusterPage, error)
+	Cluster(ctx context.Context, id uint64) (view.ClusterDetail, error)
+	Members(ctx context.Context, id uint64, resume uint32, limit int) (view.MemberPage, error)
+	Vertex(ctx context.Context, name string, limit int) (view.VertexDetail, error)
+	Map(ctx context.Context, limit int) (view.Map, error)
+	Changes(ctx context.Context, query view.ChangeQuery) (view.ChangePage, error)
 }
 
 // Worker is what the API needs of the worker that it runs in.
 type Worker interface {
 	// Graph returns ErrElsewhere unless this worker is ready to speak for the
-	// name, and then engine.ErrNotFound if no such graph exists.
+	// name, and then view.ErrNotFound if no such graph exists.
 	Graph(name string) (Graph, error)
 	Holdings() Holdings
 	// Owner finds the worker that has, or would have, the graph.
@@ -42,8 +42,8 @@ type Worker interface {
 
 // Holdings are the graphs of the partitions that a worker is ready to speak for.
 type Holdings struct {
-	Graphs     []engine.Summary `json:"graphs"`
-	Partitions []int32          `json:"partitions"`
+	Graphs     []view.Summary `json:"graphs"`
+	Partitions []int32        `json:"partitions"`
 	// Total is the number of partitions in the deployment.
 	Total int `json:"-"`
 }
@@ -53,7 +53,7 @@ var ErrElsewhere = errors.New("the graph is loading or changing hands")
 
 var errBusy = errors.New("the worker is too busy to answer")
 
-// answerTimeout bounds the wait for a graph's engine.
+// answerTimeout bounds the wait for a graph's other readers.
 const answerTimeout = 10 * time.Second
 
 //go:embed openapi.json
@@ -101,7 +101,7 @@ func (s *Server) routes(worker Worker) http.Handler {
 				err = handle(w, r, graph)
 			case errors.Is(err, ErrElsewhere) && !forwarded(r):
 				err = s.forward(w, r, worker)
-			case errors.Is(err, engine.ErrNotFound):
+			case errors.Is(err, view.ErrNotFound):
 				err = fmt.Errorf("graph %q %w", r.PathValue("graph"), err)
 			}
 			if err != nil {
@@ -134,20 +134,20 @@ func busyIfLate(err error) error {
 
 type problem struct {
 	Error string `json:"error"`
-	*engine.AsOf
+	*view.AsOf
 	MergedInto uint64 `json:"merged_into,omitempty"`
 }
 
 func writeError(w http.ResponseWriter, r *http.Request, err error) {
 	status, body := http.StatusServiceUnavailable, problem{Error: err.Error()}
-	if missing, ok := errors.AsType[*engine.MissingError](err); ok {
+	if missing, ok := errors.AsType[*view.MissingError](err); ok {
 		body.AsOf, body.MergedInto = &missing.AsOf, missing.Successor
 	}
 	switch {
 	case body.MergedInto != 0:
 		status = http.StatusTemporaryRedirect
 		w.Header().Set("Location", successorURL(r, body.MergedInto))
-	case errors.Is(err, engine.ErrNotFound):
+	case errors.Is(err, view.ErrNotFound):
 		status = http.StatusNotFound
 	case errors.Is(err, errBadRequest):
 		status = http.StatusBadRequest

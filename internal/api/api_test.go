@@ -19,24 +19,25 @@ import (
 
 	"shoal/internal/engine"
 	"shoal/internal/event"
+	"shoal/internal/view"
 )
 
 var oddNames = []string{"a/b", "..", "50% ?&#+", "<b>é\n"}
 
 // testGraph is an engine whose every change is committed at once.
 type testGraph struct {
-	*engine.Shared
+	*engine.Engine
+	View    *view.View
 	members map[string]uint64
 }
 
-func (g testGraph) Put(string, []byte)              {}
-func (g testGraph) Delete(string)                   {}
-func (g testGraph) Member(vertex string, id uint64) { g.members[vertex] = id }
+func (g testGraph) Put(string, []byte) {}
+func (g testGraph) Delete(string)      {}
 
 // servedView is a view with no past to wait for.
-type servedView struct{ *engine.View }
+type servedView struct{ *view.View }
 
-func (v servedView) Changes(_ context.Context, query engine.ChangeQuery) (engine.ChangePage, error) {
+func (v servedView) Changes(_ context.Context, query view.ChangeQuery) (view.ChangePage, error) {
 	return v.View.Changes(query)
 }
 
@@ -55,13 +56,17 @@ func (g testGraph) befriend(names ...string) {
 			g.Apply([]event.Event{{Src: []byte(a), Dst: []byte(b), Weight: 1}})
 		}
 	}
-	g.Save(g)
-	g.Confirm()
+	c := g.Save(g)
+	for m := range c.Members {
+		g.members[m.Vertex] = m.Cluster
+	}
+	g.View.Apply(c, 1)
 }
 
 // newTestGraph has clusters of 20, 6, 5 and 4, the first and last with one edge between.
 func newTestGraph(name string) testGraph {
-	g := testGraph{engine.Share(name, engine.New(engine.DefaultSettings(), nil)), map[string]uint64{}}
+	e, opened, _ := engine.Open(name, engine.DefaultSettings(), nil)
+	g := testGraph{e, view.New(opened), map[string]uint64{}}
 	for _, group := range [][]string{names("cod", 20), names("ant", 6), names("bee", 5), oddNames, {"cod0", ".."}} {
 		g.befriend(group...)
 	}
@@ -117,7 +122,7 @@ func TestAnswersFitTheOpenAPIDescription(t *testing.T) {
 func TestPagesFollowTheirCursors(t *testing.T) {
 	g, base := serveGraph(t)
 	type page struct {
-		Clusters []engine.ClusterSize
+		Clusters []view.ClusterSize
 		Members  []string
 		Next     string
 	}
@@ -130,7 +135,7 @@ func TestPagesFollowTheirCursors(t *testing.T) {
 			}
 		}
 	}
-	require.Equal(t, []engine.ClusterSize{
+	require.Equal(t, []view.ClusterSize{
 		{ID: g.members["cod0"], Size: 20}, {ID: g.members["ant0"], Size: 6},
 		{ID: g.members["bee0"], Size: 5}, {ID: g.members[".."], Size: 4},
 	}, readAll("/clusters").Clusters)
@@ -142,7 +147,7 @@ func TestAnyNameCanBeLookedUp(t *testing.T) {
 	for _, name := range oddNames {
 		inPath := strings.ReplaceAll(url.PathEscape(name), ".", "%2E")
 		for _, path := range []string{"/vertices/" + inPath, "/vertices?name=" + url.QueryEscape(name)} {
-			got := getJSON[engine.VertexDetail](t, base+path)
+			got := getJSON[view.VertexDetail](t, base+path)
 			require.Equal(t, name, got.Vertex)
 			require.Equal(t, g.members[name], got.Cluster)
 		}
@@ -249,8 +254,8 @@ func TestAnyWorkerAnswersForAnyGraph(t *testing.T) {
 	base := serve(t, options, false, &testWorker{near, owner.Self(), []Peer{owner.Self()}}).URL() + "/v1/graphs"
 
 	list := getJSON[graphList](t, base, auth...)
-	require.Equal(t, graphList{[]engine.Summary{far.View.Summary(), near["near"].Summary()}, true}, list)
-	require.Equal(t, far.members["a/b"], getJSON[engine.VertexDetail](t, base+"/far/vertices/a%2Fb", auth...).Cluster)
+	require.Equal(t, graphList{[]view.Summary{far.View.Summary(), near["near"].Summary()}, true}, list)
+	require.Equal(t, far.members["a/b"], getJSON[view.VertexDetail](t, base+"/far/vertices/a%2Fb", auth...).Cluster)
 	require.Equal(t, http.StatusNotFound, get(t, base+"/unknown", auth...).status)
 
 	live := openStream(t, fmt.Sprint(base, "/far/changes/stream?type=merge&min_size=5&after=", far.Stats().Seq), auth...)
@@ -269,6 +274,6 @@ func TestOnlyTheOwnerIsBelieved(t *testing.T) {
 		r := get(t, base+"/g")
 		require.Equal(t, http.StatusServiceUnavailable, r.status, name)
 		require.Contains(t, r.body, "--advertise")
-		require.Equal(t, graphList{[]engine.Summary{}, false}, getJSON[graphList](t, base), name)
+		require.Equal(t, graphList{[]view.Summary{}, false}, getJSON[graphList](t, base), name)
 	}
 }

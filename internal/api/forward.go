@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"shoal/internal/engine"
+	"shoal/internal/view"
 )
 
 // Peer is a worker's listener.
@@ -101,7 +101,7 @@ func checkPeer(response *http.Response) error {
 }
 
 type graphList struct {
-	Graphs []engine.Summary `json:"graphs"`
+	Graphs []view.Summary `json:"graphs"`
 	// Complete is false when graphs may be missing from the list.
 	Complete bool `json:"complete"`
 }
@@ -119,7 +119,7 @@ func (s *Server) listGraphs(ctx context.Context, worker Worker) graphList {
 	}
 	asking.Wait()
 
-	own, graphs, covered := worker.Holdings(), []engine.Summary{}, map[int32]bool{}
+	own, graphs, covered := worker.Holdings(), []view.Summary{}, map[int32]bool{}
 	for _, held := range slices.Concat(answers, []Holdings{own}) {
 		graphs = append(graphs, held.Graphs...)
 		for _, partition := range held.Partitions {
@@ -127,10 +127,10 @@ func (s *Server) listGraphs(ctx context.Context, worker Worker) graphList {
 		}
 	}
 	// During a hand-over two workers may list a graph. The later state counts.
-	slices.SortFunc(graphs, func(a, b engine.Summary) int {
+	slices.SortFunc(graphs, func(a, b view.Summary) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Seq, a.Seq))
 	})
-	graphs = slices.CompactFunc(graphs, func(a, b engine.Summary) bool { return a.Name == b.Name })
+	graphs = slices.CompactFunc(graphs, func(a, b view.Summary) bool { return a.Name == b.Name })
 	return graphList{graphs, len(covered) == own.Total}
 }
 

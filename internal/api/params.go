@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"shoal/internal/engine"
+	"shoal/internal/view"
 )
 
 var errBadRequest = errors.New("bad request")
@@ -76,8 +76,8 @@ func (p *params) clusterID() uint64 {
 	return p.number("a cluster's ID", p.request.PathValue("id"), 1, math.MaxInt64)
 }
 
-func (p *params) changeQuery() engine.ChangeQuery {
-	query := engine.ChangeQuery{
+func (p *params) changeQuery() view.ChangeQuery {
+	query := view.ChangeQuery{
 		Limit:   p.limit(100, 1000),
 		MinSize: p.optional("min_size", 0, 0, math.MaxInt32),
 	}

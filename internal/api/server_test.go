@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"shoal/internal/view"
 
-	"shoal/internal/engine"
+	"github.com/stretchr/testify/require"
 )
 
 const testToken = "0123456789abcdef"
@@ -27,7 +27,7 @@ func (w *testWorker) Graph(name string) (Graph, error) {
 	case w.graphs[name] != nil:
 		return w.graphs[name], nil
 	case w.owner.ID == "":
-		return nil, engine.ErrNotFound
+		return nil, view.ErrNotFound
 	}
 	return nil, ErrElsewhere
 }

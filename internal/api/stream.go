@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"shoal/internal/engine"
+	"shoal/internal/view"
 )
 
 const (
@@ -66,7 +66,7 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, g Graph) 
 }
 
 // writeEvents leaves errors to the flush that follows.
-func writeEvents(w io.Writer, page engine.ChangePage) {
+func writeEvents(w io.Writer, page view.ChangePage) {
 	if page.Missed {
 		_, _ = fmt.Fprintf(w, "event: gap\ndata: {\"seq\":%d}\n\n", page.Seq)
 	}

@@ -7,8 +7,8 @@ import (
 
 	"shoal/cluster"
 	"shoal/internal/event"
+	"shoal/internal/snapshot"
 	"shoal/sampling/codicil"
-	"shoal/state"
 )
 
 const (
@@ -20,24 +20,26 @@ const (
 	busyPicks     = 64
 	eventsPerPick = 64
 	idlePicks     = 2048
-	// picksPerPause is how many pick between two pauses.
-	picksPerPause = 256
 )
 
-// content joins a codicil.Layer to the engine. Its methods that the engine calls
-// on every step do nothing on nil, which is what a graph without text has.
+// content is the layer that links each vertex with text to those whose text is most like it.
 type content struct {
-	state.ContentLayout
-	engine   *Engine
-	layer    *codicil.Layer
-	spread   codicil.Spread
-	released []cluster.Vertex // lost their text in this step
-	picked   bool             // the graph may have picks that it does not show yet
+	snapshot.ContentLayout
+	engine *Engine
+	layer  *codicil.Layer
+	spread codicil.Spread
+	picked bool // the graph may have picks that it does not show yet
 }
 
-func newContent(e *Engine) *content {
+// content returns the layer of text, and adds it if there is none.
+func (e *Engine) content() *content {
+	for _, l := range e.layers {
+		if c, ok := l.(*content); ok {
+			return c
+		}
+	}
 	c := &content{engine: e, spread: onAllCores()}
-	c.layer = codicil.NewLayer(e.settings.Fusion, c)
+	c.layer, e.layers = codicil.NewLayer(e.settings.Fusion, c), append(e.layers, c)
 	return c
 }
 
@@ -61,17 +63,17 @@ func onAllCores() codicil.Spread {
 	}}
 }
 
-// add replaces the text of the record that ev begins, whatever becomes of its
-// edges. It marks the record as outdated if a later version's text is held.
-func (c *content) add(ev *event.Event, src cluster.Vertex) {
+// add replaces the text of the record that ev begins, whatever becomes of its edges.
+func (c *content) add(ev *event.Event, src cluster.Vertex) (outdated bool) {
 	e := c.engine
-	if ev.Key != 0 && !e.outdated {
+	if ev.Key != 0 {
 		c.layer.Remove(ev.Key, ev.Time)
-		e.outdated = c.layer.Has(ev.Key)
+		outdated = c.layer.Has(ev.Key)
 	}
-	if len(ev.Text) > 0 && e.settings.Content && !e.outdated && ev.Time >= e.sample.Horizon() && !e.erasedSince(ev.Src, ev.Time) {
+	if len(ev.Text) > 0 && e.settings.Content && !outdated && ev.Time >= e.sample.Horizon() && !e.erasedSince(ev.Src, ev.Time) {
 		c.insert(ev.Src, src, codicil.Post{Key: ev.Key, Time: ev.Time}, ev.Text)
 	}
+	return outdated
 }
 
 func (c *content) insert(name []byte, v cluster.Vertex, post codicil.Post, text []byte) {
@@ -89,41 +91,26 @@ func (c *content) insert(name []byte, v cluster.Vertex, post codicil.Post, text 
 
 func (c *content) budget() int { return textPerEdge * c.engine.budget }
 
-func (c *content) overBudget() bool { return c.layer.Speakers() > 0 && c.layer.Size() > c.budget() }
+func (c *content) overBudget() bool { return c.layer.Authors() > 0 && c.layer.Size() > c.budget() }
 
 func (c *content) expired() bool {
 	oldest, found := c.layer.Oldest()
 	return found && oldest < c.engine.sample.Horizon()
 }
 
-// remove drops a record's text and reports whether it had any.
-func (c *content) remove(ev *event.Event) bool { return c != nil && c.layer.Remove(ev.Key, ev.Time) }
+func (c *content) removeRecord(ev *event.Event) bool { return c.layer.Remove(ev.Key, ev.Time) }
 
-func (c *content) erase(v cluster.Vertex, until int64) {
-	if c != nil {
-		c.layer.Erase(uint32(v), until)
-	}
-}
+func (c *content) erase(v cluster.Vertex, until, ahead int64) { c.layer.Erase(uint32(v), until, ahead) }
 
-func (c *content) busy() bool {
-	return c != nil && (c.layer.Backlog() > 0 || c.expired() || c.overBudget())
-}
+func (c *content) busy() bool { return c.layer.Backlog() > 0 || c.expired() || c.overBudget() }
 
-// step does one bounded portion of expiry and picking.
 func (c *content) step(events int) {
-	if c == nil {
-		return
-	}
 	picks := idlePicks
 	if events > 0 {
 		picks = busyPicks + events/eventsPerPick
 	}
 	c.shed(idlePicks + 2*events)
-	for more := true; more; more = picks > 0 && c.layer.Backlog() > 0 {
-		c.layer.Step(min(picks, picksPerPause), c.spread)
-		picks -= picksPerPause
-		c.engine.pause()
-	}
+	c.layer.Step(picks, c.spread)
 }
 
 // shed drops up to limit posts that are past the window or the budget.
@@ -136,54 +123,23 @@ func (c *content) shed(limit int) {
 	}
 }
 
-func (c *content) holds(v cluster.Vertex) bool { return c != nil && c.layer.Speaks(uint32(v)) }
+func (c *content) holds(v cluster.Vertex) bool { return c.layer.HasText(uint32(v)) }
 
-// releaseSilent frees, once the graph has settled, the vertices that had only their text.
-func (c *content) releaseSilent() {
-	if c == nil {
-		return
-	}
-	e := c.engine
-	for _, v := range c.released {
-		if int(v) < e.names.list.Len() && e.names.of(v) != "" && e.graph.ClusterOf(v) == 0 && !c.holds(v) {
-			e.release(v)
-		}
-	}
-	c.released = c.released[:0]
+func (c *content) size() int { return c.layer.Size() / textPerEdge }
+
+func (c *content) report(stats *Stats) { stats.Texts, stats.Words = c.layer.Len(), c.layer.Words() }
+
+func (c *content) save(sink snapshot.BlockSink, header *snapshot.Header) {
+	header.Content = true
+	c.Save(sink, c.layer)
 }
 
-// picksAround estimates how many of a vertex's neighbours it owes to text.
-func (c *content) picksAround(v cluster.Vertex) int {
-	if c == nil {
-		return 0
-	}
-	return 2 * len(c.layer.Author(uint32(v)).Picks)
-}
+func (c *content) share(commit *Commit) { commit.Text = c.layer.Changes() }
 
-// record has changes of text noted in j from now on.
-func (c *content) record(j *journal) {
-	if c != nil {
-		c.layer.Record(&j.texts)
-	}
-}
+// linksAround assumes that a vertex is picked as often as it picks.
+func (c *content) linksAround(v cluster.Vertex) int { return 2 * len(c.layer.Author(uint32(v)).Picks) }
 
-// leadingTerms returns the words that set some vertices apart before the journals began.
-func (c *content) leadingTerms(members []codicil.Vertex, journals []*journal) []string {
-	if c == nil {
-		return nil
-	}
-	var since []*codicil.Journal
-	for _, j := range journals {
-		since = append(since, &j.texts)
-	}
-	return c.layer.LeadingTerms(members, listLength, since...)
-}
-
-// relink lists the loaded picks for the graph.
-func (c *content) relink(link func(a, b cluster.Vertex, weight float32)) {
-	if c == nil {
-		return
-	}
+func (c *content) links(link func(a, b cluster.Vertex, weight float32)) {
 	for v := range uint32(c.engine.names.list.Len()) {
 		for _, pick := range c.layer.Author(v).Picks {
 			link(cluster.Vertex(v), cluster.Vertex(pick.Key), pick.Weight)
@@ -216,13 +172,15 @@ func (c *content) Neighbors(v codicil.Vertex) iter.Seq[codicil.Vertex] {
 	}
 }
 
-func (c *content) Release(v codicil.Vertex) { c.released = append(c.released, cluster.Vertex(v)) }
+func (c *content) Release(v codicil.Vertex) {
+	c.engine.unheld = append(c.engine.unheld, cluster.Vertex(v))
+}
 
 func (c *content) Links() codicil.Links {
 	e := c.engine
 	return codicil.Links{
 		Edges:    e.sample.Len(),
-		Vertices: e.names.count(),
+		Vertices: e.names.finder.Len(),
 		Changes:  e.stats.Kept + e.stats.Resampled + e.stats.Expired + e.stats.Removed,
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (e *Engine) AddText(vertex, text []byte) (linked bool) {
 	v := e.names.find(vertex)
 	if !e.erasedSince(vertex, math.MinInt64+1) {
-		e.content.insert(vertex, v, codicil.Post{Time: math.MaxInt64}, text)
+		e.content().insert(vertex, v, codicil.Post{Time: math.MaxInt64}, text)
 	}
 	e.graph.Flush()
 	return len(e.graph.Links(v)) > 0
@@ -25,10 +25,11 @@ func (e *Engine) AddText(vertex, text []byte) (linked bool) {
 
 // catchUp carries out the pending erasures and expiry without clustering.
 func (e *Engine) catchUp() {
+	e.sample.Expire(e.horizon())
 	e.holdBudget(e.sample.Len())
 	e.sweep(math.MaxInt)
-	e.content.shed(math.MaxInt)
-	e.content.layer.Index()
+	e.content().shed(math.MaxInt)
+	e.content().layer.Index()
 	e.graph.Flush()
 }
 
@@ -36,8 +37,8 @@ func (e *Engine) catchUp() {
 // is faster than settling on the way. It reports how many are left as it goes.
 func (e *Engine) PickAll(ctx context.Context, report func(left int)) error {
 	e.catchUp()
-	for layer := e.content.layer; layer.Backlog() > 0 && ctx.Err() == nil; {
-		layer.Step(idlePicks, e.content.spread)
+	for layer := e.content().layer; layer.Backlog() > 0 && ctx.Err() == nil; {
+		layer.Step(idlePicks, e.content().spread)
 		report(layer.Backlog())
 	}
 	return ctx.Err()
@@ -48,7 +49,7 @@ func (e *Engine) Names() []string {
 	e.graph.Flush()
 	names := make([]string, e.names.list.Len())
 	for v, name := range e.names.list.All {
-		if len(e.graph.Links(cluster.Vertex(v))) > 0 || e.content.holds(cluster.Vertex(v)) {
+		if len(e.graph.Links(cluster.Vertex(v))) > 0 || e.held(cluster.Vertex(v)) {
 			names[v] = name
 		}
 	}
@@ -58,15 +59,15 @@ func (e *Engine) Names() []string {
 // Backbone returns the paper's backbone of the retained edges and the text.
 func (e *Engine) Backbone(ctx context.Context, paper codicil.Paper) ([]codicil.Edge, error) {
 	e.catchUp()
-	interruptible := e.content.spread
+	interruptible := e.content().spread
 	interruptible.Run = func(jobs int, do func(worker, job int)) {
-		e.content.spread.Run(jobs, func(worker, job int) {
+		e.content().spread.Run(jobs, func(worker, job int) {
 			if ctx.Err() == nil {
 				do(worker, job)
 			}
 		})
 	}
-	return codicil.Backbone(e.content.SampleLinks(math.MaxInt), e.content.layer, paper, interruptible), ctx.Err()
+	return codicil.Backbone(e.content().SampleLinks(math.MaxInt), e.content().layer, paper, interruptible), ctx.Err()
 }
 
 // Fused returns the graph that is clustered: links and picks, summed by pair.
@@ -97,7 +98,7 @@ func (e *Engine) Loners() iter.Seq[string] {
 // Fit is Members for about the given number of clusters, once the engine has
 // finished. It leaves the engine's own clusters at some other resolution.
 func (e *Engine) Fit(ctx context.Context, clusters int) (members iter.Seq2[string, uint64], found int, _ error) {
-	ids, err := granularity.Fit(ctx, e.graph, e.names.list.Len(), clusters, e.settings.MaxClusterSize, func() {
+	ids, err := granularity.Fit(ctx, e.graph, e.names.list.Len(), clusters, e.settings.SizeCap(), func() {
 		for e.graph.Unsettled() && ctx.Err() == nil {
 			e.graph.Settle(func(*cluster.Change) {})
 		}

@@ -59,7 +59,8 @@ func newTextDriver(adjust func(*Settings)) *textDriver {
 	if adjust != nil {
 		adjust(&settings)
 	}
-	return &textDriver{Engine: New(settings, nil), store: textStore{blocks: map[string][]byte{}}}
+	e, _, _ := Open("g", settings, nil)
+	return &textDriver{Engine: e, store: textStore{blocks: map[string][]byte{}}}
 }
 
 func (d *textDriver) send(op event.Op, time int64, id, src, dst, text string) {
@@ -79,7 +80,7 @@ func (d *textDriver) members() map[string]uint64 {
 // restart saves, and carries on with what a load gives, which must be the same graph.
 func (d *textDriver) restart(t *testing.T, settings Settings) {
 	d.Save(&d.store)
-	loaded, err := Load(settings, nil, d.store.read)
+	loaded, _, err := Open("g", settings, d.store.read)
 	require.NoError(t, err)
 	weights := func(e *Engine) map[[2]codicil.Vertex]float32 {
 		byPair := map[[2]codicil.Vertex]float32{}
@@ -91,7 +92,7 @@ func (d *textDriver) restart(t *testing.T, settings Settings) {
 	require.InDeltaMapValues(t, weights(d.Engine), weights(loaded), 1e-4)
 	require.Equal(t, maps.Collect(d.Members()), maps.Collect(loaded.Members()))
 	require.Equal(t, d.Stats().Texts, loaded.Stats().Texts)
-	require.Equal(t, d.content.layer.Backlog() > 0, loaded.content.layer.Backlog() > 0)
+	require.Equal(t, d.content().layer.Backlog() > 0, loaded.content().layer.Backlog() > 0)
 	d.Engine = loaded
 }
 
@@ -119,6 +120,7 @@ func TestStoredTextIsWhatTheLatestEventsLeave(t *testing.T) {
 	for seed := range uint64(3) {
 		d := newTextDriver(func(s *Settings) { s.Window = window * time.Microsecond })
 		random := rand.New(rand.NewPCG(seed, 0))
+		d.AdvanceTime(0)
 		type version struct {
 			time      int64
 			src, word string
@@ -150,6 +152,7 @@ func TestStoredTextIsWhatTheLatestEventsLeave(t *testing.T) {
 				}
 			}
 			d.AdvanceTime(start)
+			d.tick(start)
 			d.Finish()
 			d.restart(t, d.settings)
 
@@ -167,9 +170,10 @@ func TestStoredTextIsWhatTheLatestEventsLeave(t *testing.T) {
 		}
 
 		d.AdvanceTime(events + 2*window)
+		d.tick(events + 2*window)
 		require.Empty(t, d.members())
 		require.Zero(t, d.names.list.Len())
-		require.Zero(t, d.content.layer.Size())
+		require.Zero(t, d.content().layer.Size())
 	}
 }
 
@@ -179,11 +183,11 @@ func TestAPickOfThisStepCanBeDroppedInIt(t *testing.T) {
 	for i := range 20 {
 		d.say(fmt.Sprint("v", i), []string{"sea boat tide", "hill boot path"}[i%2])
 	}
-	d.content.layer.Step(idlePicks, codicil.Serial)
+	d.content().layer.Step(idlePicks, codicil.Serial)
 	v := uint32(d.names.find([]byte("v0")))
 	pickers := func() (count int) {
 		for u := range uint32(d.names.list.Len()) {
-			if slices.ContainsFunc(d.content.layer.Author(u).Picks, func(pick codicil.Entry) bool { return pick.Key == v }) {
+			if slices.ContainsFunc(d.content().layer.Author(u).Picks, func(pick codicil.Entry) bool { return pick.Key == v }) {
 				count++
 			}
 		}
@@ -191,7 +195,7 @@ func TestAPickOfThisStepCanBeDroppedInIt(t *testing.T) {
 	}
 	require.Positive(t, pickers())
 	d.say("v0", strings.Repeat("kiln glaze clay ", 50))
-	d.content.layer.Index()
+	d.content().layer.Index()
 	require.Zero(t, pickers())
 }
 
@@ -199,7 +203,7 @@ func TestTextOfADiscardedEdgeCountsAndStaysInBudget(t *testing.T) {
 	d := newTextDriver(func(s *Settings) { s.MaxEdges = 200 })
 	for i := range 3000 {
 		d.send(event.Add, d.sent, "", fmt.Sprint("v", i%500), fmt.Sprint("u", i%7), fmt.Sprintf("marker%dx topic%d", i, i%7))
-		require.LessOrEqual(t, d.content.layer.Size(), textPerEdge*200)
+		require.LessOrEqual(t, d.content().layer.Size(), textPerEdge*200)
 	}
 	d.Save(&d.store)
 	stats := d.Stats()
@@ -260,7 +264,7 @@ func TestWithoutContentTextIsIgnored(t *testing.T) {
 	d := newTextDriver(func(s *Settings) { s.Content = false })
 	d.say("ada", "marker1x")
 	d.Save(&d.store)
-	require.Nil(t, d.content)
+	require.Empty(t, d.layers)
 	require.Empty(t, d.store.markers())
 }
 
@@ -278,7 +282,7 @@ func TestAMissingContentBlockIsAnError(t *testing.T) {
 		d := smallTextStore()
 		require.Contains(t, d.store.blocks, key)
 		delete(d.store.blocks, key)
-		_, err := Load(d.settings, nil, d.store.read)
+		_, _, err := Open("g", d.settings, d.store.read)
 		require.ErrorContains(t, err, key)
 	}
 }
@@ -294,7 +298,7 @@ func FuzzContentBlocks(f *testing.F) {
 		d.store.blocks = maps.Clone(saved.store.blocks)
 		d.store.blocks[keys[int(which)%len(keys)]] = block
 		var err error
-		if d.Engine, err = Load(d.settings, nil, d.store.read); err != nil {
+		if d.Engine, _, err = Open("g", d.settings, d.store.read); err != nil {
 			return
 		}
 		d.say("v1", "the topic0 again")

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/event"
+	"shoal/internal/snapshot"
 	"shoal/sampling"
 )
 
@@ -34,7 +36,7 @@ type driver struct {
 	sent    int64
 	blocks  map[string][]byte
 	written int
-	changes []Change
+	changes []event.Change
 	folded  map[string]uint64
 	members map[string]uint64
 }
@@ -44,8 +46,21 @@ func newDriver(t *testing.T, adjust func(*Settings)) *driver {
 	if adjust != nil {
 		adjust(&d.settings)
 	}
-	d.Engine = New(d.settings, d.fold)
+	d.open(nil)
 	return d
+}
+
+func (d *driver) open(read snapshot.BlockSource) {
+	var err error
+	d.Engine, _, err = Open("g", d.settings, read)
+	require.NoError(d.t, err)
+	d.emit = d.fold
+}
+
+// tick moves the graph's time on.
+func (e *Engine) tick(micros int64) {
+	e.Apply([]event.Event{event.Tick("", micros)})
+	e.sample.Expire(e.horizon())
 }
 
 func (d *driver) send(records ...record) {
@@ -64,7 +79,7 @@ func (d *driver) send(records ...record) {
 	d.Apply(events)
 }
 
-func (d *driver) fold(c *Change) {
+func (d *driver) fold(c *event.Change) {
 	if c.Seq != uint64(len(d.changes)+1) {
 		d.t.Fatalf("seq %d follows %d", c.Seq, len(d.changes))
 	}
@@ -74,7 +89,7 @@ func (d *driver) fold(c *Change) {
 	for _, vertex := range c.Members {
 		place(d.folded, vertex, c.Into)
 	}
-	if c.Kind == Merge {
+	if c.Type == event.Merge {
 		for vertex, id := range d.folded {
 			if id == c.From {
 				d.folded[vertex] = c.Into
@@ -92,7 +107,6 @@ func place(members map[string]uint64, vertex string, id uint64) {
 func (d *driver) Put(key string, value []byte) {
 	d.blocks[key], d.written = value, d.written+len(value)
 }
-func (d *driver) Member(vertex string, id uint64) { place(d.members, vertex, id) }
 
 func (d *driver) Delete(key string) {
 	require.Contains(d.t, d.blocks, key)
@@ -101,7 +115,9 @@ func (d *driver) Delete(key string) {
 
 // commit saves, and demands that the three views of the membership agree.
 func (d *driver) commit() {
-	d.Save(d)
+	for m := range d.Save(d).Members {
+		place(d.members, m.Vertex, m.Cluster)
+	}
 	want := maps.Collect(d.Members())
 	require.True(d.t, maps.Equal(want, d.folded), "folded changes")
 	require.True(d.t, maps.Equal(want, d.members), "member records")
@@ -111,13 +127,12 @@ func (d *driver) commit() {
 func (d *driver) restart() {
 	d.commit()
 	edges, before, unread := d.retained(), d.Stats(), maps.Clone(d.blocks)
-	var err error
-	d.Engine, err = Load(d.settings, d.fold, func(key string) ([]byte, bool) {
+	d.open(func(key string) ([]byte, bool) {
 		value, ok := d.blocks[key]
 		delete(unread, key)
 		return value, ok
 	})
-	require.NoError(d.t, err)
+	d.AdvanceTime(math.MaxInt64)
 	require.Empty(d.t, slices.Collect(maps.Keys(unread)))
 	require.True(d.t, maps.Equal(edges, d.retained()), "edges after loading")
 	after := d.Stats()

@@ -6,49 +6,45 @@ package engine
 
 import (
 	"iter"
+	"math"
 
 	"shoal/cluster"
 	"shoal/internal/event"
+	"shoal/internal/flat"
+	"shoal/internal/snapshot"
 	"shoal/sampling"
-	"shoal/state"
 )
 
 // Engine holds one graph's sample and clusters.
 type Engine struct {
+	name     string
 	settings Settings
 	budget   int
 
+	time     graphTime
 	names    names
 	sample   *sampling.Sample
 	removals sampling.Removals
+	layers   []layer
 	graph    *cluster.Graph
 	linker   linker
-	content  *content // nil for a graph without text
 
-	clock      *event.Clock // set if the engine takes its time from its events
-	streamTime int64
-	latestTime int64
+	backlog    int              // events known to be waiting
+	stepRoom   int              // events until the next step
+	stepEvents int              // events since the last
+	outdated   bool             // the last event began a record that a later one has overtaken
+	unlinking  bool             // an edge has left the sample since the last flush
+	unheld     []cluster.Vertex // vertices that a layer has let go in this step
 
-	backlog    int  // events known to be waiting
-	stepRoom   int  // events until the next step
-	stepEvents int  // events since the last
-	outdated   bool // the last event began a record that a later one has overtaken
-	unlinking  bool // an edge has left the sample since the last flush
-	batch      batch
-
-	emit   func(*Change)
-	change Change
-	pause  func()
+	emit   func(*event.Change)
+	change event.Change
 	stats  Stats
 
-	layout  state.Layout
-	unsaved *unsaved // nil until there is a save to differ from
-
-	journal *journal     // nil unless the engine is shared
-	loaded  []cluster.ID // the labels that Load read, until Share takes them
+	layout  snapshot.Layout
+	unsaved *unsaved // nil unless the engine comes from Open
 }
 
-// Stats are a graph's figures. The counters start at zero with each New or Load.
+// Stats are a graph's figures. The counters start at zero with each New or Open.
 type Stats struct {
 	Retained, Vertices, Clusters int
 	Threshold, Resolution        float64
@@ -59,11 +55,12 @@ type Stats struct {
 	// Kept and Discarded count arriving edges by the threshold's verdict. Ignored
 	// ones were too old for the window, removed already, or one repeat too many.
 	Kept, Discarded, Ignored uint64
+	// TooOld is the first of those three kinds.
+	TooOld uint64
 	// Resampled, Expired and Removed count retained edges that left.
 	Resampled, Expired, Removed uint64
 	// UnknownRemovals counts removals and erasures that found nothing retained.
 	UnknownRemovals uint64
-	Merges, Splits  uint64
 
 	// Texts and Words are the texts held and their vocabulary. EvictedTexts
 	// counts those that the budget dropped.
@@ -71,28 +68,19 @@ type Stats struct {
 	EvictedTexts uint64
 }
 
-// New returns the engine of an empty graph. It calls emit, which may be nil,
-// during Apply, Step and Save, and reuses the Change.
-func New(settings Settings, emit func(*Change)) *Engine {
-	e := newEngine(settings, emit, 1)
+// New returns the engine of an empty graph that is never saved. It calls emit,
+// which may be nil, during Apply and Step, and reuses the Change.
+func New(settings Settings, emit func(*event.Change)) *Engine {
+	e := &Engine{
+		name: event.DefaultGraph, settings: settings, budget: settings.MaxEdges, emit: emit,
+		time:  graphTime{clock: event.NewClock(settings.Window), limit: math.MaxInt64},
+		names: newNames(new(flat.Strings)),
+	}
+	e.sample = sampling.NewSample(1, e.dropped)
 	e.graph = cluster.New(e.clusterOptions())
 	e.linker, e.stepRoom = e.graph, e.stepSize()
-	return e
-}
-
-func newEngine(settings Settings, emit func(*Change), threshold sampling.Threshold) *Engine {
-	e := &Engine{
-		settings:   settings,
-		budget:     settings.MaxEdges,
-		names:      newNames(),
-		streamTime: event.NoTime,
-		latestTime: event.NoTime,
-		emit:       emit,
-		pause:      func() {},
-	}
-	e.sample = sampling.NewSample(threshold, e.dropped)
 	if settings.Content {
-		e.content = newContent(e)
+		e.content()
 	}
 	return e
 }
@@ -103,60 +91,42 @@ func (e *Engine) maxPending() int { return min(e.settings.MaxEdges/20, 1<<20) }
 
 func (e *Engine) clusterOptions() cluster.Options {
 	return cluster.Options{
-		MaxSize:    e.settings.MaxClusterSize,
+		MaxSize:    e.settings.SizeCap(),
 		Resolution: e.settings.Resolution,
 		Patent:     e.settings.Patent,
 		MergeEdges: e.settings.MergeEdges,
 		MaxPending: e.maxPending(),
 		Seed:       e.settings.Seed,
 		Parallel:   inParallel,
-		Pause:      func() { e.pause() },
-		Relink:     func(a, b cluster.Vertex, was float32) { e.journal.relink(a, b, was) },
 	}
-}
-
-// OnPause sets a function to be called between small pieces of long work.
-// Names and links are consistent then, but labels are in flux.
-func (e *Engine) OnPause(pause func()) { e.pause = pause }
-
-// FollowEvents has the engine take the stream's time from the events that it is
-// given, which is right when they come from one ordered source.
-func (e *Engine) FollowEvents() {
-	clock := event.NewClock(e.settings.Window)
-	e.clock = &clock
-}
-
-// AdvanceTime sets the stream's time, in Unix microseconds. It never goes back.
-func (e *Engine) AdvanceTime(micros int64) {
-	if micros <= e.streamTime {
-		return
-	}
-	e.streamTime = micros
-	if e.settings.Window > 0 {
-		e.sample.Expire(micros - e.settings.Window.Microseconds())
-	}
-}
-
-// now is the time that changes carry: the stream's, once there is one.
-func (e *Engine) now() int64 {
-	switch {
-	case e.streamTime != event.NoTime:
-		return e.streamTime
-	case e.latestTime != event.NoTime:
-		return e.latestTime
-	}
-	return 0
 }
 
 // LimitEdges sets a budget below Settings.MaxEdges.
 func (e *Engine) LimitEdges(edges int) { e.budget = max(1, min(edges, e.settings.MaxEdges)) }
 
-// BudgetUsed returns the least budget that holds the retained edges and the text.
+// BudgetUsed returns the least budget that holds the retained edges and each layer.
 func (e *Engine) BudgetUsed() int {
-	if e.content == nil {
-		return e.sample.Len()
+	used := e.sample.Len()
+	for _, l := range e.layers {
+		used = max(used, l.size())
 	}
-	return max(e.sample.Len(), e.content.layer.Size()/textPerEdge)
+	return used
+}
+
+// Empty reports whether the graph holds nothing but, perhaps, remembered removals.
+func (e *Engine) Empty() bool { return e.names.finder.Len() == 0 }
+
+// Drop empties the graph, by ordinary leave changes. Only seq and the next cluster
+// ID go on, so that a graph which returns under the same name repeats neither.
+func (e *Engine) Drop() {
+	e.sample.Expire(math.MaxInt64)
+	for !e.Empty() {
+		e.sweep(math.MaxInt)
+		e.update()
+	}
+	e.removals.Trim(math.MaxInt64, math.MaxInt64)
+	e.sample.Expire(math.MinInt64)
+	e.time.clock, e.time.elapsed = event.NewClock(e.settings.Window), 0
 }
 
 // Threshold returns the share of arriving edges that are retained.
@@ -166,9 +136,9 @@ func (e *Engine) Threshold() sampling.Threshold { return e.sample.Threshold() }
 func (e *Engine) Stats() Stats {
 	stats := e.stats
 	stats.Retained, stats.Vertices, stats.Clusters = e.sample.Len(), e.graph.Vertices(), e.graph.Clusters()
-	stats.Threshold, stats.Resolution, stats.Time = float64(e.Threshold()), e.graph.Resolution(), e.now()
-	if e.content != nil {
-		stats.Texts, stats.Words = e.content.layer.Len(), e.content.layer.Words()
+	stats.Threshold, stats.Resolution, stats.Time = float64(e.Threshold()), e.graph.Resolution(), e.publishedTime()
+	for _, l := range e.layers {
+		l.report(&stats)
 	}
 	return stats
 }

@@ -1,13 +1,14 @@
 package engine
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"shoal/internal/event"
 
 	"github.com/stretchr/testify/require"
 )
@@ -23,8 +24,7 @@ func TestTwoGroupsGrowingTogetherGiveOneMerge(t *testing.T) {
 					g.now++
 					records = append(records, edge(g.now, g.random.IntN(100), 100+g.random.IntN(100)))
 				}
-				d.FollowEvents()
-				d.Expect(int(seed%2) * 2 * hurryBacklog)
+				d.Expect(int(seed%2) * len(records))
 				d.send(records[:apart-2000]...)
 				for part := range slices.Chunk(records[apart-2000:], burst) {
 					d.send(part...)
@@ -32,7 +32,7 @@ func TestTwoGroupsGrowingTogetherGiveOneMerge(t *testing.T) {
 				}
 				d.Finish()
 
-				late := slices.DeleteFunc(d.changes, func(c Change) bool { return c.Kind != Merge || c.Time <= apart })
+				late := slices.DeleteFunc(d.changes, func(c event.Change) bool { return c.Type != event.Merge || c.Time.UnixMicro() <= apart })
 				require.Len(t, late, 1)
 				require.GreaterOrEqual(t, late[0].FromSize, 80)
 				require.Equal(t, []uint64{late[0].Into, late[0].Into}, []uint64{d.folded["0"], d.folded["100"]})
@@ -47,7 +47,6 @@ func TestThresholdFallsWhileClustersCrowdTheCapAndRisesAfter(t *testing.T) {
 		d := newDriver(t, func(s *Settings) {
 			s.MaxClusterSize, s.Patent, s.MinThreshold, s.Window = 100, patent, 0.6, 20*time.Millisecond
 		})
-		d.FollowEvents()
 		g := newGroups(1, 3, 95, 0)
 		d.send(g.edges(20_000)...)
 		require.Less(t, d.Stats().Threshold, 0.9, "patent: %t", patent)
@@ -102,25 +101,20 @@ func TestOnePairRepeatedWithoutEndPushesNobodyOut(t *testing.T) {
 	}
 }
 
-func TestOnlyABacklogThatDwarfsALargeGraphLengthensItsSteps(t *testing.T) {
-	d, g := newDriver(t, nil), newGroups(1, 2, 200, 0.1)
+func TestStepIsAShareOfTheSizeThatTheGraphWillHave(t *testing.T) {
+	d := newDriver(t, nil)
 	stepFor := func(backlog int) int {
 		d.Expect(backlog)
 		d.Step()
 		return d.StepRoom()
 	}
-	d.send(g.edges(1000)...)
-	require.Equal(t, stepFor(0), stepFor(9_000_000))
-	d.send(g.edges(SmallGraph)...)
-	require.Equal(t, stepFor(0), stepFor(4*SmallGraph))
-	require.Equal(t, 3_000_000, stepFor(4_000_000))
-	require.Equal(t, maxStep, stepFor(900_000_000))
-
-	d.LimitEdges(4 * SmallGraph)
-	require.Equal(t, stepFor(0), stepFor(9_000_000), "without room to grow")
+	d.send(newGroups(1, 2, 200, 0.1).edges(3200)...)
+	require.Equal(t, []int{100, 200, 2_001_600, maxStep}, []int{stepFor(0), stepFor(3200), stepFor(4_000_000), stepFor(900_000_000)})
+	d.LimitEdges(6400)
+	require.Equal(t, 200, stepFor(9_000_000), "without room to grow")
 	d.settings.Window = time.Hour
 	d.restart()
-	require.Equal(t, stepFor(0), stepFor(9_000_000), "with a window")
+	require.Equal(t, 100, stepFor(9_000_000), "with a window")
 }
 
 func TestLongMemberListsGoOnInFurtherChanges(t *testing.T) {
@@ -134,35 +128,7 @@ func TestLongMemberListsGoOnInFurtherChanges(t *testing.T) {
 		require.Len(t, d.folded, 2501)
 		for _, c := range d.changes {
 			require.LessOrEqual(t, len(c.Members), maxMembers)
-			require.Less(t, len(c.AppendJSON(nil, "default")), 500_000)
+			require.Less(t, len(c.AppendJSON(nil)), 500_000)
 		}
 	}
-}
-
-func TestChangesAsJSON(t *testing.T) {
-	const head = `"graph":"eu","seq":812,"time":"2026-03-01T12:00:00.5Z"`
-	c := Change{Seq: 812, Time: 1772366400_500000, From: 42, Into: 17, FromSize: 12, Size: 130, Edges: 9, Threshold: 0.5, Members: []string{"a\"\n", "7"}}
-	for kind, want := range map[Kind]string{
-		Merge: `"from":42,"into":17,"from_size":12,"size":130,"edges":9,"threshold":0.5`,
-		Join:  `"into":17,"members":["a\"\n","7"]`,
-		Split: `"from":42,"into":17,"members":["a\"\n","7"]`,
-		Leave: `"from":42,"members":["a\"\n","7"]`,
-	} {
-		c.Kind = kind
-		got := c.AppendJSON(nil, "eu")
-		require.True(t, json.Valid(got))
-		require.JSONEq(t, fmt.Sprintf(`{"type":%q,%s,%s}`, kind, head, want), string(got))
-	}
-}
-
-func TestNamesWhoseKeysCollideStayApart(t *testing.T) {
-	n := newNames()
-	first, second := []byte("a long name"), []byte("another long name")
-	a := n.add(first)
-	n.byKey.Put(n.keyOf(second), uint32(a)) // as if both had one hash
-	require.Equal(t, noVertex, n.find(second))
-	b := n.add(second)
-	require.Equal(t, []any{a, b}, []any{n.find(first), n.find(second)})
-	n.remove(b)
-	require.Equal(t, []any{a, noVertex}, []any{n.find(first), n.find(second)})
 }

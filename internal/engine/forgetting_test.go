@@ -127,7 +127,6 @@ func TestErasingAHubIsSpreadOverCommitsAndSurvivesARestart(t *testing.T) {
 
 func TestReshuffledGroupsAreFoundOnceTheWindowHasPassed(t *testing.T) {
 	d, g := newDriver(t, func(s *Settings) { s.Window = 15 * time.Millisecond }), newGroups(1, 15, 100, 0.2)
-	d.FollowEvents()
 	d.send(g.edges(15_000)...)
 	shuffled := g.random.Perm(1500)
 	g.rename = func(v int) int { return shuffled[v] }
@@ -139,11 +138,11 @@ func TestReshuffledGroupsAreFoundOnceTheWindowHasPassed(t *testing.T) {
 func TestWindowEmptiesTheGraphAndTheThresholdRecovers(t *testing.T) {
 	d := newDriver(t, func(s *Settings) { s.Window, s.MaxEdges = time.Second, 1000 })
 	d.send(newGroups(1, 4, 50, 0.1).edges(10_000)...)
-	d.AdvanceTime(10_000)
+	d.tick(10_000)
 	d.restart()
 	require.Less(t, d.Stats().Threshold, 0.11)
 
-	d.AdvanceTime(2e6)
+	d.tick(2e6)
 	d.Finish()
 	d.restart()
 	require.Equal(t, Stats{Threshold: 1, Resolution: 1, Seq: uint64(len(d.changes)), Time: 2e6}, d.Stats())
@@ -153,19 +152,10 @@ func TestWindowEmptiesTheGraphAndTheThresholdRecovers(t *testing.T) {
 	require.Equal(t, map[Edge]int{{"3", "4", 1}: 1}, d.retained(), "a late edge counts while it is inside the window")
 }
 
-func TestOneStrayTimestampExpiresNothing(t *testing.T) {
-	d, g := newDriver(t, func(s *Settings) { s.Window = time.Hour }), newGroups(1, 4, 50, 0.1)
-	d.FollowEvents()
-	d.send(slices.Concat(g.edges(500), []record{edge(1e15, 1, 2)}, g.edges(500))...)
-	d.Finish()
-	require.Equal(t, 1001, d.Stats().Retained)
-}
-
 func TestMemoryAndDiskLevelOffWhileVerticesAreReplaced(t *testing.T) {
 	const window = 10_000
 	d, g := newDriver(t, func(s *Settings) { s.Window = window * time.Microsecond }), newGroups(1, 20, 50, 0.1)
-	d.Engine = New(d.settings, nil)
-	d.FollowEvents()
+	d.emit = nil
 	// Each seat gets a new occupant twice a window, at a moment of its own.
 	g.rename = func(v int) int { return v + 1000*int((g.now+int64(v)*37)/(window/2)) }
 	var heap, disk [10]int

@@ -44,10 +44,12 @@ func (e *Engine) flush() {
 	e.unlinking = false
 }
 
-// relink lists a loaded sample's edges, and the picks, for the graph.
-func (e *Engine) relink(link func(a, b cluster.Vertex, weight float32)) {
+// allLinks lists the retained edges, and what the layers have derived.
+func (e *Engine) allLinks(link func(a, b cluster.Vertex, weight float32)) {
 	for edge := range e.sample.All() {
 		link(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	}
-	e.content.relink(link)
+	for _, l := range e.layers {
+		l.links(link)
+	}
 }

@@ -18,7 +18,6 @@ type storedBlocks map[string][]byte
 
 func (b storedBlocks) Put(key string, value []byte) { b[key] = value }
 func (b storedBlocks) Delete(key string)            { delete(b, key) }
-func (b storedBlocks) Member(string, uint64)        {}
 
 func (b storedBlocks) read(key string) ([]byte, bool) {
 	value, ok := b[key]
@@ -27,7 +26,8 @@ func (b storedBlocks) read(key string) ([]byte, bool) {
 
 // everyKindOfBlock saves a small graph with IDs, weights, dead edges and removals.
 func everyKindOfBlock() storedBlocks {
-	e, blocks := engine.New(engine.DefaultSettings(), nil), storedBlocks{}
+	e, _, _ := engine.Open("g", engine.DefaultSettings(), nil)
+	blocks := storedBlocks{}
 	for i := range 48 {
 		next := event.Event{Src: fmt.Append(nil, "v", i%12), Dst: fmt.Append(nil, "v", i%12/4*4+(i+1+i/24)%4), Time: int64(i), Weight: float32(1 + i%2)}
 		switch {
@@ -52,7 +52,7 @@ func allocatedBytes() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// FuzzLoad replaces one of a graph's blocks. Load may refuse it, but must not
+// FuzzLoad replaces one of a graph's blocks. Open may refuse it, but must not
 // panic or allocate by what the block claims.
 func FuzzLoad(f *testing.F) {
 	saved := everyKindOfBlock()
@@ -64,7 +64,7 @@ func FuzzLoad(f *testing.F) {
 		blocks := maps.Clone(saved)
 		blocks[keys[int(which)%len(keys)]] = block
 		before := allocatedBytes()
-		if e, err := engine.Load(engine.DefaultSettings(), nil, blocks.read); err == nil {
+		if e, _, err := engine.Open("g", engine.DefaultSettings(), blocks.read); err == nil {
 			e.Step()
 			e.Save(blocks)
 		}

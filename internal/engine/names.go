@@ -1,73 +1,69 @@
 package engine
 
 import (
-	"hash/maphash"
-	"math"
-
 	"shoal/cluster"
+	"shoal/internal/event"
 	"shoal/internal/flat"
 )
 
-const noVertex = cluster.Vertex(math.MaxUint32)
+const noVertex = cluster.Vertex(flat.Absent)
 
 // names numbers the vertices. Freed numbers are used again, lowest first, so
 // that the arrays they index stay dense.
 type names struct {
-	list     *flat.Strings // by vertex; empty where the number is free
-	free     flat.Bits
-	seed     maphash.Seed
-	byKey    flat.Table
-	collided map[string]cluster.Vertex // long names whose key was taken
+	list   *flat.Strings // by vertex; empty where the number is free
+	finder *flat.Finder
+	free   flat.Bits
+
+	keys   []uint64
+	ends   []cluster.Vertex
+	warmth uint32 // receives the loads that only warm the cache
 }
 
-// A name this short is its own key, and is found with a single cache miss.
-const (
-	shortName = 7
-	longKey   = 1 << 63
-)
-
-// The seeds are random, against names chosen to collide. No output depends on them.
-func newNames() names {
-	seed := maphash.MakeSeed()
-	return names{list: new(flat.Strings), seed: seed, byKey: flat.Table{Seed: maphash.Bytes(seed, nil)}}
+func newNames(list *flat.Strings) names {
+	n := names{list: list, finder: flat.NewFinder(list)}
+	for v, name := range list.All {
+		if name == "" {
+			n.free.Add(uint32(v))
+		}
+	}
+	return n
 }
 
 func (n *names) of(v cluster.Vertex) string { return n.list.At(int(v)) }
 
-func (n *names) keyOf(name []byte) uint64 {
-	if len(name) > shortName {
-		return maphash.Bytes(n.seed, name) | longKey
-	}
-	key := uint64(len(name))
-	for _, b := range name {
-		key = key<<8 | uint64(b)
-	}
-	return key
-}
-
-// candidate returns the vertex that a key leads to. For a long name, confirm has the last word.
-func (n *names) candidate(key uint64) cluster.Vertex {
-	if v, ok := n.byKey.Get(key); ok {
-		return cluster.Vertex(v)
-	}
-	return noVertex
-}
-
-func (n *names) confirm(name []byte, candidate cluster.Vertex) cluster.Vertex {
-	if len(name) <= shortName || candidate != noVertex && n.of(candidate) == string(name) {
-		return candidate
-	}
-	if v, ok := n.collided[string(name)]; ok {
-		return v
-	}
-	return noVertex
-}
-
-func (n *names) count() int { return n.byKey.Len() + len(n.collided) }
-
 // find returns the name's vertex, or noVertex.
-func (n *names) find(name []byte) cluster.Vertex {
-	return n.confirm(name, n.candidate(n.keyOf(name)))
+func (n *names) find(name []byte) cluster.Vertex { return cluster.Vertex(n.finder.Find(n.list, name)) }
+
+// findEnds returns the source and the target of each event. On a large graph every
+// look-up misses the cache, so it works in passes, within which the misses overlap.
+func (n *names) findEnds(events []event.Event) []cluster.Vertex {
+	n.keys, n.ends = n.keys[:0], n.ends[:0]
+	long := false
+	for i := range events {
+		ev := &events[i]
+		n.keys = append(n.keys, n.finder.Key(ev.Src), n.finder.Key(ev.Dst))
+		long = long || max(len(ev.Src), len(ev.Dst)) > flat.ShortString
+	}
+	for _, key := range n.keys {
+		n.warmth += n.finder.Warm(key)
+	}
+	for _, key := range n.keys {
+		n.ends = append(n.ends, cluster.Vertex(n.finder.Candidate(key)))
+	}
+	if !long {
+		return n.ends
+	}
+	for _, v := range n.ends {
+		if v != noVertex {
+			n.warmth += uint32(n.of(v)[0])
+		}
+	}
+	for i := range events {
+		n.ends[2*i] = cluster.Vertex(n.finder.Confirm(n.list, events[i].Src, uint32(n.ends[2*i])))
+		n.ends[2*i+1] = cluster.Vertex(n.finder.Confirm(n.list, events[i].Dst, uint32(n.ends[2*i+1])))
+	}
+	return n.ends
 }
 
 // add numbers a name that is not known.
@@ -76,45 +72,16 @@ func (n *names) add(name []byte) cluster.Vertex {
 	if !reused {
 		number = uint32(n.list.Len())
 	}
-	v := cluster.Vertex(number)
-	n.list.Set(int(v), name)
-	n.index(name, v)
-	return v
-}
-
-func (n *names) index(name []byte, v cluster.Vertex) {
-	key := n.keyOf(name)
-	if n.candidate(key) == noVertex {
-		n.byKey.Put(key, uint32(v))
-		return
-	}
-	if n.collided == nil {
-		n.collided = map[string]cluster.Vertex{}
-	}
-	n.collided[string(name)] = v
+	n.list.Set(int(number), name)
+	n.finder.Add(name, number)
+	return cluster.Vertex(number)
 }
 
 func (n *names) remove(v cluster.Vertex) {
-	name := n.of(v)
-	if key := n.keyOf([]byte(name)); n.candidate(key) == v {
-		n.byKey.Delete(key)
-	} else {
-		delete(n.collided, name)
-	}
+	n.finder.Remove(n.of(v), uint32(v))
 	n.list.Set(int(v), nil)
 	n.free.Add(uint32(v))
 	for last := n.list.Len() - 1; last >= 0 && n.free.Remove(uint32(last)); last-- {
 		n.list.DropLast()
-	}
-}
-
-func (n *names) restore(list *flat.Strings) {
-	n.list = list
-	for v, name := range list.All {
-		if name == "" {
-			n.free.Add(uint32(v))
-		} else {
-			n.index([]byte(name), cluster.Vertex(v))
-		}
 	}
 }

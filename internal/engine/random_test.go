@@ -73,7 +73,7 @@ func (m *mixture) next(removeShare float64) event.Event {
 // requireGraphOfSample demands that the graph is the sample and the picks, and that no name is left over.
 func (d *driver) requireGraphOfSample() {
 	want, got := map[[2]cluster.Vertex]int{}, map[[2]cluster.Vertex]int{}
-	d.relink(func(a, b cluster.Vertex, _ float32) {
+	d.allLinks(func(a, b cluster.Vertex, _ float32) {
 		want[[2]cluster.Vertex{a, b}]++
 		want[[2]cluster.Vertex{b, a}]++
 	})
@@ -82,7 +82,7 @@ func (d *driver) requireGraphOfSample() {
 		for _, link := range links {
 			got[[2]cluster.Vertex{v, link.To}] = d.graph.Edges(v, link.To)
 		}
-		if linked := len(links) > 0; linked != (d.graph.ClusterOf(v) != 0) || (d.names.of(v) != "") != (linked || d.content.holds(v)) {
+		if linked := len(links) > 0; linked != (d.graph.ClusterOf(v) != 0) || (d.names.of(v) != "") != (linked || d.held(v)) {
 			d.t.Fatalf("vertex %d (%q) has %d links and cluster %d", v, d.names.of(v), len(links), d.graph.ClusterOf(v))
 		}
 	}
@@ -105,7 +105,7 @@ func TestAnyMixOfEventsSettingsAndRestarts(t *testing.T) {
 				if d.Apply(events); m.IntN(8) == 0 {
 					m.now += int64(m.IntN(3000))
 				}
-				if d.AdvanceTime(m.now); m.IntN(2) == 0 {
+				if d.tick(m.now); m.IntN(2) == 0 {
 					d.Finish()
 				}
 				if d.commit(); m.IntN(2) == 0 {
@@ -119,14 +119,13 @@ func TestAnyMixOfEventsSettingsAndRestarts(t *testing.T) {
 
 func TestApplyingOnTwoCoresIsExactAndRepeatable(t *testing.T) {
 	for seed := range uint64(8) {
-		run := func() []Change {
+		run := func() []event.Change {
 			random := rand.New(rand.NewPCG(seed, 8))
 			d := newDriver(t, func(s *Settings) {
 				randomSettings(random, s)
 				// Many hand-overs to a step.
 				s.Content, s.MaxEdges, s.Step = false, 400+random.IntN(2000), 700
 			})
-			d.FollowEvents()
 			m := mixture{random, false, 10 << random.IntN(7), 1000}
 			stop := d.UseSecondCore()
 			for range 5000 {

@@ -11,8 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/event"
-
-	"shoal/state"
+	"shoal/internal/snapshot"
 )
 
 func TestRestartAtAnyCommitLosesNothing(t *testing.T) {
@@ -22,7 +21,7 @@ func TestRestartAtAnyCommitLosesNothing(t *testing.T) {
 		g.rename = func(v int) int { return v + int(g.now/2000)*80 }
 		for range 60 {
 			d.send(g.edges(1 + random.IntN(1<<random.IntN(13)))...)
-			d.AdvanceTime(g.now)
+			d.tick(g.now)
 			if d.commit(); random.IntN(5) == 0 {
 				d.restart()
 				require.True(t, maps.Equal(d.folded, maps.Collect(d.Members())))
@@ -52,7 +51,7 @@ func TestResampledEdgesStayDeadUnderARisenThreshold(t *testing.T) {
 
 func TestSmallCommitsOfALargeGraphStaySmall(t *testing.T) {
 	d, g := newDriver(t, nil), newGroups(1, 100, 80, 0.2)
-	d.Engine = New(d.settings, nil)
+	d.emit = nil
 	d.send(g.edges(40_000)...)
 	d.Finish()
 	d.Save(d)
@@ -88,7 +87,7 @@ func TestMissingAndNewerBlocksAreRefused(t *testing.T) {
 	d.commit()
 	for key, value := range d.blocks {
 		load := func(replacement []byte) error {
-			_, err := Load(d.settings, nil, func(asked string) ([]byte, bool) {
+			_, _, err := Open("g", d.settings, func(asked string) ([]byte, bool) {
 				if asked == key {
 					return replacement, replacement != nil
 				}
@@ -96,8 +95,8 @@ func TestMissingAndNewerBlocksAreRefused(t *testing.T) {
 			})
 			return err
 		}
-		require.ErrorIs(t, load(nil), state.ErrMalformed, key)
-		require.ErrorContains(t, load(append([]byte{2}, value[1:]...)), "format version 2", key)
+		require.ErrorIs(t, load(nil), snapshot.ErrMalformed, key)
+		require.ErrorContains(t, load(append([]byte{9}, value[1:]...)), "format version 9", key)
 	}
 }
 

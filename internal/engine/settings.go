@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"time"
 
 	"shoal/sampling/codicil"
@@ -13,7 +15,8 @@ type Settings struct {
 	Patent bool
 	// MergeEdges is the patent method's bar: two clusters merge when more
 	// edges than this join them.
-	MergeEdges     int
+	MergeEdges int
+	// MaxClusterSize is zero unless the user has set it: see SizeCap.
 	MaxClusterSize int
 	MaxEdges       int
 	// MinThreshold is the least that cluster sizes may bring the threshold to.
@@ -33,14 +36,24 @@ type Settings struct {
 // DefaultSettings returns the settings that apply without flags.
 func DefaultSettings() Settings {
 	return Settings{
-		MergeEdges:     2,
-		MaxClusterSize: 10_000,
-		MaxEdges:       20_000_000,
-		MinThreshold:   0.25,
-		Resolution:     1,
-		Seed:           1,
-		Fusion:         codicil.DefaultFusion(),
+		MergeEdges:   2,
+		MaxEdges:     20_000_000,
+		MinThreshold: 0.25,
+		Resolution:   1,
+		Seed:         1,
+		Fusion:       codicil.DefaultFusion(),
 	}
+}
+
+// patentCap is the patent method's default. Its merge rule needs a cap, or all would end in one cluster.
+const patentCap = 10_000
+
+// SizeCap returns the most vertices that a cluster may have.
+func (s Settings) SizeCap() int {
+	if s.Patent {
+		return cmp.Or(s.MaxClusterSize, patentCap)
+	}
+	return cmp.Or(s.MaxClusterSize, math.MaxInt32)
 }
 
 // maxEdgesLimit keeps positions in the sample within 32 bits, dead ones included.
@@ -49,7 +62,7 @@ const maxEdgesLimit = 1_000_000_000
 // Validate names the first setting that is out of range, by its flag.
 func (s Settings) Validate() error {
 	switch {
-	case s.MaxClusterSize < 2:
+	case s.MaxClusterSize < 0 || s.MaxClusterSize == 1:
 		return errors.New("--max-cluster-size must be at least 2")
 	case s.MaxEdges < 1 || s.MaxEdges > maxEdgesLimit:
 		return errors.New("--max-edges must be between 1 and 1000000000")

@@ -8,21 +8,12 @@ import (
 )
 
 const (
-	// A step is a small share of a small graph, so that a burst cannot hide a
-	// merge. Its share grows with the graph, where small steps cost the most.
+	// The policy for steps. See stepSize.
 	minStep       = 32
 	maxStep       = 4 << 20
 	minStepShare  = 1.0 / 32
 	maxStepShare  = 1.0 / 2
 	fullStepEdges = 512_000 // the size of graph at which the share is greatest
-
-	// hurryBacklog is the backlog from which small graphs too put off most refinement.
-	hurryBacklog = 1_000_000
-
-	// A backlog of dwarfing times the graph will overturn its clusters anyway, so
-	// one step takes most of it.
-	dwarfing     = 8
-	backlogShare = 0.75
 
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
@@ -32,37 +23,46 @@ const (
 	denseNeighbours = 32
 )
 
-// SmallGraph is the number of edges below which steps stay small, whatever the backlog.
+// SmallGraph is the size, backlog included, up to which a step is the least share of a graph.
 const SmallGraph = fullStepEdges / 4
 
 // StepRoom returns how many events Apply takes before it steps.
 func (e *Engine) StepRoom() int { return e.stepRoom }
 
-// Expect says about how many events are waiting to be applied.
+// Expect says about how many of this graph's events are waiting to be applied.
 func (e *Engine) Expect(events int) { e.backlog = events }
 
+// stepSize returns how many events come between two updates of the clusters.
+//
+// A step is a share of the size that the graph will have once its backlog is in.
+// The share is small while that size is, so that a burst cannot hide a merge, and
+// grows with it, because on a large graph small steps cost the most. A graph with
+// a window does not grow by its backlog: whole communities would come and go unseen.
 func (e *Engine) stepSize() int {
 	if e.settings.Step > 0 {
 		return e.settings.Step
 	}
-	edges := float64(e.sample.Len())
-	// A graph that forgets is not dwarfed, and whole communities would come and go unseen.
-	growth := float64(min(e.backlog, e.budget-e.sample.Len()))
-	if edges >= SmallGraph && growth > dwarfing*edges && e.settings.Window == 0 {
-		return min(int(backlogShare*growth), maxStep)
+	edges := e.sample.Len()
+	if e.settings.Window == 0 {
+		edges = min(edges+max(e.backlog, 0), e.budget)
 	}
-	share := min(max(maxStepShare*edges*edges/fullStepEdges/fullStepEdges, minStepShare), maxStepShare)
-	return min(max(int(share*edges), minStep), maxStep)
+	scale := float64(edges) / fullStepEdges
+	share := min(max(maxStepShare*scale*scale, minStepShare), maxStepShare)
+	return min(max(int(share*float64(edges)), minStep), maxStep)
 }
 
 // Busy reports whether Step has work to do, even if no more events come.
 func (e *Engine) Busy() bool {
-	return e.stepEvents > 0 || e.sample.Sweeping() || e.graph.Unsettled() || e.sample.Len() > e.budget || e.content.busy()
+	return e.stepEvents > 0 || e.sample.Sweeping() || e.graph.Unsettled() || e.sample.Len() > e.budget ||
+		e.horizon() > e.sample.Horizon() || slices.ContainsFunc(e.layers, layer.busy)
 }
 
 // Step brings the clusters up to date and emits their changes. It also does one
 // bounded portion of re-sampling, expiry, erasure and refinement.
 func (e *Engine) Step() {
+	if e.stepEvents == 0 || !e.time.clock.Young() {
+		e.sample.Expire(e.horizon())
+	}
 	limit := sweepBase + 2*e.stepEvents
 	e.holdBudget(limit)
 	e.sweep(limit)
@@ -71,18 +71,21 @@ func (e *Engine) Step() {
 		for e.sample.Erasing() {
 			e.sweep(limit)
 		}
-		e.removals.Trim(e.sample.Horizon(), e.streamTime)
+		e.removals.Trim(e.sample.Horizon(), e.time.now())
 	}
+	e.update()
+}
+
+// update brings the layers and the clusters in line with the sample.
+func (e *Engine) update() {
 	e.flush()
-	e.content.step(e.stepEvents)
-	e.graph.Hurry(e.backlog >= hurryBacklog)
-	e.graph.Settle(e.publish)
-	for _, v := range e.graph.Departed() {
-		if !e.content.holds(v) {
-			e.release(v)
-		}
+	for _, l := range e.layers {
+		l.step(e.stepEvents)
 	}
-	e.content.releaseSilent()
+	e.graph.Settle(e.publish)
+	e.release(e.graph.Departed())
+	e.release(e.unheld)
+	e.unheld = e.unheld[:0]
 	if e.sample.ReviewDue() {
 		e.sample.Review(e.census(), e.budget)
 	}
@@ -99,14 +102,13 @@ func (e *Engine) Finish() {
 func (e *Engine) sweep(limit int) {
 	for ; limit > 0 && (e.sample.Sweeping() || e.sample.Erasing()); limit -= sampling.SegmentSize {
 		e.sample.Sweep(sampling.SegmentSize)
-		e.pause()
 	}
 }
 
 // holdBudget drops about limit edges at most from a sample that is over its budget.
 // What is due to go anyway goes before the threshold is cut.
 func (e *Engine) holdBudget(limit int) {
-	for goal := max(e.budget, e.sample.Len()-limit); e.sample.Len() > goal; e.pause() {
+	for goal := max(e.budget, e.sample.Len()-limit); e.sample.Len() > goal; {
 		if !e.sample.Sweeping() && !e.sample.Cut(e.budget) {
 			return
 		}
@@ -119,7 +121,7 @@ func (e *Engine) holdBudget(limit int) {
 // a swarm of tiny clusters would otherwise pin the threshold at 1.
 func (e *Engine) census() sampling.Census {
 	census := sampling.Census{Floor: sampling.Threshold(e.settings.MinThreshold)}
-	soft := cluster.SoftShare * float64(e.settings.MaxClusterSize)
+	soft := cluster.SoftShare * float64(e.settings.SizeCap())
 	var clusters, vertices float64
 	for size := range e.ClusterSizes() {
 		if float64(size) >= soft {
@@ -128,7 +130,10 @@ func (e *Engine) census() sampling.Census {
 	}
 	if e.settings.Patent {
 		census.Crowded = clusters / float64(max(1, e.graph.Clusters()))
-	} else if census.Crowded = vertices / float64(max(1, e.graph.Vertices())); census.Crowded > 0.5 {
+		return census
+	}
+	census.Crowded = vertices / float64(max(1, e.graph.Vertices()))
+	if census.Crowded > 0.5 {
 		census.Floor = max(census.Floor, e.Threshold()*denseNeighbours/sampling.Threshold(e.medianNeighbours()))
 	}
 	return census
@@ -138,8 +143,11 @@ func (e *Engine) census() sampling.Census {
 func (e *Engine) medianNeighbours() int {
 	counts := []int{1}
 	for v := 0; v < e.names.list.Len(); v += 1 + e.names.list.Len()/4096 {
-		if links := e.graph.Links(cluster.Vertex(v)); len(links) > 0 {
-			counts = append(counts, max(1, len(links)-e.content.picksAround(cluster.Vertex(v))))
+		if count := len(e.graph.Links(cluster.Vertex(v))); count > 0 {
+			for _, l := range e.layers {
+				count -= l.linksAround(cluster.Vertex(v))
+			}
+			counts = append(counts, max(1, count))
 		}
 	}
 	slices.Sort(counts)

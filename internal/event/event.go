@@ -1,5 +1,5 @@
-// Package event defines the decoded form of Shoal's input, which readers
-// produce and the engine consumes.
+// Package event defines what goes into the engine, an Event, and what comes
+// out of it, a Change or a Member.
 package event
 
 import "shoal/sampling"
@@ -52,3 +52,11 @@ func (e *Event) Stamp(tagger sampling.Tagger, stream uint64, offset int64, index
 	e.Key = sampling.KeyOf(e.ID)
 	e.Tag = tagger.ForKey(e.Key)
 }
+
+// Tick returns an event with nothing but a graph and a time. It stands in for the
+// records that a sampler discards. Without it a low threshold would stop the
+// graph's clock, and with that the expiry that lets the threshold recover.
+func Tick(graph string, micros int64) Event { return Event{Graph: graph, Time: micros, Weight: 1} }
+
+// IsTick reports whether [Tick] made the event.
+func (e *Event) IsTick() bool { return len(e.Src) == 0 && e.Op == Add && e.Key == 0 }

@@ -34,6 +34,12 @@ func (b *Bits) Remove(n uint32) bool {
 // Clear empties the set.
 func (b *Bits) Clear() { clear(b.words) }
 
+// Drain empties the set, yielding its numbers in rising order.
+func (b *Bits) Drain(yield func(uint32) bool) {
+	for n, ok := b.Pop(); ok && yield(n); n, ok = b.Pop() {
+	}
+}
+
 // Pop removes and returns the lowest number.
 func (b *Bits) Pop() (n uint32, ok bool) {
 	for ; b.first < len(b.words); b.first++ {

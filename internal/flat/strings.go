@@ -1,75 +1,89 @@
 package flat
 
-import "strings"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Strings is a list of strings that share a few allocations. The garbage collector
 // would visit each entry of a []string on every cycle. The zero value is empty.
 type Strings struct {
-	places []place
 	pages  []*textPage
+	length int
+	// epoch counts the calls of Freeze. A page from an earlier epoch is shared.
+	epoch uint32
+}
+
+// textPage holds consecutive entries. Its text is only appended to or replaced,
+// so the strings that were handed out stay as they are.
+type textPage struct {
+	text   []byte
+	places []place
+	used   int // bytes that entries refer to
+	epoch  uint32
 }
 
 type place struct{ start, length uint32 }
 
-// textPage holds the text of consecutive entries. It is only appended to or
-// replaced, so the strings that were handed out stay as they are.
-type textPage struct {
-	text strings.Builder
-	used int // bytes that entries refer to
-}
-
 const pageStrings = 512
 
 // Len returns the number of entries.
-func (s *Strings) Len() int { return len(s.places) }
+func (s *Strings) Len() int { return s.length }
 
 // At returns an entry. Keeping it keeps its page in memory.
 func (s *Strings) At(i int) string {
-	p := s.places[i]
+	page := s.pages[i/pageStrings]
+	p := page.places[i%pageStrings]
 	if p.length == 0 {
 		return ""
 	}
-	return s.pages[i/pageStrings].text.String()[p.start:][:p.length]
+	return unsafe.String(&page.text[p.start], p.length)
 }
 
 // All yields every entry.
 func (s *Strings) All(yield func(int, string) bool) {
-	for i := range s.places {
-		if !yield(i, s.At(i)) {
-			return
-		}
+	for i := 0; i < s.length && yield(i, s.At(i)); i++ {
 	}
 }
 
 // Set replaces an entry, or with Len as the index adds one.
 func (s *Strings) Set(i int, text []byte) {
-	s.places = Extend(s.places, i+1)
 	if i/pageStrings == len(s.pages) {
-		s.pages = append(s.pages, new(textPage))
+		s.pages = append(s.pages, &textPage{epoch: s.epoch})
 	}
 	page := s.pages[i/pageStrings]
-	page.used += len(text) - int(s.places[i].length)
-	s.places[i] = place{uint32(page.text.Len()), uint32(len(text))}
-	page.text.Write(text)
-	if page.text.Len() > 2*page.used {
-		s.rewrite(i / pageStrings)
+	if page.epoch != s.epoch {
+		page = &textPage{page.text, slices.Clone(page.places), page.used, s.epoch}
+		s.pages[i/pageStrings] = page
+	}
+	s.length, i = max(s.length, i+1), i%pageStrings
+	page.places = Extend(page.places, i+1)
+	page.used += len(text) - int(page.places[i].length)
+	page.places[i] = place{uint32(len(page.text)), uint32(len(text))}
+	page.text = append(page.text, text...)
+	if len(page.text) > 2*page.used {
+		page.compact()
 	}
 }
 
 // DropLast removes the last entry.
 func (s *Strings) DropLast() {
-	last := s.Len() - 1
-	s.Set(last, nil)
-	s.places = s.places[:last]
+	s.Set(s.length-1, nil)
+	s.length--
 }
 
-func (s *Strings) rewrite(number int) {
-	page := &textPage{used: s.pages[number].used}
-	page.text.Grow(page.used)
-	for i := number * pageStrings; i < min((number+1)*pageStrings, s.Len()); i++ {
-		start := page.text.Len()
-		page.text.WriteString(s.At(i))
-		s.places[i].start = uint32(start)
+// Freeze returns a read-only copy that other goroutines may use while s changes.
+// The two share their pages until s writes to one.
+func (s *Strings) Freeze() *Strings {
+	s.epoch++
+	return &Strings{pages: slices.Clone(s.pages), length: s.length}
+}
+
+func (page *textPage) compact() {
+	text := make([]byte, 0, page.used)
+	for i, p := range page.places {
+		page.places[i].start = uint32(len(text))
+		text = append(text, page.text[p.start:][:p.length]...)
 	}
-	s.pages[number] = page
+	page.text = text
 }

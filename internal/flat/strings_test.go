@@ -39,7 +39,32 @@ func TestStringsMatchASlice(t *testing.T) {
 
 	held := 0
 	for _, page := range list.pages {
-		held += page.text.Len()
+		held += len(page.text)
 	}
 	require.LessOrEqual(t, held, 2*len(strings.Join(want, "")))
+}
+
+func TestStringsWhoseKeysCollideStayApart(t *testing.T) {
+	var list Strings
+	first, second := []byte("a long name"), []byte("another long name")
+	list.Set(0, first)
+	f := NewFinder(&list)
+	f.byKey.Put(f.Key(second), 0) // as if both had one hash
+	require.EqualValues(t, Absent, f.Find(&list, second))
+	list.Set(1, second)
+	f.Add(second, 1)
+	require.Equal(t, []uint32{0, 1}, []uint32{f.Find(&list, first), f.Find(&list, second)})
+	f.Remove(string(second), 1)
+	require.Equal(t, []uint32{0, Absent}, []uint32{f.Find(&list, first), f.Find(&list, second)})
+}
+
+func TestFrozenStringsStayAsTheyWere(t *testing.T) {
+	var list Strings
+	list.Set(0, []byte("ada"))
+	list.Set(1, []byte("bo"))
+	frozen := list.Freeze()
+	list.Set(0, nil)
+	list.DropLast()
+	list.Set(1, []byte("cy"))
+	require.Equal(t, []string{"ada", "bo", "cy"}, []string{frozen.At(0), frozen.At(1), list.At(1)})
 }

@@ -57,10 +57,10 @@ func (t *Table) Warm(key uint64) uint32 {
 	return t.cells[t.home(key)].filled
 }
 
-// Get returns the key's value.
+// Get returns the key's value, or Absent.
 func (t *Table) Get(key uint64) (value uint32, ok bool) {
 	if t.used == 0 {
-		return 0, false
+		return Absent, false
 	}
 	filled := t.cells[t.probe(key)].filled
 	return filled - 1, filled != 0

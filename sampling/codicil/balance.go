@@ -15,7 +15,7 @@ type Links struct {
 
 const (
 	surveySize = 1 << 14
-	// surveyShare of the links must change before they are surveyed again.
+	// surveyShare of the links must change before they are measured again.
 	surveyShare = 0.1
 	// unitTolerance is how far the picks' weight may be off before a sweep.
 	unitTolerance = 0.15
@@ -27,15 +27,15 @@ const (
 // too light or too heavy beside the links.
 func (l *Layer) review() {
 	p, links := &l.progress, l.host.Links()
-	if l.speakers == 0 {
+	if l.authorCount == 0 {
 		*p = Progress{}
 		return
 	}
 	sweep := p.Unit == 0 || float64(p.Drift) > refreshShare*float64(l.entries)
-	if !sweep && float64(links.Changes-l.surveyed) <= surveyShare*float64(links.Edges) {
+	if !sweep && float64(links.Changes-l.measured) <= surveyShare*float64(links.Edges) {
 		return
 	}
-	l.surveyed = links.Changes
+	l.measured = links.Changes
 	sample := l.host.SampleLinks(surveySize)
 	strength := typicalWeight(sample) * max(1, 2*float64(links.Edges)/float64(links.Vertices))
 	share := l.fusion.Weight

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+
+	"shoal/internal/flat"
 )
 
 // Fusion configures a Layer.
@@ -53,17 +55,19 @@ type Layer struct {
 	fusion Fusion
 	host   Host
 
-	posts    posts
-	authors  []author // by vertex
-	speakers int      // authors with posts
-	entries  int      // distinct terms, summed over posts
+	posts       posts
+	authors     []author // by vertex
+	authorCount int      // authors with posts
+	entries     int      // distinct terms, summed over posts
+
+	changedAuthors flat.Bits // since Changes
 
 	stale    []Vertex // to be weighed and indexed again in this step
 	due      []Vertex // to pick again, oldest first
 	progress Progress
 	round    uint32 // counts the sweeps begun
 
-	surveyed  uint64 // Links.Changes at the last survey
+	measured  uint64 // Links.Changes at the last survey
 	searchers []Searcher
 	batch     []Vertex
 	found     []Vector
@@ -93,9 +97,9 @@ type author struct {
 const (
 	// refreshShare is the change, in a vertex or the corpus, that calls for new picks.
 	refreshShare = 0.25
-	// estrangement is the cosine to its former self below which a vertex has
+	// driftCosine is the cosine to its former self below which a vertex has
 	// changed the subject. Those to whom its cosine fell as far then drop it.
-	estrangement = 0.5
+	driftCosine = 0.5
 	// weightTolerance is how far a pick's weight may be off before the graph is told.
 	weightTolerance = 0.1
 )
@@ -108,8 +112,8 @@ func NewLayer(fusion Fusion, host Host) *Layer {
 	}
 }
 
-// Speakers returns the number of vertices with text.
-func (l *Layer) Speakers() int { return l.speakers }
+// Authors returns the number of vertices with text.
+func (l *Layer) Authors() int { return l.authorCount }
 
 // Backlog returns at most how many vertices are waiting to pick.
 func (l *Layer) Backlog() int { return len(l.stale) + len(l.due) + int(l.progress.Left) }
@@ -146,7 +150,7 @@ func (l *Layer) Index() {
 			l.reweigh(v)
 			l.makeDue(v)
 		} else {
-			l.silence(v)
+			l.removeAuthor(v)
 		}
 	}
 	l.stale = l.stale[:0]
@@ -163,19 +167,19 @@ func (l *Layer) countPosts(v Vertex) {
 func (l *Layer) reweigh(v Vertex) {
 	a := &l.authors[v]
 	l.countPosts(v)
-	vector, squares := l.weigh(l.counted(), l.speakers)
-	if old := l.Vector(v); len(old) > 0 && cosine(old, vector) < estrangement {
-		l.dropPicksOf(v, func(picker Vector) bool { return cosine(picker, vector) < estrangement*cosine(picker, old) })
+	vector, squares := l.weigh(l.counted(), l.authorCount)
+	if old := l.Vector(v); len(old) > 0 && cosine(old, vector) < driftCosine {
+		l.dropPicksOf(v, func(picker Vector) bool { return cosine(picker, vector) < driftCosine*cosine(picker, old) })
 	}
 	l.publish(v, vector)
 	// With the soft IDF the squared weights are the terms' information. A vertex
 	// that says only what everyone says would pick at random, so it picks lightly.
-	needed := math.Log1p(float64(l.speakers) / float64(l.fusion.Neighbors))
+	needed := math.Log1p(float64(l.authorCount) / float64(l.fusion.Neighbors))
 	a.changed, a.confidence = 0, float32(min(1, squares/needed))
 }
 
-// silence removes what is left of a vertex whose last post has gone.
-func (l *Layer) silence(v Vertex) {
+// removeAuthor removes what is left of a vertex whose last post has gone.
+func (l *Layer) removeAuthor(v Vertex) {
 	l.publish(v, nil)
 	l.repick(v, nil)
 	l.dropPicksOf(v, func(Vector) bool { return true })

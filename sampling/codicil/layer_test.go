@@ -68,16 +68,16 @@ func (l *Layer) drain() {
 
 // requireRecount derives from the posts and picks everything that the layer keeps running.
 func requireRecount(t *testing.T, l *Layer, host *ledger) {
-	totals, speakers, entries := map[string]int64{}, map[Vertex]bool{}, 0
+	totals, authorCount, entries := map[string]int64{}, map[Vertex]bool{}, 0
 	for _, post := range l.Posts() {
 		for _, count := range post.Bag {
 			totals[l.Word(count.Term)] += int64(count.N)
-			speakers[post.Vertex] = true
+			authorCount[post.Vertex] = true
 			entries++
 		}
 	}
-	require.Equal(t, speakers, host.held)
-	require.Equal(t, [2]int{len(speakers), entries}, [2]int{l.speakers, l.entries})
+	require.Equal(t, authorCount, host.held)
+	require.Equal(t, [2]int{len(authorCount), entries}, [2]int{l.authorCount, l.entries})
 
 	indexed, picks := map[Edge]int{}, map[Edge]int{}
 	for word, term := range l.numbers {
@@ -88,12 +88,12 @@ func requireRecount(t *testing.T, l *Layer, host *ledger) {
 		}
 	}
 	for v := range Vertex(len(l.authors)) {
-		require.Equal(t, speakers[v], len(l.Vector(v)) > 0)
+		require.Equal(t, authorCount[v], len(l.Vector(v)) > 0)
 		for _, e := range l.Vector(v) {
 			indexed[Edge{v, e.Key, e.Weight}]--
 		}
 		for _, e := range l.Author(v).Picks {
-			require.True(t, speakers[v] && speakers[e.Key])
+			require.True(t, authorCount[v] && authorCount[e.Key])
 			picks[Edge{v, e.Key, e.Weight}]++
 		}
 	}
@@ -110,7 +110,7 @@ func TestLayerAgreesWithARecount(t *testing.T) {
 			v, key := Vertex(random.IntN(40)), random.Uint64N(150)
 			switch random.IntN(12) {
 			case 0:
-				l.Erase(v, now-20)
+				l.Erase(v, now-20, now)
 			case 1:
 				l.Remove(key, now)
 			case 2:
@@ -209,11 +209,14 @@ func TestTextWeighsAsMuchAsItAgreesWithTheLinks(t *testing.T) {
 }
 
 func TestLeadingTermsSetAGroupApart(t *testing.T) {
+	var texts Texts
 	l, _ := newLayer(t, Fusion{Neighbors: 1}, nil)
 	for v, text := range []string{"the sea the #sail", "the sea", "the hill", "the the rock"} {
 		l.say(Vertex(v), 0, 0, text)
 	}
-	require.Equal(t, []string{"sea", "#sail"}, l.LeadingTerms([]Vertex{0, 1, 99}, 5))
+	texts.Apply(l.Changes())
+	require.Equal(t, []string{"sea", "#sail"}, texts.LeadingTerms([]Vertex{0, 1, 99}, 5))
 	l.say(0, 0, 0, "the the the")
-	require.Equal(t, []string{"sea", "#sail"}, l.LeadingTerms([]Vertex{0, 1}, 5), "a word that all use is no mark, though it is used a little more")
+	texts.Apply(l.Changes())
+	require.Equal(t, []string{"sea", "#sail"}, texts.LeadingTerms([]Vertex{0, 1}, 5), "a word that all use is no mark, though it is used a little more")
 }

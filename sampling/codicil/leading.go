@@ -4,49 +4,54 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 )
 
-// Journal notes how a Layer's text changes, so that LeadingTerms can see what
-// it was. Terms and vertices go by number: the sums come out right even where a
-// number has changed hands since.
-type Journal struct {
-	total int64 // occurrences of all terms, at the start
-	terms []formerTerm
-	posts []postChange
+// TextChanges is what changed in a Layer's text between two calls of [Layer.Changes].
+type TextChanges struct {
+	total int64
+	terms map[uint32]termCount
+	bags  map[Vertex][]Bag
 }
 
-// formerTerm is a term before its first change in a journal.
-type formerTerm struct {
-	number uint32
-	total  int64
-	word   string
+type termCount struct {
+	word  string
+	total int64
 }
 
-type postChange struct {
-	vertex  Vertex
-	dropped bool
-	bag     Bag
-}
-
-// Record ends the current journal, and begins an empty one in j.
-func (l *Layer) Record(j *Journal) {
-	*j = Journal{total: l.total}
-	l.journal = j
-	l.journals++
-}
-
-// noteTerm is called before a term's count changes.
-func (c *Corpus) noteTerm(number uint32) {
-	if t := &c.terms[number]; t.noted != c.journals {
-		t.noted = c.journals
-		c.journal.terms = append(c.journal.terms, formerTerm{number, t.total, t.word})
+// Changes returns what has changed since the last call, and at first everything.
+func (l *Layer) Changes() *TextChanges {
+	changes := &TextChanges{l.total, map[uint32]termCount{}, map[Vertex][]Bag{}}
+	for number := range l.changedTerms.Drain {
+		changes.terms[number] = termCount{l.terms[number].word, l.terms[number].total}
 	}
+	for v := range l.changedAuthors.Drain {
+		var bags []Bag
+		for _, slot := range l.authors[v].posts {
+			bags = append(bags, l.posts.slots[slot].Bag)
+		}
+		changes.bags[v] = bags
+	}
+	return changes
 }
 
-func (j *Journal) notePost(post Post, dropped bool) {
-	if j != nil {
-		j.posts = append(j.posts, postChange{post.Vertex, dropped, post.Bag})
+// Texts is a reader's copy of what each vertex has said. It shares the bags with
+// the Layer, which never changes one. The zero value is empty.
+type Texts struct {
+	total int64 // occurrences of all terms
+	terms []termCount
+	bags  [][]Bag // by vertex
+}
+
+// Apply takes the next changes.
+func (t *Texts) Apply(changes *TextChanges) {
+	t.total = changes.total
+	for number, term := range changes.terms {
+		t.terms = reach(t.terms, number)
+		t.terms[number] = term
+	}
+	for v, bags := range changes.bags {
+		t.bags = reach(t.bags, v)
+		t.bags[v] = bags
 	}
 }
 
@@ -61,81 +66,25 @@ const (
 // LeadingTerms returns up to n words that set a group apart, best first. A word
 // scores p × log(p/q) for its share p of what the group says and q of what
 // everyone says. Of a large group only the first members count.
-//
-// It answers as of the start of the journals, which are the latest ones, oldest first.
-func (l *Layer) LeadingTerms(members []Vertex, n int, since ...*Journal) []string {
-	l.countFormerPosts(members, since)
-	terms, everyone := l.formerTerms(since)
-	bag, total := l.counted(), 0.0
-	for _, count := range bag {
-		total += float64(count.N)
-	}
-	type scored struct {
-		word  string
-		score float64
-	}
-	var best []scored
-	for i, count := range bag {
-		p, q := float64(count.N)/total, float64(terms[i].total)/float64(everyone)
-		if rest := float64(terms[i].total-int64(count.N)) / (float64(everyone) - total); p > leastLift*rest {
-			s := scored{terms[i].word, p * math.Log(p/q)}
-			at, _ := slices.BinarySearchFunc(best, s, func(a, b scored) int {
-				return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.word, b.word))
-			})
-			best = slices.Insert(best, at, s)
-			best = best[:min(n, len(best))]
-		}
-	}
-	words := make([]string, len(best))
-	for i, s := range best {
-		words[i] = s.word
-	}
-	return words
-}
-
-// countFormerPosts counts the members' posts, and takes back those that came or went.
-func (l *Layer) countFormerPosts(members []Vertex, since []*Journal) {
-	changes := make(map[Vertex][]postChange, len(members))
+func (t *Texts) LeadingTerms(members []Vertex, n int) (words []string) {
+	counts, total, read := map[uint32]float64{}, 0.0, 0
 	for _, v := range members {
-		changes[v] = nil
-	}
-	for _, j := range since {
-		for _, change := range j.posts {
-			if list, member := changes[change.vertex]; member {
-				changes[change.vertex] = append(list, change)
-			}
+		if int(v) >= len(t.bags) || read >= leadingEffort {
+			continue
+		}
+		for _, count := range slices.Concat(t.bags[v]...) {
+			counts[count.Term] += float64(count.N)
+			total, read = total+float64(count.N), read+1
 		}
 	}
-	for read := 0; len(members) > 0 && read < leadingEffort; members = members[1:] {
-		v := members[0]
-		if l.Speaks(v) {
-			l.countPosts(v)
-			read += int(l.authors[v].entries)
-		}
-		for _, change := range changes[v] {
-			sign := 2*oneIf(change.dropped) - 1
-			read += sign * len(change.bag)
-			for _, count := range change.bag {
-				l.count(Count{count.Term, uint32(sign) * count.N})
-			}
+	scores := map[string]float64{}
+	for number, count := range counts {
+		term, everyone := t.terms[number], float64(t.total)
+		p, q := count/total, float64(term.total)/everyone
+		if rest := (float64(term.total) - count) / (everyone - total); p > leastLift*rest {
+			scores[term.word], words = p*math.Log(p/q), append(words, term.word)
 		}
 	}
-}
-
-// formerTerms returns what each term of the bag being counted was, and the total of all terms.
-func (c *Corpus) formerTerms(since []*Journal) (terms []formerTerm, total int64) {
-	terms, total = make([]formerTerm, len(c.bag)), c.total
-	for i, count := range c.bag {
-		terms[i] = formerTerm{count.Term, c.terms[count.Term].total, c.terms[count.Term].word}
-	}
-	// Backwards, so that the oldest note of a term stays.
-	for _, j := range slices.Backward(since) {
-		for _, was := range slices.Backward(j.terms) {
-			if place := c.terms[was.number].place; place > 0 {
-				terms[place-1] = was
-			}
-		}
-		total = j.total
-	}
-	return terms, total
+	slices.SortFunc(words, func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	return words[:min(n, len(words))]
 }

@@ -82,15 +82,14 @@ func (l *Layer) Has(key uint64) bool {
 	return found
 }
 
-// Speaks reports whether v has a post.
-func (l *Layer) Speaks(v Vertex) bool { return int(v) < len(l.authors) && len(l.authors[v].posts) > 0 }
+// HasText reports whether v has a post.
+func (l *Layer) HasText(v Vertex) bool { return int(v) < len(l.authors) && len(l.authors[v].posts) > 0 }
 
 // Insert adds a post whose bag, not empty, comes from Read, and whose key no other has.
 func (l *Layer) Insert(post Post) {
 	slot := l.posts.freeSlot()
-	l.seat(slot, post)
+	l.place(slot, post)
 	l.note(slot, post, false)
-	l.journal.notePost(post, false)
 	for a := &l.authors[post.Vertex]; a.entries > MaxVertexTerms; {
 		l.drop(a.posts[0], false)
 	}
@@ -105,10 +104,15 @@ func (l *Layer) Remove(key uint64, time int64) (removed bool) {
 	return removed
 }
 
-// Erase drops the posts of v that are not later than time.
-func (l *Layer) Erase(v Vertex, time int64) {
-	for l.Speaks(v) && l.posts.slots[l.authors[v].posts[0]].Time <= time {
-		l.drop(l.authors[v].posts[0], true)
+// Erase drops the posts of v, except those later than until and no later than ahead.
+func (l *Layer) Erase(v Vertex, until, ahead int64) {
+	if !l.HasText(v) {
+		return
+	}
+	for _, slot := range slices.Clone(l.authors[v].posts) {
+		if time := l.posts.slots[slot].Time; time <= until || time > ahead {
+			l.drop(slot, true)
+		}
 	}
 }
 
@@ -127,14 +131,15 @@ func (l *Layer) DropOldest() { l.drop(l.posts.heap[0], false) }
 // vocabulary counts for several.
 func (l *Layer) Size() int {
 	const overhead = 4
-	return l.entries + l.speakers*l.fusion.Neighbors + overhead*(len(l.posts.heap)+l.occurring)
+	return l.entries + l.authorCount*l.fusion.Neighbors + overhead*(len(l.posts.heap)+l.occurring)
 }
 
-func (l *Layer) seat(slot uint32, post Post) {
+func (l *Layer) place(slot uint32, post Post) {
 	l.posts.put(slot, post)
+	l.changedAuthors.Add(post.Vertex)
 	l.authors = reach(l.authors, post.Vertex)
 	a := &l.authors[post.Vertex]
-	l.speakers += oneIf(len(a.posts) == 0)
+	l.authorCount += oneIf(len(a.posts) == 0)
 	at := len(a.posts)
 	for at > 0 && l.posts.slots[a.posts[at-1]].Time > post.Time {
 		at--
@@ -149,12 +154,12 @@ func (l *Layer) drop(slot uint32, requested bool) {
 	a := &l.authors[post.Vertex]
 	at := slices.Index(a.posts, slot)
 	a.posts = slices.Delete(a.posts, at, at+1)
-	l.speakers -= oneIf(len(a.posts) == 0)
+	l.authorCount -= oneIf(len(a.posts) == 0)
 	a.entries -= int32(len(post.Bag))
 	l.entries -= len(post.Bag)
 	l.Forget(post.Bag)
 	l.note(slot, post, requested)
-	l.journal.notePost(post, true)
+	l.changedAuthors.Add(post.Vertex)
 }
 
 // note books a post that came or went. A removal on request must leave no trace

@@ -26,7 +26,7 @@ func (l *Layer) Restore(posts []Post, authors []Author, progress Progress) {
 	l.posts.slots = reach(l.posts.slots, uint32(len(posts)))[:len(posts)]
 	for slot, post := range posts {
 		if len(post.Bag) > 0 {
-			l.seat(uint32(slot), post)
+			l.place(uint32(slot), post)
 		} else {
 			l.posts.free = append(l.posts.free, uint32(slot))
 		}

@@ -1,6 +1,10 @@
 package codicil
 
-import "math"
+import (
+	"math"
+
+	"shoal/internal/flat"
+)
 
 // MaxTextTerms is the number of distinct terms that count in one text. Further
 // ones are ignored.
@@ -17,7 +21,6 @@ type term struct {
 	word  string
 	total int64  // occurrences in all bags
 	place uint32 // 1 + its index in the bag being counted, or 0
-	noted uint32 // the last of the journals that has it
 }
 
 // Corpus holds a vocabulary, a vector for each vertex with text, and an
@@ -38,8 +41,7 @@ type Corpus struct {
 	bag     Bag
 	ranking ranking
 
-	journal  *Journal // nil until Record
-	journals uint32   // how many have begun
+	changedTerms flat.Bits // since Layer.Changes
 }
 
 // Weighting says how term counts become a vector.
@@ -101,7 +103,7 @@ func (c *Corpus) Forget(bag Bag) {
 }
 
 func (c *Corpus) recount(number uint32, change int64) {
-	c.noteTerm(number)
+	c.changedTerms.Add(number)
 	t := &c.terms[number]
 	c.occurring += oneIf(t.total+change > 0) - oneIf(t.total > 0)
 	t.total, c.total = t.total+change, c.total+change

@@ -21,7 +21,7 @@ func (w *Worker) snapshots() map[string]snapshot {
 	}
 	graphs := map[string]snapshot{}
 	require.NoError(w.d.t, state.Inspect(w.DataDir, func(graph string, read func(string) ([]byte, bool)) error {
-		e, err := engine.Load(engine.DefaultSettings(), nil, read)
+		e, _, err := engine.Open(graph, engine.DefaultSettings(), read)
 		if err != nil {
 			return err
 		}

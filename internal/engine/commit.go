@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"slices"
+
+	"shoal/cluster"
+	"shoal/internal/event"
+	"shoal/internal/flat"
+	"shoal/internal/snapshot"
+	"shoal/sampling/codicil"
+)
+
+// Commit is a graph as of one Save, and what changed since the one before. It
+// stays as it is while the engine works on, so any goroutine may read it.
+type Commit struct {
+	Graph   string
+	Stats   Stats
+	Changes []event.Change
+	// Placements has each vertex whose cluster changed, and Renamed each number
+	// that was given to a vertex or taken from one.
+	Placements []Placement
+	Renamed    []cluster.Vertex
+	Names      *flat.Strings
+	Links      cluster.Frozen
+	// Text is nil for a graph without any.
+	Text *codicil.TextChanges
+
+	left []string
+}
+
+// Placement is a vertex's cluster, or 0 if it has none.
+type Placement struct {
+	Vertex  cluster.Vertex
+	Cluster cluster.ID
+}
+
+// Members yields the records of the members topic. A vertex that left has cluster 0.
+func (c *Commit) Members(yield func(event.Member) bool) {
+	for _, name := range c.left {
+		if !yield(event.Member{Graph: c.Graph, Vertex: name, Seq: c.Stats.Seq}) {
+			return
+		}
+	}
+	for _, p := range c.Placements {
+		if p.Cluster != 0 && !yield(event.Member{Graph: c.Graph, Vertex: c.Names.At(int(p.Vertex)), Cluster: uint64(p.Cluster), Seq: c.Stats.Seq}) {
+			return
+		}
+	}
+}
+
+// unsaved tracks what the next Save has to write. Its methods do nothing on nil,
+// so an engine that is never saved tracks nothing.
+type unsaved struct {
+	names, labels flat.Bits
+	left          []string
+	changes       []event.Change
+	members       []string // the chunk that the latest changes' members are in
+	count         int
+}
+
+func (u *unsaved) named(v cluster.Vertex) {
+	if u != nil {
+		u.names.Add(uint32(v))
+	}
+}
+
+func (u *unsaved) placed(c *cluster.Change, names *names) {
+	if u == nil {
+		return
+	}
+	u.count += 1 + len(c.Members)
+	for _, v := range c.Members {
+		u.labels.Add(uint32(v))
+		if c.Kind == cluster.Leave {
+			u.left = append(u.left, names.of(v))
+		}
+	}
+}
+
+func (u *unsaved) keep(c *event.Change) {
+	if len(u.members)+len(c.Members) > cap(u.members) {
+		u.members = make([]string, 0, max(len(c.Members), min(2*cap(u.members), 16*maxMembers)))
+	}
+	start := len(u.members)
+	u.members, u.changes = append(u.members, c.Members...), append(u.changes, *c)
+	u.changes[len(u.changes)-1].Members = u.members[start:len(u.members):len(u.members)]
+}
+
+// Unsaved counts the changes that wait for the next Save, and their members.
+func (e *Engine) Unsaved() int { return e.unsaved.count }
+
+// Save ends the step if one is open, and writes the blocks that changed since the
+// last Save. The engine must come from [Open].
+func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
+	if e.stepEvents > 0 || e.graph.Unpublished() {
+		e.Step()
+	}
+	u, c := e.unsaved, e.freeze()
+	changed := snapshot.Changed{Names: vertices(&u.names), Labels: vertices(&u.labels), ClusterOf: e.graph.ClusterOf}
+	c.Changes, c.Renamed, c.Placements = u.changes, changed.Names, make([]Placement, len(changed.Labels))
+	for i, v := range changed.Labels {
+		c.Placements[i] = Placement{v, e.graph.ClusterOf(v)}
+	}
+	slices.Sort(u.left)
+	c.left = slices.DeleteFunc(slices.Compact(u.left), func(name string) bool { return e.graph.ClusterOf(e.names.find([]byte(name))) != 0 })
+	*u = unsaved{names: u.names, labels: u.labels}
+
+	stored := snapshot.Graph{Names: e.names.list, Edges: &e.sample.Log, Removals: &e.removals.Log, Header: snapshot.Header{
+		Seq: e.stats.Seq, StreamTime: e.time.now() - e.time.elapsed, Elapsed: e.time.elapsed, Clock: e.time.clock.State(),
+		Threshold: e.Threshold(), Clustering: e.graph.Checkpoint(), Patent: e.settings.Patent,
+	}}
+	for _, l := range e.layers {
+		l.save(sink, &stored.Header)
+	}
+	e.layout.Save(sink, &stored, changed)
+	return c
+}
+
+func (e *Engine) freeze() *Commit {
+	c := &Commit{Graph: e.name, Stats: e.Stats(), Names: e.names.list.Freeze(), Links: e.graph.Freeze()}
+	for _, l := range e.layers {
+		l.share(c)
+	}
+	return c
+}
+
+func vertices(set *flat.Bits) (list []cluster.Vertex) {
+	for v := range set.Drain {
+		list = append(list, cluster.Vertex(v))
+	}
+	return list
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"shoal/cluster"
+	"shoal/internal/snapshot"
+	"shoal/sampling"
+)
+
+// Open returns an engine that can be saved, and its graph as last committed. With
+// a nil source the graph is new. Otherwise Open reads exactly the blocks that the
+// header lists. The settings may differ from those of the last Save: the clusters
+// adapt over the next steps, and report it as changes.
+func Open(graph string, settings Settings, read snapshot.BlockSource) (*Engine, *Commit, error) {
+	u := new(unsaved)
+	e := New(settings, u.keep)
+	e.name, e.unsaved = graph, u
+	if read == nil {
+		return e, e.freeze(), nil
+	}
+	labels, err := e.load(read)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The stored labels, since under new settings the engine's differ already.
+	c := e.freeze()
+	for v, id := range labels {
+		if id != 0 {
+			c.Placements = append(c.Placements, Placement{cluster.Vertex(v), id})
+		}
+	}
+	return e, c, nil
+}
+
+func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) {
+	header, err := e.layout.LoadHeader(read)
+	if err != nil {
+		return nil, err
+	}
+	e.sample = sampling.NewSample(header.Threshold, e.dropped)
+	stored := snapshot.Graph{Header: header, Edges: &e.sample.Log, Removals: &e.removals.Log}
+	labels, err = e.layout.Load(read, &stored)
+	if err != nil {
+		return nil, err
+	}
+	e.stats.Seq, e.names = header.Seq, newNames(stored.Names)
+	e.time.clock.Restore(header.Clock)
+	e.time.limit, e.time.elapsed = header.StreamTime, header.Elapsed
+	// Stored text outlives a start without Settings.Content, which only keeps new text out.
+	if header.Content {
+		c := e.content()
+		if err := c.Load(read, c.layer, stored.Names); err != nil {
+			return nil, err
+		}
+	}
+	header.Clustering.Unsettled = header.Clustering.Unsettled || header.Patent != e.settings.Patent
+	e.graph = cluster.Restore(e.clusterOptions(), header.Clustering, labels, e.allLinks)
+	e.linker = e.graph
+	e.resumeErasures()
+	e.sample.Recheck()
+	e.stepRoom = e.stepSize()
+	return labels, nil
+}
+
+// resumeErasures finds the vertices whose erasure may have been under way.
+func (e *Engine) resumeErasures() {
+	erased := map[uint64]int64{}
+	for removal, key := range e.removals.All() {
+		if removal.Src == sampling.OfVertex {
+			erased[key] = removal.Time
+		}
+	}
+	for v := 0; v < e.names.list.Len() && len(erased) > 0; v++ {
+		if time, ok := erased[sampling.VertexKey([]byte(e.names.list.At(v)))]; ok {
+			e.sample.Erase(uint32(v), time)
+		}
+	}
+}

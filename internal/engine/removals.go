@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"math"
+
+	"shoal/internal/event"
+	"shoal/sampling"
+)
+
+// replace removes what an earlier record with the same ID added. It returns
+// false if a later record or removal has made this one void.
+func (e *Engine) replace(ev *event.Event) bool {
+	if e.removals.AnySince(ev.Time) && e.removals.Time(ev.Key) > ev.Time {
+		return false
+	}
+	time, retained := e.sample.TimeOf(ev.Key)
+	if retained && time <= ev.Time {
+		e.sample.RemoveKey(ev.Key, ev.Time)
+	}
+	return !retained || time <= ev.Time
+}
+
+// supersede keeps older versions of a record out when its own edge is not there to do so.
+func (e *Engine) supersede(key uint64, time int64) {
+	if key != 0 {
+		e.removals.Remember(sampling.OfRecord, key, time)
+	}
+}
+
+// removedSince reports whether a removal or erasure has overtaken the edge.
+// At equal times the later arrival wins, except against an erasure.
+func (e *Engine) removedSince(ev *event.Event) bool {
+	return e.removals.AnySince(ev.Time) &&
+		(e.removals.Time(sampling.PairKey(ev.Src, ev.Dst)) > ev.Time || e.erasedSince(ev.Src, ev.Time) || e.erasedSince(ev.Dst, ev.Time))
+}
+
+func (e *Engine) erasedSince(name []byte, time int64) bool {
+	return e.removals.Time(sampling.VertexKey(name)) >= time
+}
+
+func (e *Engine) removeRecord(ev *event.Event) {
+	e.supersede(ev.Key, ev.Time)
+	found := e.sample.RemoveKey(ev.Key, ev.Time) > 0
+	for _, l := range e.layers {
+		found = l.removeRecord(ev) || found
+	}
+	if !found {
+		e.stats.UnknownRemovals++
+	}
+}
+
+func (e *Engine) removePair(ev *event.Event) {
+	e.removals.Remember(sampling.OfPair, sampling.PairKey(ev.Src, ev.Dst), ev.Time)
+	src, dst := e.names.find(ev.Src), e.names.find(ev.Dst)
+	if src == noVertex || dst == noVertex || e.sample.RemovePair(uint32(src), uint32(dst), ev.Time) == 0 {
+		e.stats.UnknownRemovals++
+	}
+}
+
+// clockSkew is how far, in microseconds, honest clocks may differ.
+const clockSkew = 60e6
+
+func (e *Engine) erase(ev *event.Event) {
+	e.removals.Remember(sampling.OfVertex, sampling.VertexKey(ev.Src), ev.Time)
+	v := e.names.find(ev.Src)
+	if v == noVertex {
+		e.stats.UnknownRemovals++
+		return
+	}
+	// An edge that is dated ahead of the graph's clock came before an erasure that is
+	// on time, whatever its date says. An erasure that lags cannot know, and spares it.
+	ahead := int64(math.MaxInt64)
+	if e.time.clock.Current(ev.Time) {
+		ahead = e.time.clock.Now() + clockSkew
+	}
+	e.sample.EraseAhead(uint32(v), ahead)
+	e.sample.Erase(uint32(v), ev.Time)
+	for _, l := range e.layers {
+		l.erase(v, ev.Time, ahead)
+	}
+}

@@ -1,0 +1,68 @@
+package event
+
+import (
+	"strconv"
+	"time"
+
+	"shoal/internal/output"
+)
+
+// The values of [Change.Type].
+const (
+	Merge = "merge"
+	Join  = "join"
+	Move  = "move"
+	Split = "split"
+	Leave = "leave"
+)
+
+// Change is a record of the changes and merges topics. A merge moves all of
+// From into Into. Any other change moves Members to Into or, for a leave, out.
+type Change struct {
+	Type  string `json:"type"`
+	Graph string `json:"graph"`
+	// Seq counts a graph's changes from 1, with no gap or repeat.
+	Seq uint64 `json:"seq"`
+	// Time is the stream's time, not the wall clock's.
+	Time time.Time `json:"time"`
+	From uint64    `json:"from,omitempty"`
+	Into uint64    `json:"into,omitempty"`
+	// FromSize is the size of From before a merge, and Size that of Into after it.
+	FromSize int `json:"from_size,omitempty"`
+	Size     int `json:"size,omitempty"`
+	// Edges is the number of retained edges that joined two merged clusters.
+	Edges     int      `json:"edges,omitempty"`
+	Threshold float64  `json:"threshold,omitempty"`
+	Members   []string `json:"members,omitempty"`
+}
+
+// Affected returns how many vertices the change moves.
+func (c *Change) Affected() int { return c.FromSize + len(c.Members) }
+
+// AppendJSON appends the record's value. A backlog makes millions, so it does without reflection.
+func (c *Change) AppendJSON(dst []byte) []byte {
+	dst = append(append(dst, `{"type":"`...), c.Type...)
+	dst = output.AppendJSON(append(dst, `","graph":`...), c.Graph)
+	dst = strconv.AppendUint(append(dst, `,"seq":`...), c.Seq, 10)
+	dst = append(c.Time.AppendFormat(append(dst, `,"time":"`...), time.RFC3339Nano), '"')
+	if c.Type != Join {
+		dst = strconv.AppendUint(append(dst, `,"from":`...), c.From, 10)
+	}
+	if c.Type != Leave {
+		dst = strconv.AppendUint(append(dst, `,"into":`...), c.Into, 10)
+	}
+	if c.Type == Merge {
+		dst = strconv.AppendInt(append(dst, `,"from_size":`...), int64(c.FromSize), 10)
+		dst = strconv.AppendInt(append(dst, `,"size":`...), int64(c.Size), 10)
+		dst = strconv.AppendInt(append(dst, `,"edges":`...), int64(c.Edges), 10)
+		return append(strconv.AppendFloat(append(dst, `,"threshold":`...), c.Threshold, 'g', -1, 64), '}')
+	}
+	dst = append(dst, `,"members":[`...)
+	for i, name := range c.Members {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = output.AppendJSON(dst, name)
+	}
+	return append(dst, "]}"...)
+}

@@ -1,0 +1,180 @@
+package kafka
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"shoal/internal/wire"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Deployment is what the first worker records for all later ones.
+type Deployment struct {
+	Version int       `json:"version"`
+	Name    wire.Name `json:"name"`
+	ID      string    `json:"id"`
+	// Seed is fixed, because stored tags depend on it.
+	Seed uint64 `json:"seed,string"`
+	// Inputs are the first worker's. Later ones are in each owner's [Progress].
+	Inputs []string          `json:"inputs"`
+	Topics map[string]Layout `json:"topics"`
+}
+
+// Layout is a topic as it was created. Routing keeps to that partition count,
+// so that adding a partition forks no graph.
+type Layout struct {
+	ID         string `json:"id"`
+	Partitions int32  `json:"partitions"`
+}
+
+func layoutOf(topic kadm.TopicDetail) Layout {
+	return Layout{ID: topic.ID.String(), Partitions: int32(len(topic.Partitions))}
+}
+
+// Owners returns the number of partitions that graphs are spread over.
+func (d *Deployment) Owners() int32 { return d.Topics[d.Name.Sampled()].Partitions }
+
+// Partition returns a graph's partition in the sampled, state, changes, merges
+// or members topic.
+func (d *Deployment) Partition(topic, graph string) int32 {
+	return PartitionOf(graph, d.Topics[topic].Partitions)
+}
+
+// ErrNoDeployment means that no worker has set the topics up.
+var ErrNoDeployment = errors.New("no deployment")
+
+// ReadDeployment returns the deployment of that name. The client must be one
+// that only connects: its options are used for further clients.
+func ReadDeployment(ctx context.Context, client *kgo.Client, name wire.Name) (*Deployment, error) {
+	absent := fmt.Errorf("%w named %q on these brokers: check --brokers and --name, or start one with 'shoal run'", ErrNoDeployment, name)
+	exists, err := Exists(ctx, client, name.Thresholds())
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		return nil, absent
+	}
+	ends, err := EndOffsets(ctx, client, name.Thresholds())
+	if err != nil {
+		return nil, err
+	}
+	var found *Deployment
+	// These records are outside transactions, and an open one must not hide them.
+	err = scanBoard(ctx, client, ends, func(record *kgo.Record) error {
+		if !bytes.HasPrefix(record.Key, []byte(wire.DeploymentKey+"/")) {
+			return nil
+		}
+		next, err := decodeDeployment(record.Value)
+		// Of workers that start together the first wins. A record with its ID amends it.
+		if err == nil && (found == nil || found.ID == next.ID) {
+			found = next
+		}
+		return err
+	}, kgo.FetchIsolationLevel(kgo.ReadUncommitted()))
+	if err == nil && found == nil {
+		err = absent
+	}
+	return found, err
+}
+
+func decodeDeployment(value []byte) (*Deployment, error) {
+	const what = "the deployment's record"
+	var d Deployment
+	err := json.Unmarshal(value, &d)
+	if d.Version != 0 && d.Version != wire.FormatVersion {
+		return nil, wire.CheckVersion(what, d.Version, wire.FormatVersion)
+	}
+	unrouted := func(topic string) bool { return d.Topics[topic].Partitions < 1 }
+	if err != nil || d.Version == 0 || slices.ContainsFunc(recordedOf(d.Name), unrouted) {
+		return nil, wire.Damaged(what)
+	}
+	return &d, nil
+}
+
+// write appends the deployment under a key of its own, which compaction keeps.
+func (d *Deployment) write(ctx context.Context, client *kgo.Client) error {
+	value, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	producer, err := kgo.NewClient(append(slices.Clone(client.Opts()), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	record := &kgo.Record{Topic: d.Name.Thresholds(), Key: []byte(wire.DeploymentKey + "/" + rand.Text()), Value: value}
+	if err := producer.ProduceSync(ctx, record).FirstErr(); err != nil {
+		return fmt.Errorf("write to %s: %w", record.Topic, err)
+	}
+	return nil
+}
+
+// ErrReplaced marks a topic that was deleted or recreated under a deployment.
+var ErrReplaced = errors.New("was deleted or recreated")
+
+// Verify checks that the deployment's topics are still the ones it began with.
+func (d *Deployment) Verify(ctx context.Context, client *kgo.Client) error {
+	return Confirm(ctx, ErrReplaced, func() error { return d.verify(ctx, client) })
+}
+
+// Confirm repeats a check after a moment if it ends in the given finding. A
+// broker that is starting, or has yet to hear of a new topic, denies that topic.
+func Confirm(ctx context.Context, finding error, check func() error) error {
+	if err := check(); !errors.Is(err, finding) {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(2 * time.Second):
+		return check()
+	}
+}
+
+func (d *Deployment) verify(ctx context.Context, client *kgo.Client) error {
+	existing, err := describe(ctx, client, recordedOf(d.Name)...)
+	if err != nil {
+		return err
+	}
+	if len(existing) == 0 {
+		return fmt.Errorf("every topic of the deployment %q %w, so the brokers may have been wiped: "+
+			"start afresh with 'shoal reset'", d.Name, ErrReplaced)
+	}
+	for _, topic := range recordedOf(d.Name) {
+		if now, ok := existing[topic]; ok && layoutOf(now).ID == d.Topics[topic].ID {
+			continue
+		}
+		wayOn := "start afresh with 'shoal reset'"
+		if slices.Contains(replaceableOf(d.Name), topic) {
+			wayOn = "go on without its old events with --accept-loss, or " + wayOn
+		}
+		return fmt.Errorf("the topic %s %w: %s", topic, ErrReplaced, wayOn)
+	}
+	return nil
+}
+
+// recorded lists the topics whose identity matters.
+func recordedOf(n wire.Name) []string {
+	return append([]string{n.Thresholds(), n.State(), n.Sampled(), n.Members()}, replaceableOf(n)...)
+}
+
+// replaceable lists those that hold only history.
+func replaceableOf(n wire.Name) []string { return []string{n.Changes(), n.Merges()} }
+
+// PartitionOf returns the partition, out of count, that holds a graph's
+// records. It is the one that Java's default partitioner gives the graph's name.
+func PartitionOf(graph string, count int32) int32 {
+	record := kgo.Record{Key: []byte(graph)}
+	return int32(byKey.Partition(&record, int(count)))
+}
+
+// byKey keeps no state for records with a key.
+var byKey = kgo.StickyKeyPartitioner(nil).ForTopic("")

@@ -1,0 +1,158 @@
+// Package snapshot stores one graph as named blocks of bytes, so that a commit
+// writes only what changed. It does no I/O.
+package snapshot
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"shoal/cluster"
+	"shoal/internal/event"
+	"shoal/internal/flat"
+	"shoal/sampling"
+)
+
+// HeaderKey names the block that lists a graph's other blocks.
+const HeaderKey = "header"
+
+// Header is the part of a graph's state that every commit rewrites.
+type Header struct {
+	Seq uint64
+	// StreamTime is the time that drives the window, less Elapsed: how far that
+	// has run on since the graph's last record. Both are in microseconds.
+	StreamTime, Elapsed int64
+	Clock               event.ClockState
+	Threshold           sampling.Threshold
+	Clustering          cluster.Checkpoint
+	Patent              bool
+	// Content says that the blocks of a ContentLayout belong to the graph too.
+	Content bool
+}
+
+// Graph is a graph's stored state. Adjacency, trees and totals are derived from it.
+type Graph struct {
+	Header
+	Names    *flat.Strings // by vertex; empty where the number is free
+	Edges    *sampling.Log
+	Removals *sampling.Log
+}
+
+// Changed lists the vertices whose name or cluster changed since the last save.
+type Changed struct {
+	Names, Labels []cluster.Vertex
+	ClusterOf     func(cluster.Vertex) cluster.ID
+}
+
+// Layout knows which blocks a graph has in store, so that a save writes only
+// what changed. The zero value is that of a graph never saved.
+type Layout struct {
+	vertices        int
+	labels          labelJournal
+	edges, removals segmentBlocks
+	// hasClockBlock is set until a graph from version 1 is next saved.
+	hasClockBlock bool
+}
+
+const (
+	edgesPrefix    = "e"
+	removalsPrefix = "r"
+	clockKey       = "clock"
+)
+
+const (
+	flagUnsettled = 1 << iota
+	flagPatent
+	flagContent
+)
+
+// Save writes the blocks that changed, then the header.
+func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
+	saveNames(sink, g.Names, l.vertices, changed.Names)
+	l.vertices = g.Names.Len()
+	l.labels.save(sink, l.vertices, changed)
+	l.edges.save(sink, edgesPrefix, g.Edges)
+	l.removals.save(sink, removalsPrefix, g.Removals)
+
+	flags := 0
+	if g.Clustering.Unsettled {
+		flags |= flagUnsettled
+	}
+	if g.Patent {
+		flags |= flagPatent
+	}
+	if g.Content {
+		flags |= flagContent
+	}
+	block := appendCount(newBlock(96+len(l.edges)+len(l.removals)), flags)
+	block = appendCount(appendCount(block, g.Seq), g.Clustering.NextID)
+	block = binary.AppendVarint(binary.AppendVarint(block, g.StreamTime), g.Clock.Now)
+	block = appendFloat(appendFloat(block, float64(g.Threshold)), g.Clustering.Resolution)
+	block = l.labels.appendListing(appendCount(block, l.vertices))
+	block = binary.AppendVarint(l.removals.appendListing(l.edges.appendListing(block)), g.Elapsed)
+	block = binary.AppendVarint(block, g.Clock.Last)
+	sink.Put(HeaderKey, appendCount(appendCount(appendCount(block, g.Clock.Seen), g.Clock.Records), g.Clock.Accounts))
+	if l.hasClockBlock {
+		sink.Delete(clockKey)
+		l.hasClockBlock = false
+	}
+}
+
+// LoadHeader reads the header and the list of blocks that Load goes on to read.
+func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
+	r := openBlock(read, HeaderKey)
+	flags := r.count(flagUnsettled | flagPatent | flagContent)
+	h.Clustering.Unsettled, h.Patent = flags&flagUnsettled != 0, flags&flagPatent != 0
+	h.Content = flags&flagContent != 0
+	h.Seq, h.Clustering.NextID = r.uvarint(), cluster.ID(r.uvarint())
+	h.StreamTime, h.Clock.Now = r.varint(), r.varint()
+	h.Threshold, h.Clustering.Resolution = sampling.Threshold(r.float()), r.float()
+	r.require(h.Threshold > 0 && h.Threshold <= 1 && h.Clustering.Resolution > 0 && h.Clustering.NextID > 0)
+	l.vertices = r.count(math.MaxInt32)
+	l.labels.readListing(r)
+	l.edges.readListing(r)
+	l.removals.readListing(r)
+	if r.version == 1 {
+		return h, errors.Join(r.close(), l.loadClockBlock(read, &h))
+	}
+	h.Elapsed, h.Clock.Last = r.varint(), r.varint()
+	h.Clock.Seen, h.Clock.Records, h.Clock.Accounts = r.count(math.MaxInt32), r.count(math.MaxInt32), r.count(math.MaxInt32)
+	return h, r.close()
+}
+
+// loadClockBlock reads the clock of version 1, which a graph with a window kept in a block of its own.
+func (l *Layout) loadClockBlock(read BlockSource, h *Header) error {
+	latest := h.Clock.Now
+	h.Clock = event.SettledClock(h.StreamTime)
+	h.Clock.Last = latest
+	_, l.hasClockBlock = read(clockKey)
+	if !l.hasClockBlock {
+		return nil
+	}
+	r := openBlock(read, clockKey)
+	h.Clock.Now = r.varint()
+	return r.close()
+}
+
+// Load fills g's names and its two empty logs, and returns each vertex's cluster.
+func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err error) {
+	if g.Names, err = loadNames(read, l.vertices); err != nil {
+		return nil, err
+	}
+	if labels, err = l.labels.load(read, g.Names, g.Clustering.NextID); err != nil {
+		return nil, err
+	}
+	var named flat.Bits // far smaller than the names, and asked twice an edge
+	for v, name := range g.Names.All {
+		if name != "" {
+			named.Add(uint32(v))
+		}
+	}
+	err = l.edges.load(read, edgesPrefix, g.Edges, func(e *sampling.Edge) bool {
+		return e.Src != e.Dst && named.Has(e.Src) && named.Has(e.Dst)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return labels, l.removals.load(read, removalsPrefix, g.Removals, func(*sampling.Edge) bool { return true })
+}

@@ -1,0 +1,169 @@
+package wire
+
+import (
+	"math"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"shoal/internal/event"
+	"shoal/sampling"
+)
+
+// Block is a record of the sampled topic. It holds everything that one owner
+// gets from the offsets From up to Next of one origin, which may be nothing.
+type Block struct {
+	// Mark is where the owner stands once it has applied the block.
+	Mark
+	From int64
+
+	unread []byte
+	// The last event read, with its record's offset and its graph.
+	last   event.Event
+	offset int64
+	graph  []byte
+}
+
+// An event is a byte of these flags and its Op, then the fields that it has.
+const (
+	opMask       = 3
+	hasOffset    = 1 << 2 // it is the first from its Kafka record
+	hasGraph     = 1 << 3 // its graph differs from the previous event's
+	hasKey       = 1 << 4 // it has an ID
+	hasWeight    = 1 << 5 // other than 1
+	hasText      = 1 << 6
+	continuesRun = 1 << 7 // graph, source, time and key are the previous event's
+)
+
+// BlockWriter gathers the events of one block. The zero value is ready.
+type BlockWriter struct {
+	events       []byte
+	offset, time int64 // of the previous event
+	graph        string
+}
+
+// Len returns the bytes gathered so far.
+func (w *BlockWriter) Len() int { return len(w.events) }
+
+// Add appends a stamped event from the record at offset. An event that
+// Continues must follow another of its run, and its Text is not kept.
+func (w *BlockWriter) Add(offset int64, e *event.Event) {
+	start := len(w.events)
+	w.events = append(w.events, 0) // for the flags
+	dst, flags := w.events, byte(e.Op)
+	if e.Continues {
+		flags |= continuesRun
+	} else {
+		if offset != w.offset {
+			dst, flags = kbin.AppendVarlong(dst, offset-w.offset), flags|hasOffset
+		}
+		if e.Graph != w.graph {
+			dst, flags = kbin.AppendVarintString(dst, e.Graph), flags|hasGraph
+		}
+		if e.Key != 0 {
+			dst, flags = kbin.AppendInt64(dst, int64(e.Key)), flags|hasKey
+		}
+		if len(e.Text) > 0 {
+			dst, flags = appendField(dst, e.Text), flags|hasText
+		}
+		dst = appendField(kbin.AppendVarlong(dst, e.Time-w.time), e.Src)
+		w.offset, w.time, w.graph = offset, e.Time, e.Graph
+	}
+	if e.Weight != 1 {
+		dst, flags = kbin.AppendUint32(dst, math.Float32bits(e.Weight)), flags|hasWeight
+	}
+	w.events = appendField(kbin.AppendUint32(dst, uint32(e.Tag)), e.Dst)
+	w.events[start] = flags
+}
+
+func appendField(dst, field []byte) []byte {
+	return append(kbin.AppendUvarint(dst, uint32(len(field))), field...)
+}
+
+func readField(r *kbin.Reader) []byte { return r.Span(int(r.Uvarint())) }
+
+// Finish appends the block that covers from up to mark, and starts a new one.
+func (w *BlockWriter) Finish(dst []byte, from int64, mark Mark) []byte {
+	dst = kbin.AppendVarlong(mark.appendTo(append(dst, FormatVersion)), from)
+	dst = append(dst, w.events...)
+	*w = BlockWriter{events: w.events[:0]}
+	return dst
+}
+
+const blockRecord = "a record of the sampled topic"
+
+// ParseBlock reads a block's head. The block borrows value.
+func ParseBlock(value []byte) (*Block, error) {
+	r := &kbin.Reader{Src: value}
+	if err := CheckVersion(blockRecord, int(r.Int8()), FormatVersion); err != nil {
+		return nil, err
+	}
+	block := &Block{Mark: readMark(r), From: r.Varlong()}
+	if block.unread = r.Src; !r.Ok() || block.From > block.Next {
+		return nil, Damaged(blockRecord)
+	}
+	return block, nil
+}
+
+// Done reports whether all of the block's events have been read.
+func (b *Block) Done() bool { return len(b.unread) == 0 }
+
+// Unread returns the bytes of the events that have not been.
+func (b *Block) Unread() int { return len(b.unread) }
+
+// Read appends the next events, leaving out those from records before the
+// offset from. It stops where the graph changes or, between two runs, once it
+// has read limit events. The default graph's name may be empty.
+func (b *Block) Read(into []event.Event, from int64, limit int) (graph []byte, _ []event.Event, _ error) {
+	r, e := &kbin.Reader{Src: b.unread}, &b.last
+	for n := 0; len(r.Src) > 0; n++ {
+		flags := r.Src[0]
+		continues := flags&continuesRun != 0
+		if n > 0 && !continues && (n >= limit || flags&hasGraph != 0) {
+			break
+		}
+		r.Src = r.Src[1:]
+		e.Op, e.Continues, e.Text, e.Weight = event.Op(flags&opMask), continues, nil, 1
+		if !continues {
+			b.readRunStart(r, flags)
+		}
+		if flags&hasWeight != 0 {
+			e.Weight = math.Float32frombits(r.Uint32())
+		}
+		e.Tag, e.Dst = sampling.Tag(r.Uint32()), readField(r)
+		if !r.Ok() || n == 0 && continues {
+			return nil, into, Damaged(blockRecord)
+		}
+		if b.offset >= from {
+			into = append(into, *e)
+		}
+	}
+	b.unread = r.Src
+	return b.graph, into, nil
+}
+
+func (b *Block) readRunStart(r *kbin.Reader, flags byte) {
+	e := &b.last
+	if flags&hasOffset != 0 {
+		b.offset += r.Varlong()
+	}
+	if flags&hasGraph != 0 {
+		b.graph = r.VarintBytes()
+	}
+	if e.Key = 0; flags&hasKey != 0 {
+		e.Key = uint64(r.Int64())
+	}
+	if flags&hasText != 0 {
+		e.Text = readField(r)
+	}
+	e.Time += r.Varlong()
+	e.Src = readField(r)
+}
+
+// Batch sizes that the topics must accept.
+const (
+	// BatchBytes is what a broker accepts unless told otherwise.
+	BatchBytes = 1_000_012
+	// LargeBatchBytes leaves the sampled and rejected topics room for the
+	// largest input record, which is never cut.
+	LargeBatchBytes = 4 << 20
+)

@@ -1,0 +1,132 @@
+package wire
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/zeebo/xxh3"
+)
+
+// The keys of a partition's records, beside its graphs' blocks.
+const (
+	// CheckpointKey holds the [Checkpoint], the last state record of every commit.
+	CheckpointKey = "checkpoint"
+	// BarrierKey is written by a new owner, which then reads up to it.
+	BarrierKey = "barrier"
+)
+
+// BlockKey returns the key of one of a graph's blocks. Only these have a slash.
+func BlockKey(graph, block string) string { return graph + "/" + block }
+
+const checkpointVersion = 1
+
+// Checkpoint says what input a partition's blocks reflect.
+type Checkpoint struct {
+	// Position is the next offset to read in the sampled topic.
+	Position int64
+	// Time is the stream's time in Unix microseconds.
+	Time int64
+	// Digest is the [Ledger]'s sum over the live blocks.
+	Digest uint64
+	Marks  []Mark
+}
+
+// Encode returns the checkpoint's record.
+func (c *Checkpoint) Encode() []byte {
+	value := kbin.AppendVarlong(kbin.AppendVarlong([]byte{checkpointVersion}, c.Position), c.Time)
+	return AppendMarks(kbin.AppendInt64(value, int64(c.Digest)), c.Marks)
+}
+
+// DecodeCheckpoint undoes [Checkpoint.Encode].
+func DecodeCheckpoint(value []byte) (*Checkpoint, error) {
+	const what = "the checkpoint in the state topic"
+	r := &kbin.Reader{Src: value}
+	if err := CheckVersion(what, int(r.Int8()), checkpointVersion); err != nil {
+		return nil, err
+	}
+	c := &Checkpoint{Position: r.Varlong(), Time: r.Varlong(), Digest: uint64(r.Int64()), Marks: ReadMarks(r)}
+	if !r.Ok() || len(r.Src) > 0 {
+		return nil, Damaged(what)
+	}
+	return c, nil
+}
+
+// Ledger sums the hashes of a partition's live blocks. A copy that lacks a
+// block, has an old version of one, or missed a tombstone has another sum.
+type Ledger struct {
+	blocks map[string]ledgerEntry
+	digest uint64
+	bytes  int64
+}
+
+type ledgerEntry struct {
+	hash uint64
+	size int64
+}
+
+// Record notes a block's new value, or with nil its deletion.
+func (l *Ledger) Record(key string, value []byte) {
+	if l.blocks == nil {
+		l.blocks = map[string]ledgerEntry{}
+	}
+	old, now := l.blocks[key], ledgerEntry{}
+	if value == nil {
+		delete(l.blocks, key)
+	} else {
+		now = ledgerEntry{xxh3.HashSeed(value, xxh3.HashString(key)), int64(len(key) + len(value))}
+		l.blocks[key] = now
+	}
+	l.digest += now.hash - old.hash
+	l.bytes += now.size - old.size
+}
+
+// Digest returns the sum.
+func (l *Ledger) Digest() uint64 { return l.digest }
+
+// Bytes returns the size of the live blocks.
+func (l *Ledger) Bytes() int64 { return l.bytes }
+
+// Snapshot is all of one partition's state.
+type Snapshot struct {
+	// Checkpoint is nil before the first commit.
+	Checkpoint *Checkpoint
+	// Graphs holds the blocks by graph, then by their key within it.
+	Graphs map[string]map[string][]byte
+	Ledger Ledger
+}
+
+// ErrIncomplete means that the blocks are not those that the checkpoint was made with.
+var ErrIncomplete = errors.New("the state records do not match their checkpoint")
+
+// Add takes one of the partition's records, and keeps value.
+func (s *Snapshot) Add(key string, value []byte) (err error) {
+	if key == CheckpointKey {
+		s.Checkpoint, err = DecodeCheckpoint(value)
+	} else if graph, block, ok := strings.Cut(key, "/"); ok {
+		if s.Graphs[graph] == nil {
+			s.Graphs[graph] = map[string][]byte{}
+		}
+		s.Graphs[graph][block] = value
+		s.Ledger.Record(key, value)
+	}
+	return err
+}
+
+// Verify returns ErrIncomplete unless the blocks match the checkpoint.
+func (s *Snapshot) Verify() error {
+	var want uint64
+	if s.Checkpoint != nil {
+		want = s.Checkpoint.Digest
+	}
+	if s.Ledger.Digest() != want {
+		return ErrIncomplete
+	}
+	return nil
+}
+
+// Record is a record of the state topic. A nil Value deletes the key.
+type Record struct {
+	Key   string
+	Value []byte
+}
