@@ -41,11 +41,9 @@ func (p *page) of(v Vertex) []Link {
 // Frozen is a snapshot of a graph's links. Any goroutine may read it while the graph changes.
 type Frozen struct{ pages []*page }
 
-// Freeze returns the links as of the last Flush or Settle. It copies no links:
-// the graph copies a list when it first overwrites one that a snapshot shares.
-func (g *Graph) Freeze() Frozen {
-	g.adjacency.freezes++
-	return Frozen{slices.Clone(g.adjacency.pages)}
+func (a *adjacency) freeze() Frozen {
+	a.freezes++
+	return Frozen{slices.Clone(a.pages)}
 }
 
 // Links returns the neighbours of v, which must not be changed.
@@ -139,9 +137,13 @@ func (a *adjacency) attach(v Vertex, link Link) {
 	p.links++
 }
 
-// detach removes the link at an index, and puts the last in its place.
-func (a *adjacency) detach(v Vertex, at int) {
+// reweigh sets the weight of the link at an index. Zero removes it, and puts the last in its place.
+func (a *adjacency) reweigh(v Vertex, at int, weight float32) {
 	links := a.writable(v)
+	if weight != 0 {
+		links[at].Weight = weight
+		return
+	}
 	p := a.pages[v/pageVertices]
 	last := links[len(links)-1]
 	if index := a.indexOf(v); index != nil {

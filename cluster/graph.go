@@ -2,17 +2,19 @@
 //
 // The caller links and unlinks vertices, then calls Settle, which repairs the
 // clusters near what changed and reports the difference. After every Settle
-// each cluster is connected and within the size cap.
+// each cluster is connected, and within the size cap if there is one.
 //
 // The package does no I/O and has no clock, goroutine or global randomness:
 // the same calls and seed give the same changes.
 package cluster
 
 import (
+	"cmp"
 	"iter"
-	"math/rand/v2"
+	"math"
 
 	"shoal/internal/flat"
+	"shoal/internal/invariants"
 )
 
 // Vertex is a small number that the caller assigns. A vertex belongs to a
@@ -22,9 +24,12 @@ type Vertex uint32
 // ID names a cluster in public. IDs count from 1 and are never reused.
 type ID uint64
 
+// SoftShare is the share of the size cap from which a cluster counts as crowded.
+const SoftShare = 0.8
+
 // Options configure a Graph.
 type Options struct {
-	// MaxSize caps the vertices in a cluster.
+	// MaxSize caps the vertices in a cluster. Zero sets no cap.
 	MaxSize int
 	// Resolution scales modularity's null model. Zero estimates it from the graph.
 	Resolution float64
@@ -38,203 +43,167 @@ type Options struct {
 	// Parallel, if set, calls work once or several times at once, and waits for all.
 	// Together the calls read about so many links. No result depends on it.
 	Parallel func(links int, work func())
-	// Pause, if set, is called between small pieces of a long Settle. It may
-	// read links, but labels are in flux.
-	Pause func()
-	// Relink, if set, is told a pair's weight just before it changes; 0 if the pair is new.
-	Relink func(a, b Vertex, was float32)
-}
-
-// slot indexes the per-cluster arrays. Slots are reused, and which ID a slot
-// carries is decided only when a step is published.
-type slot = uint32
-
-const nowhere slot = 0
-
-type vertex struct {
-	degree float64
-	seat   uint32 // index in its cluster's members
-	was    slot   // its slot when the step began; valid while in Graph.moved
-}
-
-type cluster struct {
-	members []Vertex
-	rooted  bool // its spanning tree has a root
-
-	id            ID // as last published
-	publishedSize int32
-	heir          int32 // while publishing, 1 + its index in publisher.slots
 }
 
 // Graph is an undirected, weighted graph and its clustering.
 type Graph struct {
-	options Options
+	store     store     // who is linked to whom
+	partition partition // who is in which cluster
+	forest    forest    // keeps each cluster connected
+	method    method    // decides who should be in which cluster
+	ids       ids       // names the clusters, and reports what changed
 
-	// Indexed by Vertex. What is read of neighbours stands apart, to stay in cache.
-	vertices []vertex
-	label    []slot
-	slack    []float32
-	tree     []branch
+	resolution resolution
 
-	// Indexed by slot.
-	clusters []cluster
-	loads    []load
-	dirt     []float64 // weight that came, went or moved since the last refinement; −Inf while due
-	free     []slot
+	maxPending int
+	pending    []edit
+	sorter     flat.Sorter[Link]
+	edits      int      // carried out since the last Settle
+	isolated   []Vertex // lost their last link since the last Settle
+	departed   []Vertex
+}
 
-	adjacency adjacency
-	repeats   map[pair]repeat // only pairs linked more than once
-	between   map[pair]int    // edges per pair of slots; the patent method only
-
-	volume   float64 // twice the total weight
-	links    int     // twice the linked pairs
-	placed   int     // vertices in clusters
-	heaviest pair    // the pair seen with the most repeats
-	peak     int     // that many
-
-	objective  objective
-	resolution float64
-	modularity float64 // roughly
-	schedule   schedule
-	hurried    bool
-
-	pending  []edit   // not yet carried out
-	restless []Vertex // to be looked at again
-	orphans  []Vertex // lost their parent
-	loose    []Vertex // outside every tree
-	bare     []Vertex // lost their last link
-	moved    []Vertex // changed slot in this step
-	isMoved  flat.Bits
-	departed []Vertex
-
-	nextID ID
-	random *rand.Rand
-
-	editSorter flat.Sorter[Link]
-	warmth     uint32 // receives the loads that only warm the cache
-	*scratch          // during Settle only
+// A method is a way to cluster: the optimiser, or the patent's rule.
+type method interface {
+	// edgeQueued follows each Link and, with a negative weight, each Unlink.
+	edgeQueued(a, b Vertex, weight float32)
+	// linkChanged follows a change to one of v's links. Weight 0 is no link.
+	linkChanged(v, neighbour Vertex, was, now float32)
+	// repair ends a step of so many edits, and leaves every cluster connected.
+	repair(edits int)
+	// busy reports whether repair has work left over for a step without edits.
+	busy() bool
+	// restored derives the method's own state from the links and the partition.
+	restored()
+	// reconsider has later steps look at every cluster again.
+	reconsider()
 }
 
 // New returns an empty graph.
 func New(options Options) *Graph {
+	const noCap = math.MaxInt32 / 2 // two sizes can be added
 	g := &Graph{
-		options:    options,
-		clusters:   make([]cluster, 1),
-		dirt:       make([]float64, 1),
-		loads:      make([]load, 1),
-		adjacency:  adjacency{hubs: map[Vertex]*flat.Table{}},
-		repeats:    map[pair]repeat{},
-		resolution: options.Resolution,
-		nextID:     1,
-		random:     rand.New(rand.NewPCG(options.Seed, 0)),
+		store:      newStore(),
+		partition:  newPartition(min(cmp.Or(options.MaxSize, noCap), noCap)),
+		ids:        ids{next: 1},
+		resolution: resolution{cmp.Or(options.Resolution, 1), options.Resolution == 0},
+		maxPending: options.MaxPending,
 	}
+	g.forest = forest{store: &g.store, partition: &g.partition}
 	if options.Patent {
-		g.between = map[pair]int{}
-	}
-	if options.Resolution == 0 {
-		g.resolution = 1
-	}
-	if options.Parallel == nil {
-		g.options.Parallel = func(_ int, work func()) { work() }
-	}
-	if options.Pause == nil {
-		g.options.Pause = func() {}
+		g.method = &patent{forest: &g.forest, flush: g.Flush, mergeEdges: options.MergeEdges, between: map[pair]int{}}
+	} else {
+		g.method = newOptimiser(&g.forest, &g.resolution, options)
 	}
 	return g
 }
 
+// Settle ends a step: it repairs the clusters and calls emit for each change
+// since the last one. The Change is reused between calls.
+func (g *Graph) Settle(emit func(*Change)) {
+	g.Flush()
+	g.dropIsolated()
+	g.method.repair(g.edits)
+	g.ids.publish(&g.partition, emit)
+	g.partition.endStep()
+	g.edits = 0
+	if invariants.Enabled {
+		g.mustBeSound()
+	}
+}
+
+func (g *Graph) dropIsolated() {
+	g.departed = g.departed[:0]
+	for _, v := range g.isolated {
+		if from := g.partition.label[v]; from != nowhere && len(g.store.of(v)) == 0 {
+			g.forest.uproot(v, from)
+			g.partition.move(v, nowhere)
+			g.departed = append(g.departed, v)
+		}
+	}
+	g.isolated = g.isolated[:0]
+}
+
+// Unsettled reports whether Settle has work to do even if nothing else changes.
+func (g *Graph) Unsettled() bool { return g.Unpublished() || g.method.busy() }
+
+// Unpublished reports whether links or labels have changed since the last Settle.
+func (g *Graph) Unpublished() bool {
+	return len(g.pending) > 0 || g.edits > 0 || len(g.partition.moved) > 0
+}
+
+// Departed returns the vertices that the last Settle found without a link.
+func (g *Graph) Departed() []Vertex { return g.departed }
+
 // Vertices returns how many vertices are in clusters.
-func (g *Graph) Vertices() int { return g.placed }
+func (g *Graph) Vertices() int { return g.partition.placed }
 
 // Clusters returns how many clusters there are.
-func (g *Graph) Clusters() int { return len(g.clusters) - 1 - len(g.free) }
+func (g *Graph) Clusters() int { return g.partition.count() }
 
 // Resolution returns the resolution in use, given or estimated.
-func (g *Graph) Resolution() float64 { return g.resolution }
+func (g *Graph) Resolution() float64 { return g.resolution.value }
+
+// SetResolution fixes the resolution, and has every cluster refined again.
+func (g *Graph) SetResolution(value float64) {
+	g.resolution = resolution{value: value}
+	g.method.reconsider()
+}
 
 // ClusterOf returns the cluster of v, or 0. It is valid after Settle.
 func (g *Graph) ClusterOf(v Vertex) ID {
-	if int(v) >= len(g.label) {
+	if int(v) >= len(g.partition.label) {
 		return 0
 	}
-	return g.clusters[g.label[v]].id
+	return g.ids.idOf(g.partition.label[v])
 }
 
 // All yields each cluster and its members, which must not be kept or changed.
 // It is valid after Settle.
 func (g *Graph) All() iter.Seq2[ID, []Vertex] {
 	return func(yield func(ID, []Vertex) bool) {
-		for i := range g.clusters {
-			if c := &g.clusters[i]; len(c.members) > 0 && !yield(c.id, c.members) {
+		for s, members := range g.partition.members {
+			if len(members) > 0 && !yield(g.ids.idOf(slot(s)), members) {
 				return
 			}
 		}
 	}
 }
 
-func (g *Graph) grow(count int) {
-	if count > len(g.vertices) {
-		g.vertices = flat.Extend(g.vertices, count)
-		g.adjacency.grow(count)
-		g.label = flat.Extend(g.label, count)
-		g.slack = flat.Extend(g.slack, count)
-		g.tree = flat.Extend(g.tree, count)
+// Links returns the neighbours of v as of the last Flush or Settle.
+// The slice is valid until the next change.
+func (g *Graph) Links(v Vertex) []Link { return Frozen{g.store.pages}.Links(v) }
+
+// Degree returns the weight of the links of v, in which the default method's null
+// model discounts a few far heavier than all others. It is valid after Settle.
+func (g *Graph) Degree(v Vertex) float64 {
+	if int(v) >= len(g.partition.vertices) {
+		return 0
 	}
+	return g.partition.vertices[v].degree
 }
 
-func (g *Graph) newSlot() slot {
-	if last := len(g.free) - 1; last >= 0 {
-		s := g.free[last]
-		g.free = g.free[:last]
-		return s
-	}
-	g.clusters = flat.Extend(g.clusters, len(g.clusters)+1)
-	g.loads = flat.Extend(g.loads, len(g.clusters))
-	g.dirt = flat.Extend(g.dirt, len(g.clusters))
-	return slot(len(g.clusters) - 1)
-}
+// Freeze returns the links as of the last Flush or Settle. It copies no links:
+// the graph copies a list when it first overwrites one that a snapshot shares.
+func (g *Graph) Freeze() Frozen { return g.store.freeze() }
 
-// relabel moves v to another slot, or from or to nowhere, and keeps the totals.
-// Trees and neighbours are the caller's concern.
-func (g *Graph) relabel(v Vertex, to slot) {
-	x, from := &g.vertices[v], g.label[v]
-	if g.isMoved.Add(uint32(v)) {
-		x.was = from
-		g.moved = append(g.moved, v)
-	}
-	if g.between != nil {
-		g.shiftBetween(v, from, to)
-	}
-	if from != nowhere {
-		g.unseat(x, from)
-	}
-	g.label[v] = to
-	if to != nowhere {
-		c := &g.clusters[to]
-		x.seat = uint32(len(c.members))
-		c.members = append(c.members, v)
-		g.loads[to].add(load{x.degree, 1})
-		g.placed++
-	}
-}
+// Edges returns how many edges join two neighbours, as of the last Flush or Settle.
+func (g *Graph) Edges(a, b Vertex) int { return g.store.edges(a, b) }
 
-func (g *Graph) unseat(x *vertex, from slot) {
-	c := &g.clusters[from]
-	last := c.members[len(c.members)-1]
-	c.members[x.seat], g.vertices[last].seat = last, x.seat
-	c.members = shrunk(c.members[:len(c.members)-1])
-	g.loads[from].remove(load{x.degree, 1})
-	g.placed--
-	if len(c.members) == 0 {
-		g.loads[from], g.dirt[from] = load{}, min(g.dirt[from], 0)
-		g.free = append(g.free, from)
-	}
-}
+// PeakRepeats returns a number that no pair's Edges exceeds.
+func (g *Graph) PeakRepeats() int { return g.store.peakRepeats }
 
-// shrunk gives back the memory of a list that has lost most of its entries.
-func shrunk[T any](list []T) []T {
-	if cap(list) > 8 && 4*len(list) < cap(list) {
-		return append(make([]T, 0, 2*len(list)), list...)
+// Joining returns how many edges tie the members of a merge to the rest of the
+// merged cluster as it stands at the end of the step. Call it from emit.
+func (g *Graph) Joining(merge *Change) (edges int) {
+	p := &g.partition
+	from, into := p.labelBefore(merge.Members[0]), p.label[merge.Members[0]]
+	for _, v := range merge.Members {
+		for _, link := range g.store.of(v) {
+			if p.label[link.To] == into && p.labelBefore(link.To) != from {
+				edges += g.store.edges(v, link.To)
+			}
+		}
 	}
-	return list
+	return edges
 }

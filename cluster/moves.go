@@ -1,117 +1,109 @@
 package cluster
 
-import "math"
+import (
+	"math"
+
+	"shoal/internal/flat"
+	"shoal/internal/leiden"
+)
 
 // minSlack is the share of its degree that must change before a vertex is
 // looked at again, which makes the work constant per edge, even for a hub.
 const minSlack = 0.1
 
-// warmBatch is how many vertices are pulled into the cache together.
-const warmBatch = 32
+// mover moves single vertices to better clusters. Each vertex has slack, the lead of
+// its cluster over the next best, and becomes active when changes nearby have used that up.
+type mover struct {
+	*forest
+	schedule  *schedule
+	objective *leiden.Objective
 
-// press uses up some of the lead that v's cluster has over the next best.
-func (g *Graph) press(v Vertex, weight float32) {
-	if g.slack[v] -= weight; g.slack[v] < 0 {
-		g.slack[v] = float32(math.Inf(1)) // queued once, however hard it is pressed
-		if !g.options.Patent {
-			g.restless = append(g.restless, v)
+	slack         []float32 // by vertex; +Inf while active
+	active, round []Vertex
+	budget        int // links left to read in this step
+	weights       flat.Accumulator
+}
+
+func (m *mover) useSlack(v Vertex, weight float32) {
+	m.slack[v] -= weight
+	if m.slack[v] < 0 {
+		m.activate(v)
+	}
+}
+
+func (m *mover) activate(v Vertex) {
+	if m.slack[v] <= math.MaxFloat32 {
+		m.slack[v] = float32(math.Inf(1))
+		m.active = append(m.active, v)
+	}
+}
+
+// run visits the active vertices until there are none or the budget is spent, and reports whether any moved.
+func (m *mover) run() (moved bool) {
+	for m.activateLone(); len(m.active) > 0 && m.budget > 0; m.activateLone() {
+		m.round, m.active = m.store.inOrder(m.active), m.round[:0]
+		for i, v := range m.round {
+			if m.budget <= 0 {
+				m.active = append(m.active, m.round[i:]...)
+				break
+			}
+			m.store.prefetch(m.round, i)
+			moved = m.visit(v) || moved
 		}
 	}
+	return moved
 }
 
-// warmAhead, called for each index of a queue, warms its links a batch at a time.
-func (g *Graph) warmAhead(queue []Vertex, at int) {
-	if at%warmBatch == 0 {
-		g.warm(queue[at:min(at+warmBatch, len(queue))])
-	}
-}
-
-func (g *Graph) warm(batch []Vertex) {
-	g.options.Pause()
-	g.warmth += g.warmLinks(batch)
-}
-
-// warmLinks returns a number that means nothing. Unless it is kept, the compiler drops the loads.
-func (g *Graph) warmLinks(batch []Vertex) (warmth uint32) {
-	for _, v := range batch {
-		warmth += uint32(len(g.adjacency.of(v))) + g.vertices[v].seat
-	}
-	for _, v := range batch {
-		if links := g.adjacency.of(v); len(links) > 0 {
-			warmth += uint32(links[0].To + links[len(links)/3].To + links[len(links)*2/3].To + links[len(links)-1].To)
+// activateLone has each vertex that was left on its own look for a cluster, whatever its slack.
+func (m *mover) activateLone() {
+	p := m.partition
+	for _, s := range p.lone {
+		if p.loads[s].Size == 1 {
+			m.activate(p.members[s][0])
 		}
 	}
-	return warmth
+	p.lone = p.lone[:0]
 }
 
-// inOrder sorts a long queue and drops its repeats, so that it walks memory in order.
-func (g *Graph) inOrder(queue []Vertex) []Vertex {
-	if len(queue) < 1024+len(g.vertices)/64 {
-		return queue
-	}
-	for _, v := range queue {
-		g.ordering.Add(uint32(v))
-	}
-	queue = queue[:0]
-	for v, ok := g.ordering.Pop(); ok; v, ok = g.ordering.Pop() {
-		queue = append(queue, Vertex(v))
-	}
-	return queue
-}
-
-// maxRounds ends moves that go in a circle. Every move gains in theory, but beside
-// weights many orders of magnitude greater, a gain can be rounding in the volumes.
-const maxRounds = 1000
-
-// moveVertices looks again at each vertex whose slack has run out.
-func (g *Graph) moveVertices() {
-	for rounds := 0; len(g.restless) > 0 && rounds < maxRounds; rounds++ {
-		g.round, g.restless = g.inOrder(append(g.round[:0], g.restless...)), g.restless[:0]
-		for i, v := range g.round {
-			g.warmAhead(g.round, i)
-			g.revisit(v)
-		}
-	}
-	for _, v := range g.restless {
-		g.slack[v] = 0
-	}
-	g.restless = g.restless[:0]
-}
-
-func (g *Graph) revisit(v Vertex) {
-	x, from := &g.vertices[v], g.label[v]
+func (m *mover) visit(v Vertex) (moved bool) {
+	p, links := m.partition, m.store.of(v)
+	from, load := p.label[v], p.loadOf(v)
 	if from == nowhere {
-		return
+		m.slack[v] = 0
+		return false
 	}
-	g.tally.fit(len(g.clusters))
-	for _, link := range g.adjacency.of(v) {
-		g.tally.add(g.label[link.To], link.Weight)
+	m.budget -= len(links)
+	m.weights.Fit(len(p.loads))
+	for _, link := range links {
+		m.weights.Add(p.label[link.To], link.Weight)
 	}
-	to, net := g.objective.decide(&g.tally, g.loads, from, load{x.degree, 1})
-	if g.slack[v] = float32(max(-net, minSlack*x.degree)); net <= 0 {
-		return
+	to, net := m.objective.Decide(&m.weights, p.loads, from, load)
+	m.slack[v] = float32(max(-net, minSlack*load.Volume))
+	if net <= 0 {
+		return false
 	}
 	if to == nowhere {
-		to = g.newSlot()
+		to = p.newSlot()
 	}
-	g.relabel(v, to)
-	g.announce(v, from)
+	p.move(v, to)
+	m.announce(v, from)
+	return true
 }
 
-// announce tells a relabelled vertex's old tree, its neighbours and both clusters.
-func (g *Graph) announce(v Vertex, from slot) {
-	g.uproot(v, from)
-	x, to := &g.vertices[v], g.label[v]
-	for _, link := range g.adjacency.of(v) {
-		switch g.label[link.To] {
+// announce tells a moved vertex's old tree, its neighbours and the schedule.
+func (m *mover) announce(v Vertex, from slot) {
+	m.uproot(v, from)
+	label, to := m.partition.label, m.partition.label[v]
+	for _, link := range m.store.of(v) {
+		switch label[link.To] {
 		case to:
 		case from:
-			g.press(link.To, 2*link.Weight)
+			m.useSlack(link.To, 2*link.Weight)
 		default:
-			g.press(link.To, link.Weight)
+			m.useSlack(link.To, link.Weight)
 		}
 	}
 	// One move often opens the way to another.
-	g.soil(from, 2*x.degree)
-	g.soil(to, 2*x.degree)
+	m.schedule.markDirty(from, 2*m.partition.vertices[v].degree)
+	m.schedule.markDirty(to, 2*m.partition.vertices[v].degree)
 }

@@ -2,48 +2,75 @@ package cluster
 
 import "slices"
 
-// countEdge counts an edge that came or, with a negative weight, went. If more
-// than MergeEdges then join two clusters that fit the cap, they merge (claims 4 and 8).
-func (g *Graph) countEdge(a, b Vertex, weight float32) {
-	small, large := g.label[a], g.label[b]
+// patent is the method of the claims. Clusters merge when enough edges join them,
+// and split only when their tree breaks.
+type patent struct {
+	*forest
+	flush      func()
+	mergeEdges int
+	between    map[pair]int // edges by pair of slots (claim 2)
+}
+
+// edgeQueued counts an edge at once. If more than mergeEdges then join two
+// clusters that fit the cap, they merge (claims 4 and 8).
+func (p *patent) edgeQueued(a, b Vertex, weight float32) {
+	p.flush()
+	small, large, members := p.partition.label[a], p.partition.label[b], p.partition.members
 	if weight < 0 {
-		g.countBetween(small, large, -1)
+		p.count(small, large, -1)
 		return
 	}
-	if g.countBetween(small, large, 1) <= g.options.MergeEdges ||
-		int(g.loads[small].size+g.loads[large].size) > g.options.MaxSize {
+	if p.count(small, large, 1) <= p.mergeEdges || !p.partition.hasRoom(large, len(members[small])) {
 		return
 	}
-	if g.loads[small].size > g.loads[large].size {
+	if len(members[small]) > len(members[large]) {
 		small, large = large, small
 	}
-	members := slices.Clone(g.clusters[small].members)
-	for _, v := range members {
-		g.relabel(v, large)
-	}
-	for _, v := range members {
-		g.uproot(v, small)
+	absorbed := slices.Clone(members[small])
+	p.move(absorbed, large)
+	for _, v := range absorbed {
+		p.uproot(v, small)
 	}
 }
 
-// countBetween adds to the edges between two clusters (claim 2) and returns the sum.
-func (g *Graph) countBetween(a, b slot, edges int) int {
+// count adds to the edges between two clusters and returns the sum.
+func (p *patent) count(a, b slot, edges int) int {
 	if a == b {
 		return 0
 	}
 	key := pairOf(a, b)
-	edges += g.between[key]
-	if g.between[key] = edges; edges == 0 {
-		delete(g.between, key)
+	p.between[key] += edges
+	sum := p.between[key]
+	if sum == 0 {
+		delete(p.between, key)
 	}
-	return edges
+	return sum
 }
 
-// shiftBetween carries the edges of v from one cluster's counts to another's.
-func (g *Graph) shiftBetween(v Vertex, from, to slot) {
-	for _, link := range g.adjacency.of(v) {
-		edges, other := g.Edges(v, link.To), g.label[link.To]
-		g.countBetween(from, other, -edges)
-		g.countBetween(to, other, edges)
+// move puts vertices in another cluster, and carries their edges over to its counts.
+func (p *patent) move(vertices []Vertex, to slot) {
+	label := p.partition.label
+	for _, v := range vertices {
+		for _, link := range p.store.of(v) {
+			edges := p.store.edges(v, link.To)
+			p.count(label[v], label[link.To], -edges)
+			p.count(to, label[link.To], edges)
+		}
+		p.partition.move(v, to)
 	}
 }
+
+func (p *patent) restored() {
+	for v, own := range p.partition.label {
+		for _, link := range p.store.of(Vertex(v)) {
+			if Vertex(v) < link.To {
+				p.count(own, p.partition.label[link.To], p.store.edges(Vertex(v), link.To))
+			}
+		}
+	}
+}
+
+func (p *patent) repair(int)                            { p.mend(p.move) }
+func (p *patent) linkChanged(_, _ Vertex, _, _ float32) {}
+func (p *patent) busy() bool                            { return false }
+func (p *patent) reconsider()                           {}

@@ -35,7 +35,7 @@ func TestEveryStepLeavesConnectedCappedClustersAndTrueTotals(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			pick := func() Options {
 				return Options{
-					MaxSize: []int{2, 7, 25, 1000}[random.IntN(4)], Resolution: []float64{0, 0.3, 1, 4}[random.IntN(4)],
+					MaxSize: []int{2, 7, 25, 0}[random.IntN(4)], Resolution: []float64{0, 0.3, 1, 4}[random.IntN(4)],
 					Patent: random.IntN(4) == 0, MergeEdges: random.IntN(3), MaxPending: random.IntN(200), Seed: seed,
 				}
 			}

@@ -1,201 +1,172 @@
 package cluster
 
 import (
-	"math"
 	"math/rand/v2"
+	"slices"
+	"sync/atomic"
 
 	"shoal/internal/flat"
 )
 
 const (
-	// groupSweeps is how often the nodes of a level choose their group.
-	groupSweeps = 2
-	// maxVisits bounds how often, on average, they choose their home.
-	maxVisits = 8
+	// Clusters are refined in batches of about batchLinks. A batch holds one cluster
+	// in clustersPerPlan at most, so that its plans seldom touch the same one.
+	batchLinks      = 100_000
+	clustersPerPlan = 256
+	// planShares is how many pieces a batch is dealt out in.
+	planShares = 32
+	// passesPerSearch is about how often a search reads a cluster's links.
+	passesPerSearch = 8
 )
 
-// region is a copy of one cluster on which a refinement is worked out, in the
-// manner of Leiden (Traag, Waltman and van Eck, 2019) with the rest of the graph
-// held still. Its nodes start as single vertices and are grouped level by level.
-// At each level a node may take a new home: a neighbouring cluster (a move, or
-// for the whole a merge) or one of its own (a split).
-type region struct {
-	members []Vertex // the cluster's own list
-	node    []uint32 // member → its node on the current level
-	level   level
-	spare   level
+// refiner searches the clusters that are due for groups of vertices that should
+// move, merge or split off. It searches a copy of each, with the rest of the graph held still.
+type refiner struct {
+	*mover
+	parallel func(links int, work func())
+	random   *rand.Rand
+	budget   int // links left to refine in this step
 
-	// Homes are the clusters in sight, numbered from 1, and the new ones.
-	slots  []slot   // home → slot, or nowhere for a new one
-	loads  []load   // by home
-	homeOf []uint32 // slot → home, or 0
-
-	tally  tally
-	group  []uint32 // node → group
-	groups []load
-	order  []uint32
-	queued []bool
-	first  []uint32
-
-	source rand.PCG
-	random *rand.Rand
-	ahead  []Vertex
-	warmth uint32
+	large    *largeSearch
+	plans    []plan
+	newSlots []slot
+	touched  flat.Bits // slots that the batch has changed
 }
 
-func newRegion() *region {
-	r := new(region)
-	r.random = rand.New(&r.source)
-	return r
+// largeSearch is the search of a cluster that is too large for one step.
+type largeSearch struct {
+	region
+	plan plan
+	// A member of each neighbouring cluster, which tells later whether the slot still holds that cluster.
+	witnesses map[slot]Vertex
 }
 
-// ownHome is the cluster being refined.
-const ownHome = 1
-
-// planAll fills in plans. It changes nothing in the graph.
-func (r *region) planAll(g *Graph, plans []plan) {
-	for i := range plans {
-		if i%warmBatch == 0 {
-			r.warmSmall(g, plans[i:min(i+warmBatch, len(plans))])
+// run refines the clusters that are due now, as far as the budget goes, and returns how many links they have.
+func (r *refiner) run() (links int) {
+	for waiting := len(r.schedule.due); r.large != nil || waiting > 0 && r.budget > 0; {
+		switch {
+		case r.large != nil:
+			r.advanceLarge()
+		case r.linksOf(r.schedule.due[0]) > stepLinks:
+			links += r.startLarge(r.schedule.pop())
+			waiting--
+		default:
+			taken, read := r.refineBatch(waiting)
+			waiting, links, r.budget = waiting-taken, links+read, r.budget-read
 		}
-		p := &plans[i]
-		r.source.Seed(p.seed, 0)
-		p.effort = r.copyCluster(g, p.own)
-		r.regroup(&g.objective)
-		r.listDepartures(p)
-	}
-}
-
-// finestGrain is the most by which regroup raises the resolution.
-const finestGrain = 8
-
-// regroup offers ever larger groups a new home. At the true resolution they would
-// leap from a handful of vertices to the whole cluster. So they form at a higher
-// one, drawn at random and halved whenever they stop growing, and a third or a
-// half of the cluster gets its turn too.
-func (r *region) regroup(o *objective) {
-	fine := *o
-	fine.chance *= math.Pow(finestGrain, r.random.Float64())
-	for {
-		r.rehome(o)
-		groups := r.gather(&fine)
-		for ; groups == len(r.level.nodes); groups = r.gather(&fine) {
-			if groups == 1 || fine.chance <= o.chance {
-				return
-			}
-			fine.chance = max(o.chance, fine.chance/2)
+		r.mover.run()
+		if r.budget <= 0 {
+			break
 		}
-		r.coarsen(groups)
-	}
-}
-
-// warmSmall pulls in the clusters that have too few members for their own cache misses to overlap.
-func (r *region) warmSmall(g *Graph, plans []plan) {
-	r.ahead = r.ahead[:0]
-	for i := range plans {
-		if members := g.clusters[plans[i].own].members; len(members) < warmBatch {
-			r.ahead = append(r.ahead, members...)
-		}
-	}
-	r.warmth += g.warmLinks(r.ahead)
-	for _, v := range r.ahead {
-		for _, link := range g.adjacency.of(v) {
-			r.warmth += g.label[link.To]
-		}
-	}
-}
-
-func (r *region) copyCluster(g *Graph, s slot) (links int) {
-	r.members = g.clusters[s].members
-	r.node = flat.Reset(r.node, len(r.members))
-	r.homeOf = flat.Extend(r.homeOf, len(g.clusters))
-	r.slots, r.loads = append(r.slots[:0], nowhere, s), append(r.loads[:0], load{}, g.loads[s])
-	l := &r.level
-	l.reset()
-	for i, v := range r.members {
-		r.node[i] = uint32(i)
-		r.warmth += g.vertices[v].seat
-	}
-	for i, v := range r.members {
-		if i%warmBatch == 0 {
-			r.warmth += g.warmLinks(r.members[i:min(i+warmBatch, len(r.members))])
-		}
-		n := l.open(load{g.vertices[v].degree, 1}, ownHome)
-		for _, link := range g.adjacency.of(v) {
-			label := g.label[link.To]
-			if label == s {
-				l.inner = append(l.inner, arc{g.vertices[link.To].seat, link.Weight})
-				continue
-			}
-			if r.homeOf[label] == 0 {
-				r.homeOf[label] = r.newHome(label, g.loads[label])
-			}
-			l.outer = append(l.outer, arc{r.homeOf[label], link.Weight})
-		}
-		l.close(n)
-		links += len(g.adjacency.of(v))
-	}
-	for _, other := range r.slots {
-		r.homeOf[other] = 0
 	}
 	return links
 }
 
-func (r *region) newHome(s slot, l load) uint32 {
-	r.slots, r.loads = append(r.slots, s), append(r.loads, l)
-	return uint32(len(r.slots) - 1)
+// linksOf estimates a cluster's links, from its volume or its size, whichever says more.
+func (r *refiner) linksOf(s slot) int {
+	load := r.partition.loads[s]
+	return int(max(load.Volume/r.objective.MeanDegree, float64(load.Size)) * float64(r.store.links) / float64(r.partition.placed))
 }
 
-// listDepartures puts in the plan the members for whom the region found another home.
-func (r *region) listDepartures(p *plan) {
-	p.departures, p.newClusters = p.departures[:0], 0
-	for i, v := range r.members {
-		home := r.level.home[r.node[i]]
-		if home == ownHome {
-			continue
+// refineBatch refines the first of the waiting clusters. It returns how many, and their links.
+func (r *refiner) refineBatch(waiting int) (taken, links int) {
+	plans, expected := r.plans[:0], 0
+	for taken < waiting && expected < min(r.budget, batchLinks) && len(plans) <= r.partition.count()/clustersPerPlan {
+		size := r.linksOf(r.schedule.due[0])
+		if size > stepLinks {
+			break
 		}
-		if r.slots[home] == nowhere {
-			r.slots[home] = newCluster + p.newClusters
-			p.newClusters++
+		taken, expected = taken+1, expected+size
+		if s := r.schedule.pop(); r.partition.loads[s].Size > 0 {
+			plans = slices.Grow(plans, 1)[:len(plans)+1] // an old plan's memory is used again
+			plans[len(plans)-1].own, plans[len(plans)-1].seed = s, r.random.Uint64()
 		}
-		p.departures = append(p.departures, departure{v, r.slots[home]})
 	}
-	r.members = nil
+	r.plans = plans
+	r.makePlans(plans, expected)
+	for i := range plans {
+		if r.conflicts(&plans[i]) {
+			r.makePlans(plans[i:i+1], 0)
+		}
+		r.carryOut(&plans[i])
+		links += plans[i].links
+	}
+	r.touched.Clear()
+	return taken, links
 }
 
-// rehome moves nodes to better homes until none is left to move.
-func (r *region) rehome(o *objective) {
-	l := &r.level
-	r.queued = flat.Reset(r.queued, len(l.nodes))
-	r.order = r.order[:0]
-	for i := range l.nodes {
-		r.order, r.queued[i] = append(r.order, uint32(i)), true
+// makePlans only reads the graph, so several cores can share the work.
+func (r *refiner) makePlans(plans []plan, links int) {
+	var dealt atomic.Int64
+	share := 1 + len(plans)/planShares
+	work := func() {
+		region := regionPool.Get().(*region)
+		defer regionPool.Put(region)
+		for start := int(dealt.Add(int64(share))) - share; start < len(plans); start = int(dealt.Add(int64(share))) - share {
+			region.planAll(r.store, r.partition, r.objective, plans[start:min(start+share, len(plans))])
+		}
 	}
-	for at := 0; at < min(len(r.order), maxVisits*len(l.nodes)); at++ {
-		i := r.order[at]
-		r.queued[i] = false
-		n, from := &l.nodes[i], l.home[i]
-		r.tally.fit(len(r.loads))
-		for _, a := range l.innerOf(n) {
-			r.tally.add(l.home[a.to], a.weight)
-		}
-		for _, a := range l.outerOf(n) {
-			r.tally.add(a.to, a.weight)
-		}
-		to, net := o.decide(&r.tally, r.loads, from, n.load)
-		if net <= 0 {
-			continue
-		}
-		if to == nowhere {
-			to = r.newHome(nowhere, load{})
-		}
-		r.loads[from].remove(n.load)
-		r.loads[to].add(n.load)
-		l.home[i] = to
-		for _, a := range l.innerOf(n) {
-			if !r.queued[a.to] && l.home[a.to] != to {
-				r.order, r.queued[a.to] = append(r.order, a.to), true
+	if r.parallel == nil || len(plans) <= 1 {
+		work()
+	} else {
+		r.parallel(links, work)
+	}
+}
+
+// conflicts reports whether a plan would change a cluster that an earlier one of its batch has changed.
+func (r *refiner) conflicts(p *plan) bool {
+	return slices.ContainsFunc(p.moves, func(m move) bool { return r.touched.Has(m.to) || r.touched.Has(p.own) })
+}
+
+func (r *refiner) carryOut(p *plan) {
+	r.newSlots = flat.Extend(r.newSlots[:0], int(p.newClusters))
+	made := p.moves[:0]
+	for _, m := range p.moves {
+		if m.to >= newCluster {
+			s := &r.newSlots[m.to-newCluster]
+			if *s == nowhere {
+				*s = r.partition.newSlot()
 			}
+			m.to = *s
+		}
+		if r.partition.hasRoom(m.to, 1) {
+			r.partition.move(m.vertex, m.to)
+			r.touched.Add(m.to)
+			r.touched.Add(p.own)
+			made = append(made, m)
 		}
 	}
+	// Only now, or those who move together would use up each other's slack.
+	for _, m := range made {
+		r.announce(m.vertex, p.own)
+	}
+}
+
+// startLarge copies a cluster, and returns its links.
+func (r *refiner) startLarge(s slot) int {
+	l := &largeSearch{plan: plan{own: s, seed: r.random.Uint64()}, witnesses: map[slot]Vertex{}}
+	l.start(r.store, r.partition, r.objective, &l.plan)
+	for _, other := range l.slots[ownCommunity+1:] {
+		l.witnesses[other] = r.partition.members[other][0]
+	}
+	r.large = l
+	r.budget -= l.plan.links / passesPerSearch
+	return l.plan.links
+}
+
+// advanceLarge makes one pass of the search. After the last, it carries out those
+// moves that still apply to the graph, which has gone on changing.
+func (r *refiner) advanceLarge() {
+	l, label := r.large, r.partition.label
+	r.budget -= (len(l.search.Inner) + len(l.search.Outer)) / passesPerSearch
+	if l.search.Advance() {
+		return
+	}
+	l.finish(&l.plan)
+	l.plan.moves = slices.DeleteFunc(l.plan.moves, func(m move) bool {
+		return label[m.vertex] != l.plan.own || m.to < newCluster && label[l.witnesses[m.to]] != m.to
+	})
+	r.carryOut(&l.plan)
+	r.touched.Clear()
+	r.large = nil
 }

@@ -66,7 +66,7 @@ func TestNoVertexIsLeftWithAClearlyBetterCluster(t *testing.T) {
 	edges := planted(rand.New(rand.NewPCG(2, 0)), 4, 20, 4, 0.5)
 	w := newTwin(t, testOptions())
 	w.feed(edges, 10)
-	reached, tolls := modularity(edges, w.g.ClusterOf), 2*vertexToll*8/float64(len(edges))
+	reached, penalty := modularity(edges, w.g.ClusterOf), 0.72/float64(len(edges))
 	for v := range w.members {
 		for id := range w.sizes() {
 			moved := modularity(edges, func(u Vertex) ID {
@@ -75,7 +75,7 @@ func TestNoVertexIsLeftWithAClearlyBetterCluster(t *testing.T) {
 				}
 				return w.members[u]
 			})
-			require.LessOrEqual(t, moved, reached+tolls, "vertex %d to cluster %d", v, id)
+			require.LessOrEqual(t, moved, reached+penalty, "vertex %d to cluster %d", v, id)
 		}
 	}
 }

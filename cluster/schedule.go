@@ -1,147 +1,81 @@
 package cluster
 
-import "math"
+import (
+	"math"
 
-// How much refinement a graph gets. A small one stays in cache and can afford a
-// lot; on a large one the work per edge falls to a constant.
-const (
-	// A cluster is due when a share of its volume has changed. The share grows
-	// from the least to the most, which it reaches at lazyLinks.
-	leastRefineShare = 0.02
-	mostRefineShare  = 0.5
-	lazyLinks        = 4_000_000
-
-	// Each edge that comes or goes pays for refining one link, or for its part of
-	// eagerEffort if that is more, but in a hurry for hurriedEffort at most.
-	eagerEffort   = 4_000_000
-	hurriedEffort = 8
-
-	// Steps without edges refine idleStepEffort links each, until they have
-	// covered the graph once and idleBaseEffort besides.
-	idleStepEffort = 500_000
-	idleBaseEffort = 2_000_000
-
-	// Clusters are refined in batches of about batchLinks. A batch holds one cluster
-	// in clustersPerPlan at most, so that its plans seldom touch the same one.
-	batchLinks      = 100_000
-	clustersPerPlan = 256
-
-	// auditShare is the share of the whole graph that must change between audits,
-	// and driftDirt how much of that counts against a cluster that was not touched.
-	auditShare = 0.05
-	driftDirt  = 0.25
-
-	// maxBooked is how many times its own volume a graph's running totals can add
-	// and subtract before their rounding matters.
-	maxBooked = 1e8
+	"shoal/internal/flat"
 )
 
-// schedule decides which clusters are refined when. Those for which a step has
-// no effort left are first in the next.
+// How much work a graph gets follows from one number, its patience: the share of a
+// cluster's volume that must change before it is due for refinement. A small graph stays
+// in cache and can afford to be impatient; on a large one the work per edit falls to a
+// constant. Each edit pays for refining mostPatience/patience links, and what a step cannot
+// pay for waits. Steps without edits work that off, stepLinks at a time, until they have
+// covered the graph once and smallLinks besides.
+const (
+	leastPatience = 0.02
+	mostPatience  = 0.5
+	// largeLinks is the size of graph at which patience, in proportion to size, reaches its most.
+	largeLinks = 4_000_000
+	smallLinks = largeLinks / 2
+	stepLinks  = 500_000
+
+	// Vertex moves may read movesPerEdit links for each edit, as if a step had leastEdits at least.
+	movesPerEdit = 64
+	leastEdits   = stepLinks / 4
+
+	// distantShare is how much a change to the whole graph counts against each cluster.
+	distantShare = 0.25
+)
+
+// schedule decides which clusters are refined when.
 type schedule struct {
-	due         []slot // oldest first
-	refineShare float64
-	idleEffort  int     // links left to refine until more edges come
-	edits       int     // links and unlinks in this step
-	drift       float64 // volume that came or went since the last audit
-	booked      float64 // and before that, since the last recount
+	partition *partition
+	changed   []float64 // by slot: volume that came, went or moved since the last refinement; −Inf while due
+	due       []slot    // oldest first
+	patience  float64
+	idleLinks int // left to refine until more edits come
 }
 
+// fit adapts to a graph of so many links, and renews the allowance of steps without edits.
 func (s *schedule) fit(links int) {
-	s.refineShare = min(max(mostRefineShare*float64(links)/lazyLinks, leastRefineShare), mostRefineShare)
-	s.idleEffort = links + idleBaseEffort
+	s.patience = min(max(mostPatience*float64(links)/largeLinks, leastPatience), mostPatience)
+	s.idleLinks = links + smallLinks
 }
 
-// soil notes that some of a cluster's weight has changed.
-func (g *Graph) soil(s slot, weight float64) {
-	if g.dirt[s] += weight; g.dirt[s] > g.schedule.refineShare*g.loads[s].volume && !g.options.Patent {
-		g.dirt[s] = math.Inf(-1)
-		g.schedule.due = append(g.schedule.due, s)
+// budget returns how many links a step may refine, and how many its vertex moves may read.
+func (s *schedule) budget(edits, links int) (refine, move int) {
+	move = movesPerEdit * max(edits, min(links, leastEdits))
+	if edits == 0 {
+		return min(stepLinks, s.idleLinks), move
+	}
+	return int(float64(edits) * mostPatience / s.patience), move
+}
+
+// markDirty notes that some of a cluster's volume has changed.
+func (s *schedule) markDirty(c slot, volume float64) {
+	if int(c) >= len(s.changed) {
+		s.changed = flat.Extend(s.changed, len(s.partition.loads))
+	}
+	s.changed[c] += volume
+	if s.changed[c] > s.patience*s.partition.loads[c].Volume {
+		s.changed[c] = math.Inf(-1)
+		s.due = append(s.due, c)
 	}
 }
 
-func (g *Graph) soilAll(share float64) {
-	g.schedule.fit(g.links)
-	for s, l := range g.loads {
-		if l.size > 0 {
-			g.soil(slot(s), share*l.volume)
+// markAllDirty notes that a share of every cluster's volume has changed.
+func (s *schedule) markAllDirty(share float64) {
+	for c, load := range s.partition.loads {
+		if load.Size > 0 {
+			s.markDirty(slot(c), share*load.Volume)
 		}
 	}
 }
 
-// Hurry has steps with edges leave more of their refinement to later ones.
-func (g *Graph) Hurry(hurried bool) { g.hurried = hurried }
-
-// refineDue refines the clusters that are due now, as far as the step's effort goes.
-func (g *Graph) refineDue() {
-	s := &g.schedule
-	effort := min(idleStepEffort, s.idleEffort)
-	if s.edits > 0 {
-		perEdit := max(1, eagerEffort/g.links)
-		if g.hurried {
-			perEdit = min(perEdit, hurriedEffort)
-		}
-		effort = s.edits * perEdit
-	}
-	for waiting := len(s.due); waiting > 0 && effort > 0; {
-		taken, links := g.takeBatch(s.due[:waiting], min(effort, batchLinks))
-		s.due, waiting = s.due[taken:], waiting-taken
-		g.options.Pause()
-		spent := g.refine(g.batch, links)
-		effort, s.idleEffort = effort-spent, s.idleEffort-spent
-		g.moveVertices()
-	}
-	if s.edits > 0 {
-		s.fit(g.links)
-	}
-}
-
-// takeBatch puts the first of the due clusters in g.batch, until they have about so many links.
-func (g *Graph) takeBatch(due []slot, limit int) (taken, links int) {
-	g.batch = g.batch[:0]
-	volume, perLink := 0.0, g.volume/float64(g.links)
-	for _, s := range due {
-		if taken, g.dirt[s] = taken+1, 0; g.loads[s].size > 0 {
-			g.batch, volume = append(g.batch, s), volume+g.loads[s].volume
-		}
-		if volume >= float64(limit)*perLink || len(g.batch) > g.Clusters()/clustersPerPlan {
-			break
-		}
-	}
-	return taken, int(volume / perLink)
-}
-
-// audit reaches the clusters that no edge has touched. What chance predicts
-// for them still shifts as the rest of the graph grows or shrinks.
-func (g *Graph) audit() {
-	if g.schedule.booked+g.schedule.drift > maxBooked*g.volume {
-		g.recount()
-	}
-	share := g.schedule.drift / g.volume
-	if share < auditShare {
-		return
-	}
-	g.schedule.booked, g.schedule.drift = g.schedule.booked+g.schedule.drift, 0
-	g.survey()
-	g.soilAll(driftDirt * share)
-}
-
-// recount sums the degrees and volumes afresh, and counts that as a change of the
-// whole graph. Beside a heavy edge that has gone, light ones were lost in rounding.
-func (g *Graph) recount() {
-	g.volume = 0
-	for s := range g.clusters {
-		g.loads[s].volume = 0
-		for _, v := range g.clusters[s].members {
-			degree := 0.0
-			for _, link := range g.adjacency.of(v) {
-				degree += float64(link.Weight)
-			}
-			g.vertices[v].degree = degree
-			g.loads[s].volume += degree
-		}
-		g.volume += g.loads[s].volume
-		g.options.Pause()
-	}
-	g.schedule.booked, g.schedule.drift = 0, g.volume
+// pop takes the cluster that has been due for longest. It may have emptied since.
+func (s *schedule) pop() slot {
+	c := s.due[0]
+	s.due, s.changed[c] = s.due[1:], 0
+	return c
 }

@@ -17,16 +17,17 @@ type testEdge struct {
 type twin struct {
 	t       testing.TB
 	g       *Graph
+	maxSize int
 	edges   []testEdge
 	members map[Vertex]ID
 	used    map[ID]bool
 	changes []Change
 }
 
-func testOptions() Options { return Options{MaxSize: 10_000, Resolution: 1, Seed: 1, MaxPending: 1000} }
+func testOptions() Options { return Options{Resolution: 1, Seed: 1, MaxPending: 1000} }
 
 func newTwin(t testing.TB, options Options) *twin {
-	return &twin{t: t, g: New(options), members: map[Vertex]ID{}, used: map[ID]bool{}}
+	return &twin{t: t, g: New(options), maxSize: options.MaxSize, members: map[Vertex]ID{}, used: map[ID]bool{}}
 }
 
 func (w *twin) must(ok bool, format string, args ...any) {
@@ -122,38 +123,35 @@ func components(edges []testEdge, pass func(testEdge) bool) map[Vertex]Vertex {
 	return least
 }
 
-// check recounts everything that the Graph keeps up incrementally.
+// check compares the Graph with the plain list of edges and the folded changes.
 func (w *twin) check() {
+	w.g.mustBeSound()
 	w.checkLinks()
 	w.checkClusters()
-	w.checkTrees()
 }
 
 func (w *twin) checkLinks() {
-	g := w.g
-	weights, counts, between, volume := map[pair]float64{}, map[pair]int{}, map[pair]int{}, 0.0
+	g, label := w.g, w.g.partition.label
+	weights, counts, between := map[pair]float64{}, map[pair]int{}, map[pair]int{}
 	for _, e := range w.edges {
 		weights[pairOf(e.a, e.b)] += float64(e.weight)
 		counts[pairOf(e.a, e.b)]++
-		volume += 2 * float64(e.weight)
-		if g.label[e.a] != g.label[e.b] {
-			between[pairOf(g.label[e.a], g.label[e.b])]++
+		if label[e.a] != label[e.b] {
+			between[pairOf(label[e.a], label[e.b])]++
 		}
 	}
-	links := 0
-	for v := range Vertex(len(g.vertices)) {
-		degree := 0.0
+	for v := range Vertex(len(label)) {
 		for at, link := range g.Links(v) {
 			key := pairOf(v, link.To)
 			w.must(near(float64(link.Weight), weights[key]) && g.Edges(v, link.To) == counts[key], "link %d–%d", v, link.To)
-			w.must(g.adjacency.find(v, link.To) == at, "index of %d–%d", v, link.To)
-			degree, links = degree+weights[key], links+1
+			w.must(g.store.find(v, link.To) == at, "index of %d–%d", v, link.To)
 		}
-		w.must(near(g.vertices[v].degree, degree), "degree of %d", v)
-		w.must((degree > 0) == (w.members[v] != 0) && g.ClusterOf(v) == w.members[v], "cluster of %d", v)
+		w.must((len(g.Links(v)) > 0) == (w.members[v] != 0) && g.ClusterOf(v) == w.members[v], "cluster of %d", v)
 	}
-	w.must(links == 2*len(weights) && links == g.links && near(g.volume, volume), "totals")
-	w.must(!g.options.Patent || maps.Equal(between, g.between), "edges between clusters")
+	w.must(g.store.links == 2*len(weights), "count of links")
+	if p, ok := g.method.(*patent); ok {
+		w.must(maps.Equal(between, p.between), "edges between clusters")
+	}
 }
 
 func (w *twin) checkClusters() {
@@ -161,36 +159,17 @@ func (w *twin) checkClusters() {
 	w.must(g.Vertices() == len(w.members) && g.Clusters() == len(sizes), "counts")
 	part := components(w.edges, func(e testEdge) bool { return w.members[e.a] == w.members[e.b] })
 	for id, members := range g.All() {
-		total := load{size: int32(len(members))}
-		for seat, v := range members {
-			w.must(part[v] == part[members[0]], "cluster %d is not connected", id)
-			w.must(w.members[v] == id && int(g.vertices[v].seat) == seat, "seat of %d", v)
-			total.volume += g.vertices[v].degree
-		}
-		kept := g.loads[g.label[members[0]]]
-		w.must(kept.size == total.size && near(kept.volume, total.volume), "load of %d", id)
-		w.must(len(members) == sizes[id] && len(members) <= g.options.MaxSize, "size of %d", id)
-	}
-}
-
-func (w *twin) checkTrees() {
-	g := w.g
-	for id, members := range g.All() {
-		roots := 0
 		for _, v := range members {
-			if b := g.tree[v]; b.rank == 0 {
-				roots++
-			} else {
-				w.must(g.adjacency.find(v, b.parent) >= 0 && w.members[b.parent] == id && g.tree[b.parent].rank < b.rank, "parent of %d", v)
-			}
+			w.must(part[v] == part[members[0]] && w.members[v] == id, "cluster %d is not connected", id)
 		}
-		w.must(roots == 1, "cluster %d has %d roots", id, roots)
+		w.must(len(members) == sizes[id] && (w.maxSize == 0 || len(members) <= w.maxSize), "size of %d", id)
 	}
 }
 
 // restart replaces the Graph by one restored under the given options.
 func (w *twin) restart(options Options) {
-	labels := make([]ID, len(w.g.vertices))
+	labels := make([]ID, len(w.g.partition.label))
+	w.maxSize = options.MaxSize
 	for v, id := range w.members {
 		labels[v] = id
 	}

@@ -43,3 +43,14 @@ func (a *Accumulator) Drain(yield func(key uint32, sum float64) bool) {
 	}
 	a.count = 0
 }
+
+// Peek returns the key with the greatest sum, that sum and the total of all, and changes nothing.
+func (a *Accumulator) Peek() (heaviest uint32, most, total float64) {
+	for _, key := range a.seen[:a.count] {
+		total += a.weight[key]
+		if a.weight[key] > most {
+			heaviest, most = key, a.weight[key]
+		}
+	}
+	return heaviest, most, total
+}

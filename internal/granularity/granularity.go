@@ -2,11 +2,14 @@
 package granularity
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
 
 	"shoal/cluster"
+	"shoal/internal/flat"
+	"shoal/internal/leiden"
 )
 
 const (
@@ -16,14 +19,10 @@ const (
 	surplus   = 4
 	// dustShare is the share of a wanted cluster's mean size below which one is not sizeable.
 	dustShare = 0.05
-
-	// Swaps and sweeps of annealing are bounded in number, and in number times links.
-	maxSwaps, swapEffort          = 200, 2_000_000
-	maxAnnealing, annealingEffort = 100, 20_000_000
 )
 
 // Fit returns the cluster of each vertex below count, or 0, for about k clusters
-// of at most maxSize vertices. Parts of the graph that no edge joins stay apart.
+// of at most maxSize vertices, unless that is 0. Parts of the graph that no edge joins stay apart.
 // It raises the resolution of g, and calls settle to bring g to rest.
 //
 // No resolution need give exactly k clusters, and merging greedily down to k keeps
@@ -31,7 +30,6 @@ const (
 // were never parted, and searches that small graph for the best modularity with k.
 // Annealing then settles the borders in the whole graph.
 func Fit(ctx context.Context, g *cluster.Graph, count, k, maxSize int, settle func()) ([]cluster.ID, error) {
-	whole := wholeGraph(g, count)
 	var probes []labels
 	var start labels
 	var resolution float64
@@ -43,33 +41,52 @@ func Fit(ctx context.Context, g *cluster.Graph, count, k, maxSize int, settle fu
 		if start == nil || most < k && found > most {
 			start, resolution = probes[len(probes)-1], g.Resolution()*math.Sqrt(min(1, float64(k)/float64(found)))
 		}
-		if most = max(most, found); found >= surplus*k || len(probes) == maxProbes || g.Clusters() == g.Vertices() {
+		most = max(most, found)
+		if found >= surplus*k || len(probes) == maxProbes || g.Clusters() == g.Vertices() {
 			break
 		}
 		g.SetResolution(g.Resolution() * min(8, max(2, float64(k)/float64(max(1, found)))))
-		if settle(); ctx.Err() != nil {
+		settle()
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
 
-	atoms := intersection(probes)
-	for i := range probes {
-		probes[i] = probes[i].ofGroups(atoms)
-	}
-	coarse := newPartition(whole.contract(atoms), start.ofGroups(atoms), resolution, maxSize)
-	coarse.reduce(k)
-	coarse.polish()
+	whole, volume := copyGraph(g, start)
+	limit := int32(min(cmp.Or(maxSize, count), count))
+	objective := leiden.Objective{NullModel: resolution / volume, MaxSize: limit, SoftSize: limit, FixedCount: true}
 	random := rand.New(rand.NewPCG(1, 0))
-	coarse = improve(coarse, probes, random)
+	fine, coarse := search{whole, objective, random}, search{objective: objective, random: random}
 
-	fine := newPartition(whole, coarse.label.ofMembers(atoms), resolution, maxSize)
-	fine.anneal(min(maxAnnealing, annealingEffort/max(1, whole.linkCount())), random)
-	fine.polish()
-	ids := make([]cluster.ID, count)
-	for v, label := range intersection([]labels{fine.label}) {
-		ids[v] = cluster.ID(label + 1)
+	atoms, atomCount := intersection(probes)
+	for i := range probes {
+		probes[i] = probes[i].ofGroups(atoms, atomCount)
 	}
-	return ids, ctx.Err()
+	fine.Aggregate(&coarse.Partition, atoms, atomCount)
+	coarse.reduce(k)
+	coarse.improve(probes)
+
+	fine.Loads = coarse.Loads
+	for v, atom := range atoms {
+		fine.Community[v] = coarse.Community[atom]
+	}
+	fine.anneal()
+	return labels(fine.Community).ids(), ctx.Err()
+}
+
+func copyGraph(g *cluster.Graph, communities labels) (p leiden.Partition, volume float64) {
+	p.Loads = make([]leiden.Load, 1)
+	for v, c := range communities {
+		load := leiden.Load{Volume: g.Degree(cluster.Vertex(v)), Size: int32(min(c, 1))}
+		for _, link := range g.Links(cluster.Vertex(v)) {
+			p.Inner = append(p.Inner, leiden.Arc{To: uint32(link.To), Weight: link.Weight})
+		}
+		p.AddNode(load, c)
+		p.Loads = flat.Extend(p.Loads, int(c)+1)
+		p.Loads[c].Add(load)
+		volume += load.Volume
+	}
+	return p, volume
 }
 
 func sizeable(g *cluster.Graph, k int) (count int) {
@@ -79,25 +96,4 @@ func sizeable(g *cluster.Graph, k int) (count int) {
 		}
 	}
 	return count
-}
-
-// improve tries swaps that keep the number of parts: a cluster seen in some probe
-// becomes a part, and the two parts that lose least merge.
-func improve(best *partition, probes []labels, random *rand.Rand) *partition {
-	nodes, quality := len(best.label), best.modularity()
-	for range min(maxSwaps, nodes, swapEffort/max(1, best.linkCount())) {
-		p, probe := best.clone(), probes[random.IntN(len(probes))]
-		if !p.splitOff(probe, probe[random.IntN(nodes)]) {
-			continue
-		}
-		p.polish()
-		if !p.mergeBestPair() {
-			continue
-		}
-		p.polish()
-		if q := p.modularity(); q > quality {
-			best, quality = newPartition(p.graph, intersection([]labels{p.label}), p.resolution, p.maxSize), q
-		}
-	}
-	return best
 }

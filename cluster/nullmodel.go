@@ -1,0 +1,144 @@
+package cluster
+
+import (
+	"math"
+
+	"shoal/internal/leiden"
+)
+
+type resolution struct {
+	value     float64
+	estimated bool
+}
+
+// nullModel keeps what the objective needs to know of the whole graph: degrees and
+// volumes as running totals, and estimates that are renewed as the graph changes.
+type nullModel struct {
+	store      *store
+	partition  *partition
+	resolution *resolution
+	outliers   outliers
+
+	volume     float64 // 2m
+	modularity float64 // roughly
+	changed    float64 // volume that came or went since the last estimate
+	summed     float64 // and since the totals were last counted afresh
+}
+
+const (
+	// staleShare is the share of the graph's volume that changes between estimates.
+	staleShare = 0.05
+	// maxSummed is how many times the graph's volume the running totals can add and
+	// subtract before their rounding matters.
+	maxSummed = 1e8
+	// sampleVertices is about how many vertices an estimate of modularity reads.
+	sampleVertices = 1024
+
+	// The switching penalty and the price of crowding are lower while a graph is sparse, and
+	// higher once it has more than usualNeighbours to a vertex. A sparse graph needs many small
+	// gains to find its shape, and a merge that is put off only relabels more vertices later.
+	usualNeighbours = 8
+	mostDensity     = 1.5
+
+	// tieBreak lowers the resolution just enough that what can be cut at no gain stays whole.
+	tieBreak = 1 - 1e-6
+)
+
+// reweigh books a change to one of v's links, and returns the size of the change in its degree.
+func (n *nullModel) reweigh(v Vertex, was, now float32) float64 {
+	n.outliers.observe(was, now)
+	change := n.outliers.counted(now) - n.outliers.counted(was)
+	n.partition.vertices[v].degree += change
+	n.partition.loads[n.partition.label[v]].Volume += change
+	n.volume += change
+	n.changed += math.Abs(change)
+	return math.Abs(change)
+}
+
+// update renews what is stale. If that includes the estimates, it returns the share
+// of the graph that has changed since the last ones, and else 0.
+func (n *nullModel) update() (share float64) {
+	stale := n.changed >= staleShare*n.volume
+	if n.outliers.review(n.store.links/2, stale) || n.summed+n.changed > maxSummed*n.volume {
+		before := n.volume
+		n.recount()
+		n.changed += math.Abs(n.volume - before)
+	}
+	share = n.changed / n.volume
+	if share < staleShare {
+		return 0
+	}
+	n.estimate()
+	return share
+}
+
+// recount sums the degrees and volumes afresh.
+func (n *nullModel) recount() {
+	p := n.partition
+	for s := range p.loads {
+		p.loads[s].Volume = 0
+	}
+	n.volume, n.summed = 0, -n.changed
+	for v, s := range p.label {
+		degree := n.degree(Vertex(v))
+		p.vertices[v].degree = degree
+		p.loads[s].Volume += degree
+		n.volume += degree
+	}
+}
+
+func (n *nullModel) degree(v Vertex) (sum float64) {
+	for _, link := range n.store.of(v) {
+		sum += n.outliers.counted(link.Weight)
+	}
+	return sum
+}
+
+// estimate renews the modularity and, unless it was given, the resolution. That is
+// the one at which modularity is the likelihood of a planted partition with today's
+// rates of edges inside and between clusters (Newman, Phys. Rev. E 94, 052315).
+func (n *nullModel) estimate() {
+	n.summed, n.changed = n.summed+n.changed, 0
+	label, stride := n.partition.label, 1
+	if !n.resolution.estimated {
+		stride += len(label) / sampleVertices
+	}
+	inside, all, expected := 0.0, math.SmallestNonzeroFloat64, 0.0
+	for v := 0; v < len(label); v += stride {
+		all += n.partition.vertices[v].degree
+		for _, link := range n.store.of(Vertex(v)) {
+			if label[link.To] == label[v] {
+				inside += n.outliers.counted(link.Weight)
+			}
+		}
+	}
+	inside /= all
+	for _, l := range n.partition.loads {
+		expected += l.Volume * l.Volume / n.volume / n.volume
+	}
+	n.modularity = min(max(inside-expected, 0), 1)
+	const rounding = 1e-9
+	if in, out := inside/expected, (1-inside)/(1-expected); n.resolution.estimated && 1-inside > rounding && in > out+rounding {
+		n.resolution.value = (in - out) / math.Log(in/out)
+	}
+}
+
+func (n *nullModel) objective() leiden.Objective {
+	links, vertices, maxSize := float64(n.store.links), float64(n.partition.placed), n.partition.maxSize
+	soft := int(SoftShare * float64(maxSize))
+	density := min(math.Cbrt(links/vertices/usualNeighbours), mostDensity)
+	o := leiden.Objective{
+		NullModel: tieBreak * n.resolution.value / n.volume,
+		MaxSize:   int32(maxSize),
+		SoftSize:  int32(soft),
+		// At the cap, one more member costs about the mean weight of a link.
+		Crowding: density * n.volume / links / float64(2*(maxSize-soft)),
+		// Where there is little modularity to be had, small gains are all there are.
+		Inertia:    density * n.modularity,
+		MeanDegree: n.volume / vertices,
+	}
+	if n.resolution.estimated && n.resolution.value > 1 {
+		o.PlainNullModel = tieBreak / n.volume
+	}
+	return o
+}

@@ -1,0 +1,143 @@
+// Package leiden raises the modularity of a graph that holds still, in the manner
+// of Traag, Waltman and van Eck (2019): it moves nodes between communities, groups
+// the nodes of each community, aggregates the groups and repeats.
+//
+// The graph may be part of a larger one, whose communities its nodes can join.
+package leiden
+
+import "shoal/internal/flat"
+
+// None is the community of a node that stands alone. Real ones count from 1.
+const None = 0
+
+// Load is how much of the whole graph a node or community holds.
+type Load struct {
+	Volume float64 // summed degree
+	Size   int32   // vertices
+}
+
+// Add puts another load into l.
+func (l *Load) Add(other Load) { l.Volume += other.Volume; l.Size += other.Size }
+
+// Remove takes another load out of l.
+func (l *Load) Remove(other Load) { l.Volume -= other.Volume; l.Size -= other.Size }
+
+// Objective is modularity in units of edge weight. Putting A and B together gains
+//
+//	weight(A,B) − resolution × vol(A) × vol(B) / 2m − crowding(A,B)
+type Objective struct {
+	// NullModel is resolution / 2m.
+	NullModel float64
+	// PlainNullModel is 1 / 2m if the resolution is an estimate above 1, and else 0.
+	// An estimate suits the typical community, and would shatter one of far more
+	// volume, however tightly knit. See Cost and Decide for what prevents that.
+	PlainNullModel float64
+
+	// No community grows past MaxSize. Crowding is the price per squared member above SoftSize.
+	MaxSize, SoftSize int32
+	Crowding          float64
+
+	// Inertia scales the switching penalty, which grows with the graph's MeanDegree.
+	Inertia, MeanDegree float64
+
+	// FixedCount forbids moves that found or empty a community.
+	FixedCount bool
+}
+
+// A move or merge must gain more than a switching penalty on the vertices that it
+// relabels, which about halves churn. A split is free: merges made while the graph
+// was sparse turn on an edge or two, and a penalty would keep them for ever.
+const (
+	vertexPenalty = 0.045
+	groupPenalty  = 0.013
+	// A light node pays for at most this many times its own volume, or it could never move.
+	maxPenaltyVolumes = 10
+	// noise is the share of a node's volume below which a gain may be rounding.
+	noise = 1e-9
+)
+
+// Cost is the weight between a and b at which putting them together breaks even.
+func (o *Objective) Cost(a, b Load) float64 {
+	cost := o.NullModel * a.Volume * b.Volume
+	if o.PlainNullModel > 0 {
+		// An estimated resolution never parts a node from most of its weight.
+		cost = min(cost, max(min(a.Volume, b.Volume)/2, o.PlainNullModel*a.Volume*b.Volume))
+	}
+	if over := float64(a.Size + b.Size - o.SoftSize); over > 0 {
+		overA, overB := float64(max(0, a.Size-o.SoftSize)), float64(max(0, b.Size-o.SoftSize))
+		cost += o.Crowding * (over*over - overA*overA - overB*overB)
+	}
+	return cost
+}
+
+// Choose returns the other community with room in which a node gains most, and more
+// than least, or else None. It also returns what the node gains where it is. Both
+// gains are against standing alone. It drains weights, the node's links by community.
+func (o *Objective) Choose(weights *flat.Accumulator, loads []Load, own uint32, node Load, least float64) (to uint32, gain, stay float64) {
+	rest, inside := loads[own], weights.Take(own)
+	rest.Remove(node)
+	if rest.Size > 0 {
+		stay = inside - o.Cost(node, rest)
+	}
+	gain = least
+	for c, weight := range weights.Drain {
+		if weight > gain && c != own && loads[c].Size+node.Size <= o.MaxSize {
+			if g := weight - o.Cost(node, loads[c]); g > gain {
+				to, gain = c, g
+			}
+		}
+	}
+	return to, gain, stay
+}
+
+// Decide returns where a node should go, None for a new community, and what that
+// gains after the switching penalty. The node should stay unless that is positive.
+func (o *Objective) Decide(weights *flat.Accumulator, loads []Load, own uint32, node Load) (to uint32, net float64) {
+	host, margin := o.host(weights, loads, own, node), noise*node.Volume
+	to, gain, stay := o.Choose(weights, loads, own, node, 0)
+	joining := gain - o.penalty(node, loads[own], loads[to])
+	switch {
+	case o.FixedCount && (to == None || loads[own].Size == node.Size):
+		return None, 0
+	case joining > 0:
+		return to, joining - stay - margin
+	case stay > 0 || host == None:
+		return None, -stay - margin
+	case host == own:
+		return None, 0
+	}
+	return host, margin
+}
+
+// host returns the community that a node joins rather than stand alone under an
+// estimated resolution, or None. A node with more weight to one community than inside
+// itself is no community of its own, even in the weak sense of Hu et al. (Phys. Rev. E 78, 026121).
+func (o *Objective) host(weights *flat.Accumulator, loads []Load, own uint32, node Load) uint32 {
+	if o.PlainNullModel == 0 {
+		return None
+	}
+	c, weight, outward := weights.Peek()
+	others := loads[c]
+	if c == own {
+		others.Remove(node)
+	}
+	inside, expected := (node.Volume-outward)/2, o.PlainNullModel*node.Volume*others.Volume
+	if weight <= max(inside, expected) || others.Size+node.Size > o.SoftSize {
+		return None
+	}
+	return c
+}
+
+// penalty prices the vertices that get another cluster ID if a node goes from one
+// community to another. The larger side keeps its ID, so they may be the others.
+func (o *Objective) penalty(node, from, to Load) float64 {
+	rate := groupPenalty
+	switch {
+	case from.Size == 1:
+		return 0 // a vertex on its own has no membership worth keeping
+	case node.Size == 1:
+		rate = vertexPenalty
+	}
+	relabelled := min(node.Size, from.Size-node.Size+to.Size)
+	return rate * o.Inertia * min(float64(relabelled)*o.MeanDegree, maxPenaltyVolumes*node.Volume)
+}
