@@ -20,7 +20,7 @@ func prefix(partition int32) []byte {
 }
 
 // Apply stores records and, atomically, the offset that follows them in the topic.
-func (s *Store) Apply(partition int32, records []wire.Record, position int64) error {
+func (s *Store) Apply(partition int32, records []wire.StateRecord, position int64) error {
 	return s.run(func(db *pebble.DB) error {
 		size := 64
 		for _, record := range records {

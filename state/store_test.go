@@ -19,23 +19,23 @@ import (
 )
 
 // history is a seeded run of commits. Commit i ends at position i+1.
-type history [][]wire.Record
+type history [][]wire.StateRecord
 
 func newHistory(commits int) (h history) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var ledger wire.Ledger
 	for i := range commits {
-		var records []wire.Record
+		var records []wire.StateRecord
 		for range 4 {
-			record := wire.Record{Key: wire.BlockKey("g", fmt.Sprint(random.IntN(8)))}
+			record := wire.StateRecord{Key: wire.BlockKey("g", fmt.Sprint(random.IntN(8)))}
 			if random.IntN(4) > 0 {
 				record.Value = fmt.Appendf(make([]byte, random.IntN(20_000)), "commit %d", i)
 			}
 			ledger.Record(record.Key, record.Value)
 			records = append(records, record)
 		}
-		checkpoint := wire.Checkpoint{Position: int64(i + 1), Digest: ledger.Digest()}
-		h = append(h, append(records, wire.Record{Key: wire.CheckpointKey, Value: checkpoint.Encode()}))
+		checkpoint := wire.Checkpoint{Offset: int64(i + 1), Digest: ledger.Digest()}
+		h = append(h, append(records, wire.StateRecord{Key: wire.CheckpointKey, Value: checkpoint.Encode()}))
 	}
 	return h
 }
@@ -89,7 +89,7 @@ func (h history) requireRecovers(t *testing.T, files vfs.FS, atLeast int64) (dam
 		if position == 0 {
 			require.Empty(t, snapshot.Graphs)
 		} else {
-			require.Equal(t, position, snapshot.Checkpoint.Position)
+			require.Equal(t, position, snapshot.Checkpoint.Offset)
 			require.Equal(t, h.blocksAt(position), snapshot.Graphs["g"])
 		}
 		require.NoError(t, h.play(t, s, new(atomic.Int64)))
@@ -219,11 +219,11 @@ func TestCopyThatMissedARecordIsIncomplete(t *testing.T) {
 	t.Parallel()
 	var ledger wire.Ledger
 	ledger.Record("g/a", []byte("new"))
-	checkpoint := wire.Record{Key: wire.CheckpointKey, Value: (&wire.Checkpoint{Digest: ledger.Digest()}).Encode()}
+	checkpoint := wire.StateRecord{Key: wire.CheckpointKey, Value: (&wire.Checkpoint{Digest: ledger.Digest()}).Encode()}
 	s, err := open(vfs.NewMem(), "data")
 	require.NoError(t, err)
 	defer s.Close()
-	for partition, records := range [][]wire.Record{
+	for partition, records := range [][]wire.StateRecord{
 		{{Key: "g/a", Value: []byte("new")}, checkpoint},
 		{{Key: "g/a", Value: []byte("new")}, {Key: "g/deleted", Value: []byte("x")}, checkpoint},
 		{{Key: "g/a", Value: []byte("old")}, checkpoint},
@@ -282,7 +282,7 @@ func TestLaterFormatsAreRefusedAndLeftAlone(t *testing.T) {
 }
 
 func FuzzCheckpoint(f *testing.F) {
-	f.Add((&wire.Checkpoint{Position: 9, Time: -1, Digest: 1 << 63, Marks: []wire.Mark{{Origin: wire.Origin{Topic: "t"}, Next: 3}}}).Encode())
+	f.Add((&wire.Checkpoint{Offset: 9, Time: -1, Digest: 1 << 63, Positions: []wire.Position{{TopicPartition: wire.TopicPartition{Topic: "t"}, Next: 3}}}).Encode())
 	f.Fuzz(func(t *testing.T, value []byte) {
 		checkpoint, err := wire.DecodeCheckpoint(value)
 		if err != nil {

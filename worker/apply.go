@@ -91,10 +91,10 @@ func (o *owner) takeTurn(l *lane, events int) (err error) {
 		o.deliver(o.graph(name), o.batch)
 	}
 	if l.read += unread - block.Unread(); block.Done() {
-		o.marks.move(block.Origin, block.Next, block.Time)
+		o.marks.move(block.TopicPartition, block.Next, block.Time)
 		l.blocks, l.admitted = l.blocks[1:], false
 	} else {
-		o.marks.move(block.Origin, l.from, l.time)
+		o.marks.move(block.TopicPartition, l.from, l.time)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (s *sampler) assign(ctx context.Context, committed map[string]map[int32]kgo
 	}
 	// The marks are read before the ends, so none can rightly lie beyond them.
 	var applied wire.Offsets
-	s.w.board.view(func(b *wire.Board) { applied = b.Applied(s.w.deployment.Owners()) })
+	s.w.board.view(func(b *wire.Control) { applied = b.Applied(s.w.deployment.Owners()) })
 	ends, err := kafka.EndOffsets(ctx, s.w.admin, names...)
 	if err != nil {
 		return nil, err
@@ -49,19 +49,19 @@ func (s *sampler) assign(ctx context.Context, committed map[string]map[int32]kgo
 	return committed, nil
 }
 
-func findOrigin(among wire.Offsets, topic string, partition int32) (wire.Origin, bool) {
+func findOrigin(among wire.Offsets, topic string, partition int32) (wire.TopicPartition, bool) {
 	for origin := range among {
 		if origin.Topic == topic && origin.Partition == partition {
 			return origin, true
 		}
 	}
-	return wire.Origin{}, false
+	return wire.TopicPartition{}, false
 }
 
 // resumeAt prefers the group's offset, and falls back on the owners' marks if
 // it has expired. It skips to the log's start without complaint, since owners
 // see any gap for themselves.
-func resumeAt(origin wire.Origin, committed kgo.EpochOffset, applied wire.Offsets, start int64) kgo.EpochOffset {
+func resumeAt(origin wire.TopicPartition, committed kgo.EpochOffset, applied wire.Offsets, start int64) kgo.EpochOffset {
 	mark, known := applied[origin]
 	if other, ok := findOrigin(applied, origin.Topic, origin.Partition); !known && ok && other.ID != origin.ID {
 		committed.Offset = -1 // it is the deleted topic's
@@ -72,7 +72,7 @@ func resumeAt(origin wire.Origin, committed kgo.EpochOffset, applied wire.Offset
 	return kgo.EpochOffset{Epoch: -1, Offset: max(mark, start)}
 }
 
-func truncated(origin wire.Origin, reached, end int64) error {
+func truncated(origin wire.TopicPartition, reached, end int64) error {
 	return fatal(fmt.Errorf("the brokers have lost records of %s: Shoal had read up to offset %d, and the log now ends at %d. "+
 		"New records would be taken for old ones, so start afresh with 'shoal reset'", origin, reached, end))
 }

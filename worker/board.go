@@ -24,7 +24,7 @@ type board struct {
 	loaded chan struct{}
 
 	mu     sync.RWMutex
-	folded *wire.Board
+	folded *wire.Control
 	routes map[string]*route
 }
 
@@ -40,7 +40,7 @@ func (r *route) threshold() sampling.Threshold {
 
 func newBoard(deployment *kafka.Deployment, maxGraphs int) *board {
 	return &board{deployment: deployment, maxGraphs: maxGraphs, loaded: make(chan struct{}),
-		folded: wire.NewBoard(), routes: map[string]*route{}}
+		folded: wire.NewControl(), routes: map[string]*route{}}
 }
 
 // route returns nil for a graph that would be one too many. Samplers admit
@@ -74,7 +74,7 @@ func (b *board) post(graph wire.GraphStatus) {
 	b.admit(graph.Name).thresholdBits.Store(math.Float64bits(graph.Threshold))
 }
 
-func (b *board) replace(folded *wire.Board) {
+func (b *board) replace(folded *wire.Control) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.folded, folded.OnGraph = folded, b.post
@@ -98,14 +98,14 @@ func (b *board) apply(fetches kgo.Fetches) error {
 }
 
 // view calls read with the board held still.
-func (b *board) view(read func(*wire.Board)) {
+func (b *board) view(read func(*wire.Control)) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	read(b.folded)
 }
 
 func (w *Worker) followBoard(ctx context.Context) error {
-	folded, err := kafka.ReadBoard(ctx, w.admin, w.config.Name)
+	folded, err := kafka.ReadControl(ctx, w.admin, w.config.Name)
 	if err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ func TestExpiryWaitsOutAFailureToListTheInputsEnds(t *testing.T) {
 	fault := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: name.Edges(), Err: kerr.OffsetNotAvailable, Count: -1})
 	r.send(0, edges(20, 25, at(20))...)
 	r.eventually(func(c *assert.CollectT) {
-		board, err := kafka.ReadBoard(t.Context(), r.client, name)
+		board, err := kafka.ReadControl(t.Context(), r.client, name)
 		require.NoError(c, err)
 		require.EqualValues(c, 25, board.Graphs["default"].Retained)
 		require.Positive(c, board.Lag(r.config.Partitions, nil, nil))

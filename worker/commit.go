@@ -17,7 +17,7 @@ type commit struct {
 	graphs []*savedGraph
 	held   int
 	// state ends with the checkpoint.
-	state    []wire.Record
+	state    []wire.StateRecord
 	progress wire.Progress
 	// These are for the tenure, once the commit has landed.
 	position, stateBytes, texts, words int64
@@ -41,9 +41,9 @@ func (o *owner) commit(ctx context.Context) error {
 		o.ledger.Record(record.Key, record.Value)
 	}
 	marks := slices.Clone(o.marks.list)
-	checkpoint := wire.Checkpoint{Position: o.position, Time: o.marks.time, Digest: o.ledger.Digest(), Marks: marks}
-	c.state = append(c.state, wire.Record{Key: wire.CheckpointKey, Value: checkpoint.Encode()})
-	c.progress = wire.Progress{Partition: o.partition, Busy: o.busy, Inputs: o.w.config.Inputs, Marks: marks}
+	checkpoint := wire.Checkpoint{Offset: o.position, Time: o.marks.time, Digest: o.ledger.Digest(), Positions: marks}
+	c.state = append(c.state, wire.StateRecord{Key: wire.CheckpointKey, Value: checkpoint.Encode()})
+	c.progress = wire.Progress{Partition: o.partition, Busy: o.busy, Inputs: o.w.config.Inputs, Positions: marks}
 	c.stateBytes = o.ledger.Bytes()
 
 	o.dirty, o.applied, o.unsent, o.committedAt = false, 0, 0, time.Now()
@@ -122,7 +122,7 @@ func (o *owner) transact(ctx context.Context, produce func(context.Context)) err
 	return o.client.EndTransaction(ctx, kgo.TryCommit)
 }
 
-func (o *owner) produceState(ctx context.Context, record wire.Record) {
+func (o *owner) produceState(ctx context.Context, record wire.StateRecord) {
 	o.producer.add(ctx, o.w.config.Name.State(), o.partition, []byte(record.Key), record.Value)
 }
 

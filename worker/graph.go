@@ -55,7 +55,7 @@ type savedGraph struct {
 	// before and after are the engine's counters.
 	before, after engine.Stats
 	commit        *engine.Commit
-	blocks        []wire.Record
+	blocks        []wire.StateRecord
 }
 
 // save ends the engine's step and takes all that is new.
@@ -78,10 +78,10 @@ func (s *savedGraph) Put(key string, value []byte) {
 	if value == nil {
 		value = []byte{} // nil is a tombstone
 	}
-	s.blocks = append(s.blocks, wire.Record{Key: wire.BlockKey(s.name, key), Value: value})
+	s.blocks = append(s.blocks, wire.StateRecord{Key: wire.BlockKey(s.name, key), Value: value})
 }
 
 // Delete implements [snapshot.BlockSink].
 func (s *savedGraph) Delete(key string) {
-	s.blocks = append(s.blocks, wire.Record{Key: wire.BlockKey(s.name, key)})
+	s.blocks = append(s.blocks, wire.StateRecord{Key: wire.BlockKey(s.name, key)})
 }

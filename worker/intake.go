@@ -14,7 +14,7 @@ import (
 // intake is the blocks of one round.
 type intake struct {
 	lanes    []*lane
-	byOrigin map[wire.Origin]*lane
+	byOrigin map[wire.TopicPartition]*lane
 	// bytes is the size of the blocks, and eventBytes that of their events.
 	bytes, eventBytes int
 	// next follows the last record in the sampled topic, or is 0 if none came.
@@ -23,7 +23,7 @@ type intake struct {
 	ends wire.Offsets
 }
 
-func newIntake() *intake { return &intake{byOrigin: map[wire.Origin]*lane{}} }
+func newIntake() *intake { return &intake{byOrigin: map[wire.TopicPartition]*lane{}} }
 
 func (in *intake) add(record *kgo.Record) error {
 	if in.next = record.Offset + 1; record.Attrs.IsControl() {
@@ -33,10 +33,10 @@ func (in *intake) add(record *kgo.Record) error {
 	if err != nil {
 		return err
 	}
-	l := in.byOrigin[block.Origin]
+	l := in.byOrigin[block.TopicPartition]
 	if l == nil {
 		l = &lane{time: event.NoTime}
-		in.byOrigin[block.Origin], in.lanes = l, append(in.lanes, l)
+		in.byOrigin[block.TopicPartition], in.lanes = l, append(in.lanes, l)
 	}
 	l.blocks, l.next = append(l.blocks, block), max(l.next, block.Next)
 	l.bytes += block.Unread()

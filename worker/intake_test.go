@@ -34,7 +34,7 @@ func (r *rig) sample(w *Worker, partition int32, values []string) *kgo.Record {
 	require.NoError(r.t, r.sender.ProduceSync(r.t.Context(), records...).FirstErr())
 	reader, err := newReader(w)
 	require.NoError(r.t, err)
-	from := newSource(w, wire.Origin{Topic: name.Edges(), ID: r.broker.TopicInfo(name.Edges()).TopicID, Partition: partition}, kgo.EpochOffset{})
+	from := newSource(w, wire.TopicPartition{Topic: name.Edges(), ID: r.broker.TopicInfo(name.Edges()).TopicID, Partition: partition}, kgo.EpochOffset{})
 	require.NoError(r.t, reader.read(r.t.Context(), from, records))
 	return from.drain()[0]
 }

@@ -11,11 +11,11 @@ import (
 )
 
 func TestStreamTimeIsTheLeastClockOfTheOriginsWithMoreToCome(t *testing.T) {
-	fast, slow, empty := wire.Origin{Partition: 0}, wire.Origin{Partition: 1}, wire.Origin{Partition: 2}
+	fast, slow, empty := wire.TopicPartition{Partition: 0}, wire.TopicPartition{Partition: 1}, wire.TopicPartition{Partition: 2}
 	m, ends := restoreMarks(event.NoTime, nil), wire.Offsets{fast: 100, slow: 100, empty: 0}
 	for _, step := range []struct {
 		why                     string
-		origin                  wire.Origin
+		origin                  wire.TopicPartition
 		next, clock, time, left int64
 	}{
 		{"an origin not yet heard from holds time back", fast, 50, 900, event.NoTime, 150},
@@ -37,7 +37,7 @@ func TestStreamTimeIsTheLeastClockOfTheOriginsWithMoreToCome(t *testing.T) {
 }
 
 func TestBusyOriginWithoutEventsDoesNotStopTime(t *testing.T) {
-	live, late, barren := wire.Origin{Partition: 0}, wire.Origin{Partition: 1}, wire.Origin{Partition: 2}
+	live, late, barren := wire.TopicPartition{Partition: 0}, wire.TopicPartition{Partition: 1}, wire.TopicPartition{Partition: 2}
 	m := restoreMarks(event.NoTime, nil)
 	// Every origin always has ten offsets to come.
 	review := func(next, liveClock, lateClock int64) int64 {
@@ -56,9 +56,9 @@ func TestBusyOriginWithoutEventsDoesNotStopTime(t *testing.T) {
 }
 
 func TestMarksTellRepeatsFromLosses(t *testing.T) {
-	origin, m := wire.Origin{Topic: "edges", ID: [16]byte{1}}, restoreMarks(event.NoTime, nil)
-	admit := func(origin wire.Origin, from int64) (int64, error) {
-		return m.admit(&wire.Block{Mark: wire.Mark{Origin: origin, Next: 100}, From: from})
+	origin, m := wire.TopicPartition{Topic: "edges", ID: [16]byte{1}}, restoreMarks(event.NoTime, nil)
+	admit := func(origin wire.TopicPartition, from int64) (int64, error) {
+		return m.admit(&wire.Block{Position: wire.Position{TopicPartition: origin, Next: 100}, From: from})
 	}
 	from, loss := admit(origin, 7)
 	require.NoError(t, loss, "a topic may begin anywhere")

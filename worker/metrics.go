@@ -184,7 +184,7 @@ func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
 
 // graphsIn returns the partitions' graphs, largest first.
 func (c ownedCollector) graphsIn(partitions map[int32]bool) (graphs []wire.GraphStatus) {
-	c.w.board.view(func(b *wire.Board) { graphs = slices.Collect(maps.Values(b.Graphs)) })
+	c.w.board.view(func(b *wire.Control) { graphs = slices.Collect(maps.Values(b.Graphs)) })
 	graphs = slices.DeleteFunc(graphs, func(g wire.GraphStatus) bool { return !partitions[c.w.board.route(g.Name).partition] })
 	slices.SortFunc(graphs, func(a, b wire.GraphStatus) int {
 		return cmp.Or(cmp.Compare(b.Retained, a.Retained), cmp.Compare(a.Name, b.Name))

@@ -16,7 +16,7 @@ type tally struct {
 }
 
 type rejectedRecord struct {
-	origin wire.Origin
+	origin wire.TopicPartition
 	offset int64
 	why    input.Rejection
 }

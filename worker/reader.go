@@ -160,7 +160,7 @@ func (r *reader) reject(from *source, record *kgo.Record, why *input.Rejection) 
 
 	r.w.metrics.rejected.WithLabelValues(why.Reason).Inc()
 	r.tally.rejected++
-	r.tally.last = rejectedRecord{from.Origin, record.Offset, *why}
+	r.tally.last = rejectedRecord{from.TopicPartition, record.Offset, *why}
 }
 
 // takeTally moves the reader's counts to the metrics, and returns them.

@@ -101,7 +101,7 @@ func TestRemovalThatOvertakesIsRememberedAcrossARestart(t *testing.T) {
 }
 
 // tamper changes the stopped worker's copy of the default graph's partition.
-func (r *rig) tamper(records ...wire.Record) {
+func (r *rig) tamper(records ...wire.StateRecord) {
 	store, err := state.Open(r.config.DataDir)
 	require.NoError(r.t, err)
 	partition := kafka.PartitionOf("default", r.config.Partitions)
@@ -114,7 +114,7 @@ func (r *rig) tamper(records ...wire.Record) {
 func TestStoreThatMissedATombstoneIsRebuilt(t *testing.T) {
 	r := newRig(t)
 	r.leaveHistory(100)
-	r.tamper(wire.Record{Key: wire.BlockKey("default", "deleted-long-ago"), Value: []byte("x")})
+	r.tamper(wire.StateRecord{Key: wire.BlockKey("default", "deleted-long-ago"), Value: []byte("x")})
 	r.start()
 	r.send(0, edges(100, 200, "")...)
 	r.requireRetained(200)
@@ -164,7 +164,7 @@ func TestLargeResamplingIsSpreadOverCommits(t *testing.T) {
 	r.config.Engine.MaxEdges = 1000
 	r.start()
 	r.eventually(r.retainsAtMost(1000))
-	board, between := wire.NewBoard(), 0
+	board, between := wire.NewControl(), 0
 	board.OnGraph = func(g wire.GraphStatus) {
 		if g.Threshold < 1 && g.Retained > 2000 {
 			between++

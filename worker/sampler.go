@@ -115,7 +115,7 @@ func (s *sampler) run(ctx context.Context) error {
 		began := time.Now()
 		fetches, err := poll(ctx, s.client, interval/2)
 		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-			return truncated(wire.Origin{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo)
+			return truncated(wire.TopicPartition{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo)
 		} else if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ const blockBytes = 256 << 10
 // source is an input partition in a sampler's hands. To each owner it sends a
 // chain of blocks, each beginning where the last one ended.
 type source struct {
-	wire.Origin
+	wire.TopicPartition
 	sampled string // the topic that blocks go to
 	// stream names the source for tags. It leaves out the topic's ID, so that
 	// the same input gives the same sample in another deployment.
@@ -39,16 +39,16 @@ type chain struct {
 	from  int64
 }
 
-func newSource(w *Worker, origin wire.Origin, at kgo.EpochOffset) *source {
+func newSource(w *Worker, origin wire.TopicPartition, at kgo.EpochOffset) *source {
 	s := &source{
-		Origin:  origin,
-		sampled: w.config.Name.Sampled(),
-		stream:  sampling.KeyOf([]byte(origin.Topic)) + uint64(origin.Partition),
-		clock:   event.NewClock(w.config.Engine.Window),
-		tickers: tickers{window: w.config.Engine.Window, byRoute: map[*route]*ticker{}},
-		next:    at.Offset,
-		epoch:   at.Epoch,
-		chains:  make([]chain, w.deployment.Owners()),
+		TopicPartition: origin,
+		sampled:        w.config.Name.Sampled(),
+		stream:         sampling.KeyOf([]byte(origin.Topic)) + uint64(origin.Partition),
+		clock:          event.NewClock(w.config.Engine.Window),
+		tickers:        tickers{window: w.config.Engine.Window, byRoute: map[*route]*ticker{}},
+		next:           at.Offset,
+		epoch:          at.Epoch,
+		chains:         make([]chain, w.deployment.Owners()),
 		// The first report tells the owners where the source begins.
 		reported: kgo.EpochOffset{Offset: -1},
 	}
@@ -68,7 +68,7 @@ func (s *source) add(owner int32, offset int64, e *event.Event) (full bool) {
 // cut ends an owner's block at the source's next offset.
 func (s *source) cut(owner int32) {
 	c := &s.chains[owner]
-	value := c.block.Finish(nil, c.from, wire.Mark{Origin: s.Origin, Next: s.next, Time: s.clock.Now()})
+	value := c.block.Finish(nil, c.from, wire.Position{TopicPartition: s.TopicPartition, Next: s.next, Time: s.clock.Now()})
 	s.outbox = append(s.outbox, &kgo.Record{Topic: s.sampled, Partition: owner, Value: value})
 	c.from = s.next
 }

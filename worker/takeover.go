@@ -170,7 +170,7 @@ func (o *owner) catchUp(ctx context.Context, start, barrier int64) error {
 		if err != nil {
 			return err
 		}
-		var records []wire.Record
+		var records []wire.StateRecord
 		for record := range fetches.RecordsAll() {
 			if record.Attrs.IsControl() {
 				continue
@@ -178,7 +178,7 @@ func (o *owner) catchUp(ctx context.Context, start, barrier int64) error {
 			if record.Offset > barrier {
 				return errFenced
 			}
-			records, next = append(records, wire.Record{Key: string(record.Key), Value: record.Value}), record.Offset+1
+			records, next = append(records, wire.StateRecord{Key: string(record.Key), Value: record.Value}), record.Offset+1
 			bytes += len(record.Value)
 		}
 		if err := o.w.store.Apply(o.partition, records, next); err != nil {
@@ -192,7 +192,7 @@ func (o *owner) catchUp(ctx context.Context, start, barrier int64) error {
 func (o *owner) load(ctx context.Context, snapshot *wire.Snapshot) error {
 	o.ledger = snapshot.Ledger
 	if checkpoint := snapshot.Checkpoint; checkpoint != nil {
-		o.position, o.marks = checkpoint.Position, restoreMarks(checkpoint.Time, checkpoint.Marks)
+		o.position, o.marks = checkpoint.Offset, restoreMarks(checkpoint.Time, checkpoint.Positions)
 	}
 	if size := o.ledger.Bytes(); size > 32<<20 {
 		o.log.Info().Int("graphs", len(snapshot.Graphs)).Int64("state_bytes", size).Msg("loading the state into memory")
@@ -222,7 +222,7 @@ func (o *owner) checkPosition(ctx context.Context) error {
 		return err
 	}
 	if o.position > end {
-		return truncated(wire.Origin{Topic: topic, Partition: o.partition}, o.position, end)
+		return truncated(wire.TopicPartition{Topic: topic, Partition: o.partition}, o.position, end)
 	}
 	if o.position < start {
 		loss := fmt.Errorf("retention deleted offsets %d to %d of %s partition %d before its owner had read them", o.position, start-1, topic, o.partition)

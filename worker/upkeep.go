@@ -66,7 +66,7 @@ func (w *Worker) measureLag(ctx context.Context, noteEmpty bool) error {
 	if err != nil {
 		return err
 	}
-	w.board.view(func(b *wire.Board) { w.metrics.lag.Set(float64(b.Lag(w.deployment.Owners(), starts, ends))) })
+	w.board.view(func(b *wire.Control) { w.metrics.lag.Set(float64(b.Lag(w.deployment.Owners(), starts, ends))) })
 	records := map[string]int64{}
 	for origin, end := range ends {
 		records[origin.Topic] += end - starts[origin]

@@ -153,7 +153,7 @@ func storedRecords(ctx context.Context, client *kgo.Client, names []string) iter
 				return
 			}
 			for record := range fetches.RecordsAll() {
-				partition := wire.Origin{Topic: record.Topic, Partition: record.Partition}
+				partition := wire.TopicPartition{Topic: record.Topic, Partition: record.Partition}
 				end := ends[partition]
 				if record.Offset+1 >= end {
 					delete(ends, partition)
@@ -181,7 +181,7 @@ func filledPartitions(ctx context.Context, client *kgo.Client, names []string) (
 	filled := wire.Offsets{}
 	for origin, end := range ends {
 		if end > starts[origin] {
-			filled[wire.Origin{Topic: origin.Topic, Partition: origin.Partition}] = end
+			filled[wire.TopicPartition{Topic: origin.Topic, Partition: origin.Partition}] = end
 		}
 	}
 	return filled, err

@@ -29,7 +29,7 @@ type narrator struct {
 	line     *progress.Line
 	minSize  int
 
-	board *wire.Board
+	board *wire.Control
 	// thresholds holds each graph's as last printed.
 	thresholds map[string]float64
 	// next is the offset reached in each partition of the merges topic.
@@ -40,7 +40,7 @@ type narrator struct {
 func newNarrator(client *kgo.Client, name wire.Name, out io.Writer, line *progress.Line, minSize int) (*narrator, error) {
 	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), kafka.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(name.Merges(), name.Thresholds())})...)
 	n := &narrator{consumer: consumer, name: name, out: out, line: line, minSize: minSize,
-		board: wire.NewBoard(), thresholds: map[string]float64{}, next: map[int32]int64{}}
+		board: wire.NewControl(), thresholds: map[string]float64{}, next: map[int32]int64{}}
 	n.board.OnGraph = n.noteGraph
 	return n, err
 }

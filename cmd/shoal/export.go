@@ -42,7 +42,7 @@ status --wait' does.`,
 				}
 			}
 			return brokers.withDeployment(ctx, func(client *kgo.Client, d *kafka.Deployment) error {
-				board, err := kafka.ReadBoard(ctx, client, d.Name)
+				board, err := kafka.ReadControl(ctx, client, d.Name)
 				if err != nil {
 					return err
 				}

@@ -44,7 +44,7 @@ func (s *spool) add(ctx context.Context, ev *event.Event) {
 
 func (s *spool) send(ctx context.Context) {
 	select {
-	case s.blocks <- s.writer.Finish(nil, 0, wire.Mark{}):
+	case s.blocks <- s.writer.Finish(nil, 0, wire.Position{}):
 	case <-ctx.Done():
 	}
 	s.events, s.inBlock = s.events+s.inBlock, 0

@@ -68,7 +68,7 @@ func ReadDeployment(ctx context.Context, client *kgo.Client, name wire.Name) (*D
 	}
 	var found *Deployment
 	// These records are outside transactions, and an open one must not hide them.
-	err = scanBoard(ctx, client, ends, func(record *kgo.Record) error {
+	err = scanControl(ctx, client, ends, func(record *kgo.Record) error {
 		if !bytes.HasPrefix(record.Key, []byte(wire.DeploymentKey+"/")) {
 			return nil
 		}

@@ -21,7 +21,7 @@ func ReadMembers(ctx context.Context, client *kgo.Client, d *Deployment, graph s
 		return nil, err
 	}
 	partition := d.Partition(topic, graph)
-	maps.DeleteFunc(ends, func(origin wire.Origin, _ int64) bool { return origin.Partition != partition })
+	maps.DeleteFunc(ends, func(origin wire.TopicPartition, _ int64) bool { return origin.Partition != partition })
 	members, prefix := map[string]uint64{}, []byte(graph+"/")
 	_, err = Scan(ctx, client.Opts(), ends, func(record *kgo.Record) (err error) {
 		vertex, ours := bytes.CutPrefix(record.Key, prefix)

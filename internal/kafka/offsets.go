@@ -43,7 +43,7 @@ func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []
 				err = fmt.Errorf("%s: %w", o.Topic, o.Err)
 				return
 			}
-			offsets[wire.Origin{Topic: o.Topic, ID: details[o.Topic].ID, Partition: o.Partition}] = o.Offset
+			offsets[wire.TopicPartition{Topic: o.Topic, ID: details[o.Topic].ID, Partition: o.Partition}] = o.Offset
 		})
 		return err
 	})

@@ -41,7 +41,7 @@ func Scan(ctx context.Context, connect []kgo.Opt, ends wire.Offsets, visit func(
 		return nil, err
 	}
 	defer client.Close()
-	scan := scan{ends: ends, reached: maps.Clone(ends), open: map[partition]wire.Origin{}, visit: visit}
+	scan := scan{ends: ends, reached: maps.Clone(ends), open: map[partition]wire.TopicPartition{}, visit: visit}
 	if err := scan.assign(ctx, client); err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ type partition struct {
 
 type scan struct {
 	ends, reached wire.Offsets
-	open          map[partition]wire.Origin
+	open          map[partition]wire.TopicPartition
 	visit         func(*kgo.Record) error
 }
 
@@ -139,7 +139,7 @@ func (s *scan) closeExhausted(ctx context.Context, client *kgo.Client) {
 	}
 }
 
-func fetchOnce(ctx context.Context, client *kgo.Client, origin wire.Origin, offset int64) (*kmsg.FetchResponseTopicPartition, bool) {
+func fetchOnce(ctx context.Context, client *kgo.Client, origin wire.TopicPartition, offset int64) (*kmsg.FetchResponseTopicPartition, bool) {
 	leader, _, err := client.PartitionLeader(origin.Topic, origin.Partition)
 	if err != nil || leader < 0 {
 		return nil, false

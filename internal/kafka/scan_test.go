@@ -55,7 +55,7 @@ func TestScanEndsThoughTheLastMarkerIsGone(t *testing.T) {
 	broker, client := startBroker(t)
 	require.NoError(t, broker.CreateTopic("t", 1, nil))
 	require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: []byte("only")}).FirstErr())
-	origin := wire.Origin{Topic: "t", ID: broker.TopicInfo("t").TopicID}
+	origin := wire.TopicPartition{Topic: "t", ID: broker.TopicInfo("t").TopicID}
 	// Offset 1 counts towards the end, and holds nothing.
 	broker.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		broker.KeepControl()

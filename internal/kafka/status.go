@@ -21,7 +21,7 @@ type Status struct {
 
 // ReadStatus asks the brokers, and needs no worker to be running.
 func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status, error) {
-	board, err := ReadBoard(ctx, client, d.Name)
+	board, err := ReadControl(ctx, client, d.Name)
 	if err != nil {
 		return nil, err
 	}

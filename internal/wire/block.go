@@ -10,10 +10,10 @@ import (
 )
 
 // Block is a record of the sampled topic. It holds everything that one owner
-// gets from the offsets From up to Next of one origin, which may be nothing.
+// gets from the offsets From up to Next of one partition, which may be nothing.
 type Block struct {
-	// Mark is where the owner stands once it has applied the block.
-	Mark
+	// Position is where the owner stands once it has applied the block.
+	Position
 	From int64
 
 	unread []byte
@@ -81,9 +81,9 @@ func appendField(dst, field []byte) []byte {
 
 func readField(r *kbin.Reader) []byte { return r.Span(int(r.Uvarint())) }
 
-// Finish appends the block that covers from up to mark, and starts a new one.
-func (w *BlockWriter) Finish(dst []byte, from int64, mark Mark) []byte {
-	dst = kbin.AppendVarlong(mark.appendTo(append(dst, FormatVersion)), from)
+// Finish appends the block that covers from up to position, and starts a new one.
+func (w *BlockWriter) Finish(dst []byte, from int64, position Position) []byte {
+	dst = kbin.AppendVarlong(position.appendTo(append(dst, FormatVersion)), from)
 	dst = append(dst, w.events...)
 	*w = BlockWriter{events: w.events[:0]}
 	return dst
@@ -97,7 +97,7 @@ func ParseBlock(value []byte) (*Block, error) {
 	if err := CheckVersion(blockRecord, int(r.Int8()), FormatVersion); err != nil {
 		return nil, err
 	}
-	block := &Block{Mark: readMark(r), From: r.Varlong()}
+	block := &Block{Position: readPosition(r), From: r.Varlong()}
 	if block.unread = r.Src; !r.Ok() || block.From > block.Next {
 		return nil, Damaged(blockRecord)
 	}

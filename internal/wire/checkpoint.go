@@ -23,19 +23,19 @@ const checkpointVersion = 1
 
 // Checkpoint says what input a partition's blocks reflect.
 type Checkpoint struct {
-	// Position is the next offset to read in the sampled topic.
-	Position int64
+	// Offset is the next to read in the sampled topic.
+	Offset int64
 	// Time is the stream's time in Unix microseconds.
 	Time int64
 	// Digest is the [Ledger]'s sum over the live blocks.
-	Digest uint64
-	Marks  []Mark
+	Digest    uint64
+	Positions []Position
 }
 
 // Encode returns the checkpoint's record.
 func (c *Checkpoint) Encode() []byte {
-	value := kbin.AppendVarlong(kbin.AppendVarlong([]byte{checkpointVersion}, c.Position), c.Time)
-	return AppendMarks(kbin.AppendInt64(value, int64(c.Digest)), c.Marks)
+	value := kbin.AppendVarlong(kbin.AppendVarlong([]byte{checkpointVersion}, c.Offset), c.Time)
+	return AppendPositions(kbin.AppendInt64(value, int64(c.Digest)), c.Positions)
 }
 
 // DecodeCheckpoint undoes [Checkpoint.Encode].
@@ -45,7 +45,7 @@ func DecodeCheckpoint(value []byte) (*Checkpoint, error) {
 	if err := CheckVersion(what, int(r.Int8()), checkpointVersion); err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{Position: r.Varlong(), Time: r.Varlong(), Digest: uint64(r.Int64()), Marks: ReadMarks(r)}
+	c := &Checkpoint{Offset: r.Varlong(), Time: r.Varlong(), Digest: uint64(r.Int64()), Positions: ReadPositions(r)}
 	if !r.Ok() || len(r.Src) > 0 {
 		return nil, Damaged(what)
 	}
@@ -125,8 +125,8 @@ func (s *Snapshot) Verify() error {
 	return nil
 }
 
-// Record is a record of the state topic. A nil Value deletes the key.
-type Record struct {
+// StateRecord is a record of the state topic. A nil Value deletes the key.
+type StateRecord struct {
 	Key   string
 	Value []byte
 }

@@ -45,21 +45,21 @@ func randomEvents(random *rand.Rand) (events []placed) {
 	return events
 }
 
-func encodeBlock(events []placed, mark Mark) []byte {
+func encodeBlock(events []placed, position Position) []byte {
 	var w BlockWriter
 	for _, e := range events {
 		w.Add(e.offset, &e.Event)
 	}
-	return w.Finish(nil, 0, mark)
+	return w.Finish(nil, 0, position)
 }
 
 func TestBlockGivesBackTheEventsFromAnyOffsetInWholeRuns(t *testing.T) {
 	for seed := range uint64(50) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		events, mark := randomEvents(random), Mark{Origin{"edges", [16]byte{7}, 3}, 100, -5}
-		block, err := ParseBlock(encodeBlock(events, mark))
+		events, position := randomEvents(random), Position{TopicPartition{"edges", [16]byte{7}, 3}, 100, -5}
+		block, err := ParseBlock(encodeBlock(events, position))
 		require.NoError(t, err)
-		require.Equal(t, mark, block.Mark)
+		require.Equal(t, position, block.Position)
 
 		from := random.Int64N(100)
 		var want, got []string
@@ -88,34 +88,34 @@ func TestLargestRecordLeavesRoomInABatch(t *testing.T) {
 		events[i].Event = event.Event{Src: name, Dst: name, Key: 1, Weight: 2, Time: int64(i%2) * math.MaxInt64,
 			Graph: strings.Repeat("ab"[i%2:][:1], input.MaxGraphBytes)}
 	}
-	require.Less(t, len(encodeBlock(events, Mark{})), LargeBatchBytes-1<<20)
+	require.Less(t, len(encodeBlock(events, Position{})), LargeBatchBytes-1<<20)
 }
 
 func TestLaterVersionsAreRefusedByName(t *testing.T) {
 	_, blockErr := ParseBlock([]byte{2})
-	for _, err := range []error{blockErr, NewBoard().Apply(0, []byte("graph/g"), []byte{2})} {
+	for _, err := range []error{blockErr, NewControl().Apply(0, []byte("graph/g"), []byte{2})} {
 		require.ErrorIs(t, err, ErrFormat)
 		require.ErrorContains(t, err, "format version 2")
 	}
 }
 
 func TestLagWaitsForEveryOwner(t *testing.T) {
-	a, b := Origin{Topic: "edges"}, Origin{Topic: "edges", Partition: 1}
-	starts, ends, board := Offsets{a: 0, b: 40}, Offsets{a: 10, b: 50}, NewBoard()
+	a, b := TopicPartition{Topic: "edges"}, TopicPartition{Topic: "edges", Partition: 1}
+	starts, ends, control := Offsets{a: 0, b: 40}, Offsets{a: 10, b: 50}, NewControl()
 	post := func(progress Progress) int64 {
 		key, value := progress.Encode()
-		require.NoError(t, board.Apply(0, key, value))
-		return board.Lag(2, starts, ends)
+		require.NoError(t, control.Apply(0, key, value))
+		return control.Lag(2, starts, ends)
 	}
-	all := []Mark{{Origin: a, Next: 10}, {Origin: b, Next: 50}}
-	require.EqualValues(t, 20, post(Progress{Partition: 0, Marks: all}))
-	require.EqualValues(t, 13, post(Progress{Partition: 1, Marks: []Mark{{Origin: a, Next: 7}}}))
-	require.EqualValues(t, 1, post(Progress{Partition: 1, Marks: all, Busy: true}))
-	require.EqualValues(t, 0, post(Progress{Partition: 1, Marks: all}))
+	all := []Position{{TopicPartition: a, Next: 10}, {TopicPartition: b, Next: 50}}
+	require.EqualValues(t, 20, post(Progress{Partition: 0, Positions: all}))
+	require.EqualValues(t, 13, post(Progress{Partition: 1, Positions: []Position{{TopicPartition: a, Next: 7}}}))
+	require.EqualValues(t, 1, post(Progress{Partition: 1, Positions: all, Busy: true}))
+	require.EqualValues(t, 0, post(Progress{Partition: 1, Positions: all}))
 }
 
 func FuzzBlock(f *testing.F) {
-	f.Add(encodeBlock(randomEvents(rand.New(rand.NewPCG(1, 0)))[:6], Mark{Next: 100}))
+	f.Add(encodeBlock(randomEvents(rand.New(rand.NewPCG(1, 0)))[:6], Position{Next: 100}))
 	f.Fuzz(func(t *testing.T, value []byte) {
 		block, err := ParseBlock(value)
 		var events []event.Event
@@ -132,20 +132,20 @@ func FuzzBlock(f *testing.F) {
 func FuzzBoard(f *testing.F) {
 	key, value := (&GraphStatus{Name: "g", Retained: 3, Threshold: 0.5}).Encode()
 	f.Add(key, value)
-	key, value = (&Progress{Inputs: []string{"edges"}, Marks: []Mark{{Next: 1}}}).Encode()
+	key, value = (&Progress{Inputs: []string{"edges"}, Positions: []Position{{Next: 1}}}).Encode()
 	f.Add(key, value)
 	f.Fuzz(func(t *testing.T, key, value []byte) {
-		board, again := NewBoard(), NewBoard()
-		if err := board.Apply(0, key, value); err != nil {
+		control, again := NewControl(), NewControl()
+		if err := control.Apply(0, key, value); err != nil {
 			require.ErrorIs(t, err, ErrFormat)
 		}
-		for _, graph := range board.Graphs {
+		for _, graph := range control.Graphs {
 			key, value = graph.Encode()
 		}
-		for _, progress := range board.Owners {
+		for _, progress := range control.Owners {
 			key, value = progress.Encode()
 		}
 		_ = again.Apply(0, key, value)
-		require.Equal(t, board, again)
+		require.Equal(t, control, again)
 	})
 }

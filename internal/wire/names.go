@@ -44,7 +44,7 @@ func (n Name) Sampled() string { return string(n) + ".sampled" }
 // State is the internal, compacted topic of state records.
 func (n Name) State() string { return string(n) + ".state" }
 
-// Thresholds is the internal, compacted topic that holds the [Board].
+// Thresholds is the internal, compacted topic that holds the [Control].
 func (n Name) Thresholds() string { return string(n) + ".thresholds" }
 
 // SamplerGroup is the consumer group that shares the input.

@@ -9,22 +9,22 @@ import (
 	"shoal/internal/wire"
 )
 
-// ReadBoard reads the board as far as it is stable, waiting for no transaction.
-func ReadBoard(ctx context.Context, client *kgo.Client, name wire.Name) (*wire.Board, error) {
+// ReadControl reads the control topic as far as it is stable, waiting for no transaction.
+func ReadControl(ctx context.Context, client *kgo.Client, name wire.Name) (*wire.Control, error) {
 	ends, err := StableOffsets(ctx, client, name.Thresholds())
 	if err != nil {
 		return nil, err
 	}
-	board := wire.NewBoard()
-	return board, scanBoard(ctx, client, ends, func(record *kgo.Record) error { return board.Apply(record.Offset, record.Key, record.Value) })
+	control := wire.NewControl()
+	return control, scanControl(ctx, client, ends, func(record *kgo.Record) error { return control.Apply(record.Offset, record.Key, record.Value) })
 }
 
 // errEnough ends a scan early.
 var errEnough = errors.New("enough")
 
-// scanBoard stops at the end even inside a transaction. Owners share the
-// board's one partition, so the stable offset may lie inside one.
-func scanBoard(ctx context.Context, client *kgo.Client, ends wire.Offsets, visit func(*kgo.Record) error, extra ...kgo.Opt) error {
+// scanControl stops at the end even inside a transaction. Owners share the
+// control's one partition, so the stable offset may lie inside one.
+func scanControl(ctx context.Context, client *kgo.Client, ends wire.Offsets, visit func(*kgo.Record) error, extra ...kgo.Opt) error {
 	var end int64
 	first := wire.Offsets{}
 	for origin, offset := range ends {

@@ -1,0 +1,168 @@
+package wire
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+)
+
+// GraphStatus is a graph as of its last commit.
+type GraphStatus struct {
+	Name      string  `json:"name"`
+	Retained  int64   `json:"retained"`
+	Vertices  int64   `json:"vertices"`
+	Clusters  int64   `json:"clusters"`
+	Threshold float64 `json:"threshold"`
+	Seq       uint64  `json:"seq"`
+	// Empty is set if it holds nothing but remembered removals, and so takes no place under --max-graphs.
+	Empty bool `json:"-"`
+}
+
+// Progress is an owner as of its last commit.
+type Progress struct {
+	Partition int32
+	// Busy is set while work remains that needs no more input.
+	Busy bool
+	// Inputs are the topics that its worker reads.
+	Inputs    []string
+	Positions []Position
+}
+
+// The kinds of key in the thresholds topic, each followed by a slash and a name.
+const (
+	DeploymentKey = "deployment"
+	graphKey      = "graph"
+	ownerKey      = "owner"
+)
+
+// Encode returns the status as a record of the thresholds topic.
+func (g *GraphStatus) Encode() (key, value []byte) {
+	value = append(make([]byte, 0, 32), FormatVersion)
+	for _, n := range [...]int64{g.Retained, g.Vertices, g.Clusters, int64(g.Seq)} {
+		value = kbin.AppendVarlong(value, n)
+	}
+	return []byte(graphKey + "/" + g.Name), kbin.AppendBool(kbin.AppendFloat64(value, g.Threshold), g.Empty)
+}
+
+// Encode returns the progress as a record of the thresholds topic.
+func (p *Progress) Encode() (key, value []byte) {
+	value = kbin.AppendBool(kbin.AppendVarint([]byte{FormatVersion}, p.Partition), p.Busy)
+	value = kbin.AppendUvarint(value, uint32(len(p.Inputs)))
+	for _, input := range p.Inputs {
+		value = kbin.AppendVarintString(value, input)
+	}
+	return []byte(ownerKey + "/" + strconv.Itoa(int(p.Partition))), AppendPositions(value, p.Positions)
+}
+
+// Control is the control topic, NAME.thresholds, folded: what owners tell samplers and operators.
+type Control struct {
+	Graphs map[string]GraphStatus
+	Owners map[int32]Progress
+	// Next is the offset after the last record applied.
+	Next int64
+	// OnGraph, if set, hears of each status that is applied. A dropped graph is empty.
+	OnGraph func(GraphStatus)
+}
+
+// NewControl returns the fold of no records.
+func NewControl() *Control {
+	return &Control{Graphs: map[string]GraphStatus{}, Owners: map[int32]Progress{}}
+}
+
+// Apply folds in the next record of the thresholds topic. It passes over
+// keys of other kinds, such as a transaction marker's.
+func (c *Control) Apply(offset int64, key, value []byte) error {
+	c.Next = offset + 1
+	kind, name, _ := strings.Cut(string(key), "/")
+	if kind != graphKey && kind != ownerKey {
+		return nil
+	}
+	if kind == graphKey && value == nil {
+		delete(c.Graphs, name)
+		c.tell(GraphStatus{Name: name, Empty: true})
+		return nil
+	}
+	const what = "a record of the thresholds topic"
+	r := &kbin.Reader{Src: value}
+	if err := CheckVersion(what, int(r.Int8()), FormatVersion); err != nil {
+		return err
+	}
+	if kind == graphKey {
+		graph := GraphStatus{Name: name, Retained: r.Varlong(), Vertices: r.Varlong(), Clusters: r.Varlong(),
+			Seq: uint64(r.Varlong()), Threshold: r.Float64()}
+		if !r.Ok() || !(graph.Threshold >= 0 && graph.Threshold <= 1) {
+			return Damaged(what)
+		}
+		graph.Empty = graph.Vertices == 0 // for records from before the field was added
+		if len(r.Src) > 0 {
+			graph.Empty = r.Bool()
+		}
+		c.Graphs[name] = graph
+		c.tell(graph)
+		return nil
+	}
+	progress := Progress{Partition: r.Varint(), Busy: r.Bool()}
+	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
+		progress.Inputs = append(progress.Inputs, r.VarintString())
+	}
+	if progress.Positions = ReadPositions(r); !r.Ok() {
+		return Damaged(what)
+	}
+	c.Owners[progress.Partition] = progress
+	return nil
+}
+
+func (c *Control) tell(graph GraphStatus) {
+	if c.OnGraph != nil {
+		c.OnGraph(graph)
+	}
+}
+
+// Applied returns, for each partition that all the owners have heard from, the
+// first offset that some owner has not applied.
+func (c *Control) Applied(owners int32) Offsets {
+	applied, heard := Offsets{}, map[TopicPartition]int32{}
+	for _, progress := range c.Owners {
+		for _, position := range progress.Positions {
+			if heard[position.TopicPartition]++; heard[position.TopicPartition] == 1 || position.Next < applied[position.TopicPartition] {
+				applied[position.TopicPartition] = position.Next
+			}
+		}
+	}
+	for partition, count := range heard {
+		if count < owners {
+			delete(applied, partition)
+		}
+	}
+	return applied
+}
+
+// Inputs lists the topics that any owner's worker reads.
+func (c *Control) Inputs() (inputs []string) {
+	for _, progress := range c.Owners {
+		inputs = append(inputs, progress.Inputs...)
+	}
+	slices.Sort(inputs)
+	return slices.Compact(inputs)
+}
+
+// Lag counts the input offsets that some owner has not applied. With none, it
+// is 1 if an owner is busy.
+func (c *Control) Lag(owners int32, starts, ends Offsets) (lag int64) {
+	applied := c.Applied(owners)
+	for partition, end := range ends {
+		next, known := applied[partition]
+		if !known {
+			next = starts[partition]
+		}
+		lag += max(0, end-next)
+	}
+	for _, progress := range c.Owners {
+		if progress.Busy {
+			lag = max(lag, 1)
+		}
+	}
+	return lag
+}
