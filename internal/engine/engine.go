@@ -127,6 +127,7 @@ func (e *Engine) Drop() {
 	e.removals.Trim(math.MaxInt64, math.MaxInt64)
 	e.sample.Expire(math.MinInt64)
 	e.time.clock, e.time.elapsed = event.NewClock(e.settings.Window), 0
+	e.Finish()
 }
 
 // Threshold returns the share of arriving edges that are retained.
