@@ -15,9 +15,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/api"
-	"shoal/internal/input"
+	"shoal/internal/edgefile"
 	"shoal/internal/kafka"
 	"shoal/internal/progress"
+	"shoal/internal/send"
 	"shoal/worker"
 )
 
@@ -30,7 +31,7 @@ type demo struct {
 	stay   bool
 	// file is sent, or else a generated stream.
 	file    string
-	reading input.Options
+	reading edgefile.Options
 	minSize int
 
 	out, progress io.Writer
@@ -72,7 +73,6 @@ needs nothing installed and leaves nothing behind.`,
 	flags.BoolVar(&d.stay, "stay", false, "keep the broker, the worker and the page up, and the generated stream flowing")
 	flags.IntVar(&d.minSize, "min-size", 3, "hide merges that move fewer vertices than this; 50 for the generated stream, or 20 with --stay")
 	addListenFlags(flags, &d.listen)
-	addInputFlags(flags, &d.reading)
 	addFileFlags(flags, &d.reading)
 	addEngineFlags(flags, &d.config.Engine)
 	addContentFlags(flags, &d.config.Engine)
@@ -179,7 +179,7 @@ func (d *demo) send(ctx context.Context, client *kgo.Client) (string, error) {
 	if d.file == "" {
 		return d.sendStream(ctx, client, topic)
 	}
-	summary, err := sendFile(ctx, client, topic, d.file, d.reading, func(int64) {})
+	summary, err := send.File(ctx, client, topic, d.file, d.reading, progress.New(io.Discard))
 	if err == nil && summary.Events == 0 {
 		err = errors.New(d.file + " gave no edge: 'shoal check' shows how it is read")
 	}

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"shoal/internal/edgefile"
 	"shoal/internal/input"
 )
 
@@ -20,15 +22,21 @@ func addInputFlags(flags *pflag.FlagSet, o *input.Options) {
 	flags.StringVar(&o.Registry.CAFile, "schema-registry-ca", "", "PEM `FILE` of the authorities to trust for the registry")
 }
 
-// addFileFlags binds the flags that only files need. Commands that read a file call both.
-func addFileFlags(flags *pflag.FlagSet, o *input.Options) {
+// addFileFlags binds those flags, and the ones that only files need.
+func addFileFlags(flags *pflag.FlagSet, o *edgefile.Options) {
+	addInputFlags(flags, &o.Options)
 	flags.StringSliceVar(&o.Columns, "columns", nil, "`NAMES` of a table's columns in order, such as src,dst,time; - ignores one")
-	flags.StringVar(&o.Delimiter, "delimiter", "", "`CHARACTER` between cells, or tab or space (default: worked out)")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "`TEXT` between cells, or tab or space (default: worked out)")
 	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: `yes|no` (default: worked out)")
 	flags.StringVar(&o.Comments, "comments", "", "whether # and % at the start of a line mean a comment: `yes|no` (default: worked out)")
+	flags.StringVar(&o.Lists, "lists", "", "whether a dst cell such as [bo, cy] holds several vertices: `yes|no`")
 	flags.StringVar(&o.Decimal, "decimal", "", "decimal mark of weights such as 1,234: `point|comma`")
 	flags.StringVar(&o.FloatIDs, "float-ids", "", "what a vertex such as 12.0 is: `integer|text`")
 	flags.StringVar(&o.Encoding, "encoding", "", "`NAME` of the file's encoding, such as windows-1252 (default: UTF-8, or by byte-order mark)")
-	flags.BoolVar(&o.Bipartite, "bipartite", false, "a table's src and dst are numbered separately: prefix them with left: and right:")
+	flags.BoolFunc("bipartite", "a table's src and dst are numbered separately: prefix them with left: and right:", func(value string) error {
+		bipartite, err := strconv.ParseBool(value)
+		o.Bipartite = strconv.FormatBool(bipartite)
+		return err
+	})
 	flags.BoolVar(&o.SkipBadLines, "skip-bad-lines", false, "count lines that cannot be read and go on, instead of stopping")
 }

@@ -1,37 +1,20 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
-	"shoal/internal/event"
-	"shoal/internal/input"
-	"shoal/internal/progress"
-	"shoal/internal/score"
+	"shoal/internal/batch"
 )
 
 func init() { commands = append(commands, newScoreCommand) }
 
-type scoreCommand struct {
-	edges, truth, graph string
-	json                bool
-	input               input.Options
-}
-
-type scoreReport struct {
-	Vertices int `json:"vertices"`
-	Clusters int `json:"clusters"`
-	*score.Fit
-	*score.Agreement
-}
-
 func newScoreCommand() *cobra.Command {
-	var c scoreCommand
+	var s batch.Scoring
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "score FILE",
 		Short: "Score an assignment by modularity, NMI and average F-score",
@@ -50,113 +33,29 @@ FILE is read as UTF-8, as cluster and export write it, whatever --encoding says.
   shoal export | shoal score - --edges edges.csv --json`,
 		Args: oneFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := c.score(cmd, args[0])
+			s.Assignment, s.Notes = args[0], cmd.ErrOrStderr()
+			switch edges := s.Edges.Path; {
+			case edges == "" && s.Truth == "":
+				return errors.New("nothing to score against: give --edges, --truth or both")
+			case s.Assignment == "-" && (edges == "-" || s.Truth == "-"), edges == "-" && s.Truth == "-":
+				return errors.New("only one file can be standard input")
+			}
+			scores, err := s.Run(cmd.Context())
 			if err != nil {
 				return err
 			}
-			if c.json {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(scores)
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), report.String())
+			_, err = io.WriteString(cmd.OutOrStdout(), scores.String())
 			return err
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.edges, "edges", "", "`FILE` of the graph's edges")
-	flags.StringVar(&c.truth, "truth", "", "`FILE` of vertices and their known communities")
-	flags.StringVar(&c.graph, "graph", "", "`NAME` of the graph to score on, if --edges holds several")
-	flags.BoolVar(&c.json, "json", false, "print one JSON object")
-	addInputFlags(flags, &c.input)
-	addFileFlags(flags, &c.input)
+	flags.StringVar(&s.Edges.Path, "edges", "", "`FILE` of the graph's edges")
+	flags.StringVar(&s.Truth, "truth", "", "`FILE` of vertices and their known communities")
+	flags.StringVar(&s.Edges.Graph, "graph", "", "`NAME` of the graph to score on, if --edges holds several")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON object")
+	addFileFlags(flags, &s.Edges.Options)
 	return cmd
-}
-
-func (c *scoreCommand) score(cmd *cobra.Command, path string) (report scoreReport, err error) {
-	switch {
-	case c.edges == "" && c.truth == "":
-		return report, errors.New("nothing to score against: give --edges, --truth or both")
-	case path == "-" && (c.edges == "-" || c.truth == "-"), c.edges == "-" && c.truth == "-":
-		return report, errors.New("only one file can be standard input")
-	}
-	assignment := score.NewAssignment()
-	asWritten := input.Options{Comments: c.input.Comments, FloatIDs: c.input.FloatIDs}
-	if err := input.ReadAssignment(cmd.Context(), path, asWritten, assignment.Assign); errors.Is(err, input.ErrNotUTF8) {
-		return report, fmt.Errorf("%s: not UTF-8: save it as UTF-8, as --encoding applies to --edges and --truth only", path)
-	} else if err != nil {
-		return report, err
-	}
-	report.Vertices, report.Clusters = assignment.Vertices(), assignment.Clusters()
-	if report.Vertices == 0 {
-		return report, fmt.Errorf("%s: no vertices", path)
-	}
-	if c.edges != "" {
-		report.Fit, err = c.fit(cmd, score.NewGraph(assignment))
-	}
-	if c.truth != "" && err == nil {
-		report.Agreement, err = c.agreement(cmd, score.NewTruth(assignment, report.Fit))
-	}
-	return report, err
-}
-
-func (c *scoreCommand) fit(cmd *cobra.Command, graph *score.Graph) (*score.Fit, error) {
-	line, chosen, count := progress.New(cmd.ErrOrStderr()), c.graph, 0
-	summary, err := input.ReadFile(cmd.Context(), c.edges, c.input, func(events []event.Event) error {
-		for i := range events {
-			name := cmp.Or(events[i].Graph, event.DefaultGraph)
-			if chosen = cmp.Or(chosen, name); name == chosen {
-				graph.Apply(&events[i])
-			} else if c.graph == "" {
-				return fmt.Errorf("the edges belong to several graphs, such as %s and %s: choose one with --graph", chosen, name)
-			}
-		}
-		count += len(events)
-		line.Update("%d events", count)
-		return nil
-	})
-	line.Clear()
-	if err != nil {
-		return nil, err
-	}
-	cmd.PrintErrln(summary)
-	fit, err := graph.Fit()
-	if err != nil {
-		return nil, fmt.Errorf("%s, graph %s: %w", c.edges, cmp.Or(chosen, event.DefaultGraph), err)
-	}
-	noteStrays(cmd, "assigned vertices without an edge", fit.Isolated)
-	return fit, nil
-}
-
-func (c *scoreCommand) agreement(cmd *cobra.Command, truth *score.Truth) (*score.Agreement, error) {
-	err := input.ReadAssignment(cmd.Context(), c.truth, c.input, func(vertex, community []byte) error {
-		truth.Add(vertex, community)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	agreement, err := truth.Agreement()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.truth, err)
-	}
-	noteStrays(cmd, "rows of the truth passed over for an unknown vertex", agreement.Unknown)
-	return agreement, nil
-}
-
-// noteStrays shows what the files do not share: often a header, or a name that is spelled two ways.
-func noteStrays(cmd *cobra.Command, what string, strays score.Strays) {
-	if strays.Count > 0 {
-		cmd.PrintErrf("%s: %d, first %.60q\n", what, strays.Count, strays.First)
-	}
-}
-
-func (r scoreReport) String() string {
-	text := fmt.Sprintf("vertices     %d\nclusters     %d\n", r.Vertices, r.Clusters)
-	if r.Fit != nil {
-		text += fmt.Sprintf("edges        %d\nunassigned   %d\nmodularity   %.4f\n", r.Edges, r.Unassigned, r.Modularity)
-	}
-	if r.Agreement != nil {
-		text += fmt.Sprintf("compared     %d\ncommunities  %d\nNMI          %.4f\nF-score      %.4f\n",
-			r.Compared, r.Communities, r.NMI, r.FScore)
-	}
-	return text
 }

@@ -23,7 +23,7 @@ func avroToJSON(s *avro.Schema, data []byte) ([]byte, error) {
 		data, err = json.Marshal(jsonSafe(value))
 	}
 	if err != nil {
-		return nil, reject(ReasonMalformed, "not Avro of its schema: %s", output.Terminal(fmt.Sprintf("%.200s", err)))
+		return nil, Reject(ReasonMalformed, "not Avro of its schema: %s", output.Terminal(fmt.Sprintf("%.200s", err)))
 	}
 	return data, nil
 }

@@ -1,13 +1,10 @@
 package input
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"shoal/internal/event"
 )
@@ -53,25 +50,4 @@ func BenchmarkDecode(b *testing.B) {
 	run("mastodon")(preset("mastodon", "mastodon-stream.jsonl"))
 	run("gharchive")(preset("gharchive", "gharchive.jsonl"))
 	run("cloudevents")(preset("cloudevents", "cloudevents-structured.jsonl"))
-}
-
-func BenchmarkReadFile(b *testing.B) {
-	const rows = 1_000_000
-	for _, c := range []struct{ name, header, row string }{
-		{"tsv", "", "%d\t%d\n"},
-		{"tsv.gz", "", "%d\t%d\n"},
-		{"tsv.zst", "", "%d\t%d\n"},
-		{"tsv-timed", "src\tdst\ttime\n", "%d\t%d\t1772366400\n"},
-		{"csv-quoted", "src,dst,weight,time\n", `"u%d","u%d",2.5,2026-03-01 12:00:00` + "\r\n"},
-		{"jsonl", "", `{"src":"u%d","dst":"u%d"}` + "\n"},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			path := writeFile(b, c.name, compress(b, c.name, c.header+string(bytes.Join(randomRows(c.row, rows), nil))))
-			for b.Loop() {
-				_, err := ReadFile(b.Context(), path, Options{}, func([]event.Event) error { return nil })
-				require.NoError(b, err)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
-		})
-	}
 }

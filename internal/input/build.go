@@ -7,45 +7,41 @@ import (
 	"strconv"
 
 	"shoal/internal/event"
+	"shoal/internal/output"
 )
 
-// draft is one record's fields as text, not yet checked. An empty value is an absent one.
-type draft struct {
-	values  [fieldCount][]byte
-	targets [][]byte // dst, when it is a list
-	isList  bool
-	hasText bool // even an empty one
+// Draft is one record's fields as text, not yet checked. An empty value is an absent one.
+type Draft struct {
+	Values  [FieldCount][]byte
+	Targets [][]byte // dst, when it is a list
+	IsList  bool
+	HasText bool // even an empty one
 }
 
-func (d *draft) reset() {
-	*d = draft{targets: d.targets[:0]}
+// Reset empties the draft.
+func (d *Draft) Reset() {
+	*d = Draft{Targets: d.Targets[:0]}
 }
 
-// builder checks drafts and turns them into events.
-type builder struct {
-	draft
-	times  timeParser
-	skips  Skips
-	arena  []byte // holds the bytes of events that cannot point into their record
-	graphs map[string]string
+// Builder checks its draft and turns it into events.
+type Builder struct {
+	Draft
+	times         timeParser
+	skips         Skips
+	onSkippedEdge func(graph string, src, dst []byte)
+	arena         []byte // holds the bytes of events that cannot point into their record
+	graphs        map[string]string
 }
 
 // keep copies text into the arena.
-func (b *builder) keep(text []byte) []byte {
+func (b *Builder) keep(text string) []byte {
 	start := len(b.arena)
 	b.arena = append(b.arena, text...)
 	return b.arena[start:]
 }
 
-// join is keep for a string and the bytes that follow it.
-func (b *builder) join(prefix string, text []byte) []byte {
-	start := len(b.arena)
-	b.arena = append(append(b.arena, prefix...), text...)
-	return b.arena[start:]
-}
-
-// build appends the draft's events, at defaultTime if it has no time of its own.
-func (b *builder) build(defaultTime int64, into []event.Event) ([]event.Event, error) {
+// Build appends the draft's events, at defaultTime if it has no time of its own.
+func (b *Builder) Build(defaultTime int64, into []event.Event) ([]event.Event, error) {
 	// The first event is filled in place: copying one costs as much as parsing a short row.
 	into = append(into, event.Event{})
 	first := len(into) - 1
@@ -56,21 +52,23 @@ func (b *builder) build(defaultTime int64, into []event.Event) ([]event.Event, e
 	if e.Op == event.RemoveID || e.Op == event.Erase {
 		return into, nil
 	}
-	targets := b.targets
-	if !b.isList && len(b.values[fieldDst]) > 0 {
-		targets = b.values[fieldDst : fieldDst+1]
+	targets := b.Targets
+	if !b.IsList && len(b.Values[FieldDst]) > 0 {
+		targets = b.Values[FieldDst : FieldDst+1]
 	}
-	if e.Op == event.Add && len(targets) == 0 && b.hasText && e.Text == nil {
+	if e.Op == event.Add && len(targets) == 0 && b.HasText && e.Text == nil {
 		b.skips.EmptyTexts++
 	}
 	if e.Op == event.Add && e.Weight <= 0 {
-		b.skips.NonPositive += int64(len(targets))
+		for _, dst := range targets {
+			b.skipEdge(&b.skips.NonPositive, e, dst)
+		}
 		targets, e.Weight = nil, 1
 	}
 	for _, dst := range targets {
 		switch e = &into[first]; {
 		case bytes.Equal(dst, e.Src):
-			b.skips.SelfLoops++
+			b.skipEdge(&b.skips.SelfLoops, e, dst)
 		case e.Dst == nil:
 			e.Dst = dst
 		default:
@@ -83,41 +81,53 @@ func (b *builder) build(defaultTime int64, into []event.Event) ([]event.Event, e
 	if e = &into[first]; e.Dst == nil && e.ID == nil && e.Text == nil {
 		return into[:first], nil
 	}
+	if b.IsList {
+		if err := checkRecordSize(into[first:]); err != nil {
+			return into[:first], err
+		}
+	}
 	return into, nil
 }
 
+func (b *Builder) skipEdge(count *int64, e *event.Event, dst []byte) {
+	*count++
+	if b.onSkippedEdge != nil {
+		b.onSkippedEdge(e.Graph, e.Src, dst)
+	}
+}
+
 // fill sets all of e but Dst.
-func (b *builder) fill(e *event.Event, defaultTime int64) (err error) {
-	v := &b.values
+func (b *Builder) fill(e *event.Event, defaultTime int64) (err error) {
+	v := &b.Values
 	if e.Op, err = b.operation(); err != nil {
 		return err
 	}
-	if err = b.checkLengths(); err != nil {
+	if err = b.CheckLengths(); err != nil {
 		return err
 	}
 	if e.Op != event.RemoveID {
-		e.Src = v[fieldSrc]
+		e.Src = v[FieldSrc]
 	}
-	if len(v[fieldID]) > 0 && (e.Op == event.Add || e.Op == event.RemoveID) {
-		e.ID = v[fieldID]
+	if len(v[FieldID]) > 0 && (e.Op == event.Add || e.Op == event.RemoveID) {
+		e.ID = v[FieldID]
 	}
-	if len(v[fieldGraph]) > 0 {
-		if e.Graph, err = b.graph(v[fieldGraph]); err != nil {
+	if len(v[FieldGraph]) > 0 {
+		if e.Graph, err = b.graph(v[FieldGraph]); err != nil {
 			return err
 		}
 	}
 	if e.Op == event.Add {
-		if e.Weight = 1; len(v[fieldWeight]) > 0 {
-			if e.Weight, err = parseWeight(v[fieldWeight]); err != nil {
+		if e.Weight = 1; len(v[FieldWeight]) > 0 {
+			if e.Weight, err = parseWeight(v[FieldWeight]); err != nil {
 				return err
 			}
 		}
-		if len(v[fieldText]) > 0 {
-			e.Text = v[fieldText]
+		if len(v[FieldText]) > 0 {
+			e.Text = v[FieldText]
 		}
 	}
-	if e.Time = defaultTime; len(v[fieldTime]) > 0 {
-		if e.Time, err = b.times.parse(v[fieldTime]); err != nil {
+	if e.Time = defaultTime; len(v[FieldTime]) > 0 {
+		if e.Time, err = b.times.parse(v[FieldTime]); err != nil {
 			return err
 		}
 	}
@@ -125,51 +135,52 @@ func (b *builder) fill(e *event.Event, defaultTime int64) (err error) {
 }
 
 // operation reads op, and checks that the fields it needs are there.
-func (b *builder) operation() (event.Op, error) {
-	v := &b.values
-	op, hasDst := event.Add, b.isList || len(v[fieldDst]) > 0
-	switch name := v[fieldOp]; {
+func (b *Builder) operation() (event.Op, error) {
+	v := &b.Values
+	op, hasDst := event.Add, b.IsList || len(v[FieldDst]) > 0
+	switch name := v[FieldOp]; {
 	case len(name) == 0 || bytes.EqualFold(name, []byte("add")):
-		hasDst = hasDst || b.hasText || len(v[fieldText]) > 0
+		hasDst = hasDst || b.HasText || len(v[FieldText]) > 0
 	case bytes.EqualFold(name, []byte("remove")):
-		if len(v[fieldID]) > 0 {
+		if len(v[FieldID]) > 0 {
 			return event.RemoveID, nil
 		}
-		if len(v[fieldSrc]) == 0 || !hasDst {
-			return 0, reject(ReasonMissing, "a removal needs id, or src and dst")
+		if len(v[FieldSrc]) == 0 || !hasDst {
+			return 0, Reject(ReasonMissing, "a removal needs id, or src and dst")
 		}
 		op = event.RemovePair
 	case bytes.EqualFold(name, []byte("erase")):
 		if hasDst {
-			return 0, reject(ReasonInvalid, `"erase" drops all of src's edges and takes no dst; "remove" drops one pair`)
+			return 0, Reject(ReasonInvalid, `"erase" drops all of src's edges and takes no dst; "remove" drops one pair`)
 		}
 		op, hasDst = event.Erase, true
 	default:
-		return 0, reject(ReasonInvalid, "op is %s: want add, remove or erase (--field op= ignores it; --map translates it)", excerpt(name))
+		return 0, Reject(ReasonInvalid, "op is %s: want add, remove or erase (--field op= ignores it; --map translates it)", output.Excerpt(name))
 	}
 	switch {
-	case len(v[fieldSrc]) == 0:
-		return 0, reject(ReasonMissing, "src is missing or empty")
+	case len(v[FieldSrc]) == 0:
+		return 0, Reject(ReasonMissing, "src is missing or empty")
 	case !hasDst:
-		return 0, reject(ReasonMissing, "dst is missing or empty")
+		return 0, Reject(ReasonMissing, "dst is missing or empty")
 	}
 	return op, nil
 }
 
-func (b *builder) checkLengths() error {
-	switch v := &b.values; {
-	case len(v[fieldSrc]) > MaxNameBytes:
-		return overLimit("src", len(v[fieldSrc]), MaxNameBytes)
-	case len(v[fieldDst]) > MaxNameBytes:
-		return overLimit("dst", len(v[fieldDst]), MaxNameBytes)
-	case len(v[fieldID]) > MaxNameBytes:
-		return overLimit("id", len(v[fieldID]), MaxNameBytes)
-	case len(v[fieldText]) > MaxTextBytes:
-		return overLimit("text", len(v[fieldText]), MaxTextBytes)
+// CheckLengths applies the limits on names and text.
+func (d *Draft) CheckLengths() error {
+	switch v := &d.Values; {
+	case len(v[FieldSrc]) > MaxNameBytes:
+		return overLimit("src", len(v[FieldSrc]), MaxNameBytes)
+	case len(v[FieldDst]) > MaxNameBytes:
+		return overLimit("dst", len(v[FieldDst]), MaxNameBytes)
+	case len(v[FieldID]) > MaxNameBytes:
+		return overLimit("id", len(v[FieldID]), MaxNameBytes)
+	case len(v[FieldText]) > MaxTextBytes:
+		return overLimit("text", len(v[FieldText]), MaxTextBytes)
 	}
-	for _, dst := range b.targets {
+	for _, dst := range d.Targets {
 		if len(dst) == 0 {
-			return reject(ReasonInvalid, "the dst list has an empty entry")
+			return Reject(ReasonInvalid, "the dst list has an empty entry")
 		}
 		if len(dst) > MaxNameBytes {
 			return overLimit("dst", len(dst), MaxNameBytes)
@@ -197,21 +208,26 @@ func checkRecordSize(events []event.Event) error {
 }
 
 var (
-	errTooLong       = reject(ReasonLimit, "the record is longer than %d bytes", MaxRecordBytes)
-	errTooManyEvents = reject(ReasonLimit, "the record gives more than %d events", MaxEvents)
+	// ErrTooLong rejects a record or a line of more than MaxRecordBytes.
+	ErrTooLong       = Reject(ReasonLimit, "the record is longer than %d bytes", MaxRecordBytes)
+	errTooManyEvents = Reject(ReasonLimit, "the record gives more than %d events", MaxEvents)
 )
 
 func overLimit(what string, size, limit int) error {
-	return reject(ReasonLimit, "%s is %d bytes long; the limit is %d", what, size, limit)
+	return Reject(ReasonLimit, "%s is %d bytes long; the limit is %d", what, size, limit)
 }
+
+var positive = regexp.MustCompile(`^\+?[0.]*[1-9]`)
 
 func parseWeight(text []byte) (float32, error) {
 	weight, err := strconv.ParseFloat(string(text), 64)
 	switch {
 	case weight > MaxWeight:
-		return 0, reject(ReasonLimit, "weight is %s; the limit is %g", excerpt(text), MaxWeight)
+		return 0, Reject(ReasonLimit, "weight is %s; the limit is %g", output.Excerpt(text), MaxWeight)
 	case err != nil || math.IsNaN(weight):
-		return 0, reject(ReasonInvalid, "weight is %s: want a number", excerpt(text))
+		return 0, Reject(ReasonInvalid, "weight is %s: want a number", output.Excerpt(text))
+	case weight < MinWeight && positive.Match(text): // the text, as 1e-400 is parsed to zero
+		return 0, Reject(ReasonLimit, "weight is %s; the least above zero is %g: scale the weights up", output.Excerpt(text), MinWeight)
 	}
 	return float32(max(weight, 0)), nil
 }
@@ -225,13 +241,13 @@ func CheckGraph(name string) error {
 		return overLimit("graph", len(name), MaxGraphBytes)
 	}
 	if !graphName.MatchString(name) {
-		return reject(ReasonInvalid, "graph is %s: want letters, digits, '.', '_' and '-'", excerpt(name))
+		return Reject(ReasonInvalid, "graph is %s: want letters, digits, '.', '_' and '-'", output.Excerpt(name))
 	}
 	return nil
 }
 
 // graph checks a graph's name and returns it without allocating, if it was seen lately.
-func (b *builder) graph(text []byte) (string, error) {
+func (b *Builder) graph(text []byte) (string, error) {
 	const mostRemembered = 1 << 16
 	if name, ok := b.graphs[string(text)]; ok {
 		return name, nil

@@ -2,20 +2,26 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"time"
 
 	"shoal/internal/event"
+	"shoal/internal/output"
 )
 
-// Record is a Kafka record, or a line of a JSON Lines file.
+// Record is a Kafka record.
 type Record struct {
 	Key, Value []byte
 	Headers    []Header
 	Topic      string
 	Time       int64 // Unix microseconds; the time of events that state none
 }
+
+const byteOrderMark = "\ufeff"
 
 // Header is one of a Kafka record's headers.
 type Header struct {
@@ -25,7 +31,7 @@ type Header struct {
 
 // Decoder turns records into events. It is for one goroutine at a time.
 type Decoder struct {
-	builder
+	Builder
 	json     jsonReader
 	mapping  *mapping  // nil without --map or --preset
 	registry *registry // nil without --schema-registry
@@ -33,17 +39,21 @@ type Decoder struct {
 
 // NewDecoder checks the options and compiles the mapping, if there is one.
 func NewDecoder(o Options) (*Decoder, error) {
-	if err := o.Validate(); err != nil {
-		return nil, err
+	if o.Map != "" && o.Preset != "" {
+		return nil, fmt.Errorf("--map and --preset exclude each other; 'shoal preset %s' prints a program to adapt", o.Preset)
 	}
-	paths, err := parseRenames(o.Fields)
+	unit, known := timeUnits[o.TimeUnit]
+	if !known && o.TimeUnit != "" {
+		return nil, fmt.Errorf("--time-unit %q: want one of s, ms, us, ns", o.TimeUnit)
+	}
+	paths, err := ParsePaths(o.Fields)
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{builder: builder{times: timeParser{unit: timeUnits[o.TimeUnit], format: o.TimeFormat}}}
-	d.json = jsonReader{builder: &d.builder, root: newMemberTree(paths.withDefaults())}
+	d := &Decoder{Builder: Builder{times: timeParser{unit: unit, format: o.TimeFormat}, onSkippedEdge: o.OnSkippedEdge}}
+	d.json = jsonReader{Builder: &d.Builder, root: newMemberTree(paths.withDefaults())}
 	if o.Map != "" || o.Preset != "" {
-		if d.mapping, err = newMapping(o, paths, &d.builder); err != nil {
+		if d.mapping, err = newMapping(o, paths, &d.Builder); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +69,6 @@ func NewDecoder(o Options) (*Decoder, error) {
 // are valid until the next call. On an error it appends nothing. A *Rejection
 // concerns this record only; any other error means that ctx ended.
 func (d *Decoder) Decode(ctx context.Context, r *Record, into []event.Event) ([]event.Event, error) {
-	d.arena = d.arena[:0]
 	defaultTime := r.Time
 	if defaultTime < 0 { // Kafka's mark for a record without a timestamp
 		defaultTime = time.Now().UnixMicro()
@@ -67,14 +76,20 @@ func (d *Decoder) Decode(ctx context.Context, r *Record, into []event.Event) ([]
 	return d.decode(ctx, r, defaultTime, into)
 }
 
+// DecodeLine is Decode for a line of a file. Events that state no time get event.NoTime.
+func (d *Decoder) DecodeLine(ctx context.Context, line []byte, into []event.Event) ([]event.Event, error) {
+	return d.decode(ctx, &Record{Value: line, Time: event.NoTime}, event.NoTime, into)
+}
+
 // Skipped returns running counts.
 func (d *Decoder) Skipped() Skips { return d.skips }
 
 func (d *Decoder) decode(ctx context.Context, r *Record, defaultTime int64, into []event.Event) ([]event.Event, error) {
+	d.arena = d.arena[:0]
 	skips := d.skips
 	events, err := d.route(ctx, r, defaultTime, into)
-	if err == nil && len(events) > len(into)+1 {
-		err = checkRecordSize(events[len(into):])
+	if err == nil && d.mapping != nil && len(events) > len(into)+1 {
+		err = cmp.Or(joinRepeatedIDs(events[len(into):]), checkRecordSize(events[len(into):]))
 	}
 	if err != nil {
 		d.skips = skips
@@ -83,10 +98,42 @@ func (d *Decoder) decode(ctx context.Context, r *Record, defaultTime int64, into
 	return events, nil
 }
 
+// joinRepeatedIDs keeps the outputs that a mapping gave for one record from
+// replacing each other. Neighbours that share an ID and differ only in dst
+// become one record with a list, and any other repeat of an ID is an error.
+func joinRepeatedIDs(events []event.Event) error {
+	seen := map[[2]string]bool{}
+	for i := range events {
+		e := &events[i]
+		if e.Op != event.Add || e.ID == nil || e.Continues {
+			continue
+		}
+		if key := [2]string{e.Graph, string(e.ID)}; !seen[key] {
+			seen[key] = true
+			continue
+		}
+		first := i - 1
+		for events[first].Continues {
+			first--
+		}
+		head := events[first]
+		if head.Dst == nil || e.Dst == nil || !differsOnlyInDst(head, *e) {
+			return Reject(ReasonMapping, "the mapping gave two different records the id %s, and one would replace the other", output.Excerpt(e.ID))
+		}
+		e.Text, e.Continues = nil, true
+	}
+	return nil
+}
+
+func differsOnlyInDst(a, b event.Event) bool {
+	a.Dst = b.Dst
+	return reflect.DeepEqual(a, b)
+}
+
 func (d *Decoder) route(ctx context.Context, r *Record, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
 	value := r.Value
 	if len(value) > MaxRecordBytes {
-		return nil, errTooLong
+		return nil, ErrTooLong
 	}
 	if len(value) == 0 || value[0] != '{' {
 		if value, err = d.unwrap(ctx, value); err != nil {
@@ -107,7 +154,7 @@ func (d *Decoder) route(ctx context.Context, r *Record, defaultTime int64, into 
 	if err := d.json.read(value); err != nil {
 		return nil, err
 	}
-	if into, err = d.build(defaultTime, into); err != nil {
+	if into, err = d.Build(defaultTime, into); err != nil {
 		if rejection, ok := errors.AsType[*Rejection](err); ok && rejection.Reason == ReasonMissing {
 			rejection.Message += "; the record has " + memberNames(value) + " (see --field, --preset and --map)"
 		}
@@ -122,7 +169,7 @@ func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error
 	}
 	if len(value) > 0 && value[0] == wireMagic {
 		if d.registry == nil {
-			return nil, reject(ReasonUnsupported, "begins with a zero byte, as the Confluent wire format does: name the registry with --schema-registry")
+			return nil, Reject(ReasonUnsupported, "begins with a zero byte, as the Confluent wire format does: name the registry with --schema-registry")
 		}
 		if value, err = d.registry.toJSON(ctx, value); err != nil {
 			return nil, err
@@ -130,7 +177,7 @@ func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error
 	}
 	switch value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte(byteOrderMark))); string(value) {
 	case "":
-		return nil, reject(ReasonMalformed, "the record is blank")
+		return nil, Reject(ReasonMalformed, "the record is blank")
 	case "null":
 		return nil, nil
 	}

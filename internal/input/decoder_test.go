@@ -98,6 +98,8 @@ func TestRejections(t *testing.T) {
 			{edge(`"time":"2999-01-01T00:00:00Z"`), ReasonFuture, "24 hours ahead"},
 			{edge(`"time":1e300`), ReasonFuture, "24 hours ahead"},
 			{edge(`"weight":1e999`), ReasonLimit, "weight"},
+			{edge(`"weight":1e-50`), ReasonLimit, "the least above zero is 1e-38"},
+			{edge(`"weight":1e-999`), ReasonLimit, "the least above zero is 1e-38"},
 			{edge(`"id":` + quoted(MaxNameBytes+1)), ReasonLimit, "id is 1025 bytes"},
 			{list(quoted(MaxNameBytes+1), 2), ReasonLimit, "dst is 1025 bytes"},
 			{edge(`"text":` + quoted(MaxTextBytes+1)), ReasonLimit, "text is"},
@@ -114,6 +116,15 @@ func TestRejections(t *testing.T) {
 		_, err := decode(t, d, `{"src":"\ud800","dst":"b"}`)
 		requireRejection(t, err, ReasonInvalid, "surrogate")
 	}
+}
+
+func TestOutputsWithOneIDDoNotReplaceEachOther(t *testing.T) {
+	got, err := decode(t, mapped(t, `{id, src, dst: .to[], text}`), `{"id":7,"src":"a","to":["b",["c","d"],"e"],"text":"hi"}`)
+	require.NoError(t, err)
+	require.Equal(t, []string{"a>b id=7 text=hi", "&a>c id=7", "&a>d id=7", "&a>e id=7"}, got)
+
+	_, err = decode(t, mapped(t, `{id, src, dst}, {id, src: .dst, dst: .src}`), `{"id":7,"src":"a","dst":"b"}`)
+	requireRejection(t, err, ReasonMapping, "one would replace the other")
 }
 
 func TestMissingFieldListsTheMembers(t *testing.T) {

@@ -2,12 +2,9 @@ package input
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -20,7 +17,7 @@ import (
 func requireSound(t *testing.T, events []event.Event) {
 	again := newDecoder(t, Options{})
 	for len(events) > 0 {
-		record := FirstRecord(events)
+		record := event.FirstRecord(events)
 		events = events[len(record):]
 		for _, e := range record {
 			require.LessOrEqual(t, max(len(e.Src), len(e.Dst), len(e.ID)), MaxNameBytes)
@@ -28,7 +25,7 @@ func requireSound(t *testing.T, events []event.Event) {
 			require.True(t, len(e.Src) == 0 || !bytes.Equal(e.Src, e.Dst))
 			require.True(t, e.Op != event.Add || e.Weight > 0 && e.Weight <= MaxWeight)
 		}
-		sent := AppendRecord(nil, record)
+		sent := event.AppendRecord(nil, record)
 		decoded, err := again.Decode(t.Context(), &Record{Value: sent}, nil)
 		require.NoError(t, err, "%s", sent)
 		if record[0].Dst == nil && record[0].Op == event.Add {
@@ -93,46 +90,5 @@ func FuzzWireFormat(f *testing.F) {
 	f.Add(uint8(2), avroPost(f)[wireHeaderBytes:])
 	f.Fuzz(func(t *testing.T, schema uint8, body []byte) {
 		_, _ = decodeSoundly(t, d, frame([]uint32{11, 12, postID}[schema%3], body))
-	})
-}
-
-func FuzzFile(f *testing.F) {
-	files, _ := filepath.Glob("testdata/edgelists/*")
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		require.NoError(f, err)
-		f.Add(content, false)
-		f.Add(content, true)
-	}
-	f.Add([]byte("Title\n\nop;src;dst;time;text\nadd;a;b;2026-03-01 12:00;\"x\ny\"\r#a;b\n"), false)
-	path := filepath.Join(f.TempDir(), "file")
-	f.Fuzz(func(t *testing.T, content []byte, positional bool) {
-		require.NoError(t, os.WriteFile(path, content, 0o600))
-		o := Options{SkipBadLines: true}
-		if positional {
-			o.Columns = []string{"src", "dst", "weight", "time"}
-		}
-		_, _ = ReadFile(t.Context(), path, o, func(events []event.Event) error {
-			requireSound(t, events)
-			return nil
-		})
-		ignore := func(_, _ []byte) error { return nil }
-		_ = ReadAssignment(t.Context(), path, Options{}, ignore)
-		_ = ReadContent(t.Context(), path, Options{}, ignore)
-	})
-}
-
-// FuzzCells requires the cells that encoding/csv finds, wherever padding and escapes play no part.
-func FuzzCells(f *testing.F) {
-	f.Add(`a,"b,""c""",,"",d`)
-	special := regexp.MustCompile(`[\s\pZ\v\x85'\\]`)
-	f.Fuzz(func(t *testing.T, row string) {
-		got, err := splitCells([]byte(row), ',', nil)
-		want, csvErr := csv.NewReader(strings.NewReader(row)).Read()
-		if csvErr != nil || special.MatchString(row) {
-			return
-		}
-		require.NoError(t, err)
-		require.Equal(t, strings.Join(want, "\n"), string(bytes.Join(got, []byte("\n"))))
 	})
 }

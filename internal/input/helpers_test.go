@@ -1,15 +1,12 @@
 package input
 
 import (
-	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/event"
@@ -58,29 +55,6 @@ func writeFile(t testing.TB, name, content string) string {
 	return path
 }
 
-// compress packs content as a file of that name would be.
-func compress(t testing.TB, name, content string) string {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".gz":
-		var packed strings.Builder
-		w := gzip.NewWriter(&packed)
-		_, _ = w.Write([]byte(content))
-		require.NoError(t, w.Close())
-		return packed.String()
-	case ".zst":
-		return string(zstd.EncodeTo(nil, []byte(content)))
-	}
-	return content
-}
-
-func readAll(t testing.TB, path string, o Options) (shown []string, s Summary, err error) {
-	s, err = ReadFile(t.Context(), path, o, func(events []event.Event) error {
-		shown = append(shown, showAll(events)...)
-		return nil
-	})
-	return shown, s, err
-}
-
 func newDecoder(t testing.TB, o Options) *Decoder {
 	d, err := NewDecoder(o)
 	require.NoError(t, err)
@@ -101,5 +75,3 @@ func requireRejection(t testing.TB, err error, reason, message string) {
 }
 
 func fields(specs ...string) Options { return Options{Fields: specs} }
-
-func byPosition(names ...string) Options { return Options{Columns: names} }

@@ -1,15 +1,12 @@
 package input
 
 import (
-	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"html"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/itchyny/gojq"
 )
@@ -36,7 +33,7 @@ func Preset(name string) (string, error) {
 }
 
 // jqFunctions are what Shoal adds to the language.
-func jqFunctions(paths renames) []gojq.CompilerOption {
+func jqFunctions(paths Paths) []gojq.CompilerOption {
 	return []gojq.CompilerOption{
 		gojq.WithFunction("field", 1, 2, func(input any, args []any) any {
 			value, _, err := lookUpField(&paths, input, args)
@@ -54,7 +51,7 @@ func jqFunctions(paths renames) []gojq.CompilerOption {
 var computedField = regexp.MustCompile(`field\([^"]`)
 
 // checkFieldsAreRead refuses a --field that a program, given without its comments, would never look at.
-func checkFieldsAreRead(program string, paths renames) error {
+func checkFieldsAreRead(program string, paths Paths) error {
 	for f, name := range fieldNames {
 		if paths[f] != nil && !strings.Contains(program, `field("`+name+`"`) && !computedField.MatchString(program) {
 			return fmt.Errorf(`never calls field("%s"), so --field %[1]s would do nothing`, name)
@@ -74,7 +71,7 @@ func orFailure(value any, err error) any {
 // lookUpField is field(NAME; DEFAULTS): the first value that the input has at
 // the paths given by --field NAME=PATH, or else at the default paths, or else
 // at NAME. A member that is null is still present.
-func lookUpField(paths *renames, input any, args []any) (value any, present bool, err error) {
+func lookUpField(paths *Paths, input any, args []any) (value any, present bool, err error) {
 	name, _ := args[0].(string)
 	f := slices.Index(fieldNames[:], name)
 	if f < 0 {
@@ -119,49 +116,3 @@ func htmlText(input any) any {
 	}
 	return strings.TrimSpace(html.UnescapeString(htmlTag.ReplaceAllString(htmlBreak.ReplaceAllString(markup, " "), "")))
 }
-
-// Limits on one run of a program.
-const (
-	maxMappingSteps = 5_000_000
-	maxMappingTime  = 5 * time.Second
-)
-
-// budget is a context that ends when a program has run too long. gojq asks
-// for Done before each instruction, so the limit is a count, and the same on
-// a loaded machine as on an idle one. The clock only backs it up against slow
-// instructions, of which even a few may take long on a large record.
-type budget struct {
-	steps    int
-	deadline time.Time
-	spent    bool
-}
-
-var closed = func() <-chan struct{} {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	return ctx.Done()
-}()
-
-func (b *budget) Done() <-chan struct{} {
-	const stepsPerClockReading = 128
-	if b.steps++; b.steps%stepsPerClockReading == 0 {
-		if b.deadline.IsZero() {
-			b.deadline = time.Now().Add(maxMappingTime)
-		}
-		b.spent = b.steps > maxMappingSteps || time.Now().After(b.deadline)
-	}
-	if b.spent {
-		return closed
-	}
-	return nil
-}
-
-func (b *budget) Err() error {
-	if b.spent {
-		return errors.New("it ran too long")
-	}
-	return nil
-}
-
-func (b *budget) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (b *budget) Value(any) any               { return nil }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"shoal/internal/output"
+
 	"github.com/go-faster/jx"
 )
 
@@ -21,15 +23,15 @@ type member struct {
 
 // candidate is one place to find a field. Of those that a record has, the highest rank wins.
 type candidate struct {
-	field field
+	field Field
 	rank  int32
 }
 
-func newMemberTree(paths renames) *member {
+func newMemberTree(paths Paths) *member {
 	root := &member{}
 	for f, alternatives := range paths {
 		for i, path := range alternatives {
-			c := candidate{field(f), int32(len(alternatives) - i)}
+			c := candidate{Field(f), int32(len(alternatives) - i)}
 			root.add(strings.Split(path, "."), c)
 			if strings.Contains(path, ".") {
 				root.add([]string{path}, c) // flattened records have the dots in their keys
@@ -63,20 +65,30 @@ func (m *member) child(name []byte) *member {
 
 // jsonReader fills a builder's draft from a JSON object, in one pass and without allocating.
 type jsonReader struct {
-	*builder
+	*Builder
 	root               *member
 	parser, listParser jx.Decoder
-	ranks              [fieldCount]int32
+	ranks              [FieldCount]int32
 	// failures says why a field's best candidate is of no use. It is nil for most records.
-	failures *[fieldCount]error
+	failures *[FieldCount]error
+}
+
+// NewFieldReader returns a function that reads the given members of a JSON
+// object, for files that hold something other than edges. It reuses the Draft.
+func NewFieldReader(paths Paths) func(object []byte) (*Draft, error) {
+	r := jsonReader{Builder: &Builder{}, root: newMemberTree(paths)}
+	return func(object []byte) (*Draft, error) {
+		r.arena = r.arena[:0]
+		return &r.Draft, r.read(object)
+	}
 }
 
 func (r *jsonReader) read(record []byte) error {
 	if err := checkJSON(record); err != nil {
 		return err
 	}
-	r.reset()
-	r.ranks, r.failures = [fieldCount]int32{}, nil
+	r.Reset()
+	r.ranks, r.failures = [FieldCount]int32{}, nil
 	r.parser.ResetBytes(record)
 	err := r.object(r.root)
 	if err == nil && r.failures != nil {
@@ -120,44 +132,44 @@ func (r *jsonReader) object(parent *member) error {
 }
 
 // noteOutcome holds a field's error back, as a better candidate may follow.
-func (r *jsonReader) noteOutcome(f field, err error) {
+func (r *jsonReader) noteOutcome(f Field, err error) {
 	if r.failures == nil {
-		r.failures = new([fieldCount]error)
+		r.failures = new([FieldCount]error)
 	}
 	r.failures[f] = err
 }
 
 // set takes a field's value as valid JSON.
-func (r *jsonReader) set(f field, raw []byte) (err error) {
-	if f == fieldDst {
-		if r.targets, r.isList = r.targets[:0], raw[0] == '['; r.isList {
-			r.values[f] = nil
+func (r *jsonReader) set(f Field, raw []byte) (err error) {
+	if f == FieldDst {
+		if r.Targets, r.IsList = r.Targets[:0], raw[0] == '['; r.IsList {
+			r.Values[f] = nil
 			return r.setTargets(raw)
 		}
 	}
-	r.hasText = r.hasText || f == fieldText
-	r.values[f], err = r.scalar(f, raw)
+	r.HasText = r.HasText || f == FieldText
+	r.Values[f], err = r.scalar(f, raw)
 	return err
 }
 
 func (r *jsonReader) setTargets(list []byte) error {
 	r.listParser.ResetBytes(list)
 	return r.listParser.Arr(func(d *jx.Decoder) error {
-		if len(r.targets) == MaxEvents {
+		if len(r.Targets) == MaxEvents {
 			return errTooManyEvents
 		}
 		raw, err := d.Raw()
 		if err != nil {
 			return err
 		}
-		dst, err := r.scalar(fieldDst, bytes.TrimSpace(raw))
-		r.targets = append(r.targets, dst)
+		dst, err := r.scalar(FieldDst, bytes.TrimSpace(raw))
+		r.Targets = append(r.Targets, dst)
 		return err
 	})
 }
 
 // scalar returns the text of a string or the digits of a number, so 7 and "7" are one name.
-func (r *jsonReader) scalar(f field, raw []byte) ([]byte, error) {
+func (r *jsonReader) scalar(f Field, raw []byte) ([]byte, error) {
 	switch c := raw[0]; {
 	case c == '"':
 		if bytes.IndexByte(raw, '\\') < 0 {
@@ -170,13 +182,13 @@ func (r *jsonReader) scalar(f field, raw []byte) ([]byte, error) {
 	return nil, wrongType(f, raw)
 }
 
-func (r *jsonReader) unescape(f field, raw []byte) (_ []byte, err error) {
+func (r *jsonReader) unescape(f Field, raw []byte) (_ []byte, err error) {
 	start := len(r.arena)
 	if r.arena, err = appendUnescaped(r.arena, raw); err != nil {
 		return nil, err
 	}
-	if f != fieldText && lostSurrogate(raw, r.arena[start:]) {
-		return nil, reject(ReasonInvalid, "%s holds half a surrogate pair", f)
+	if f != FieldText && lostSurrogate(raw, r.arena[start:]) {
+		return nil, Reject(ReasonInvalid, "%s holds half a surrogate pair", f)
 	}
 	return r.arena[start:], nil
 }
@@ -196,8 +208,8 @@ func lostSurrogate(quoted, text []byte) bool {
 }
 
 // checkNumber refuses a fraction or an exponent as a name: it has been through a float.
-func checkNumber(f field, number []byte) ([]byte, error) {
-	if f == fieldTime || f == fieldWeight || f == fieldText {
+func checkNumber(f Field, number []byte) ([]byte, error) {
+	if f == FieldTime || f == FieldWeight || f == FieldText {
 		return number, nil
 	}
 	for _, c := range number[1:] {
@@ -208,24 +220,24 @@ func checkNumber(f field, number []byte) ([]byte, error) {
 	return number, nil
 }
 
-func wrongType(f field, value []byte) error {
+func wrongType(f Field, value []byte) error {
 	want := "a string or an integer"
 	switch f {
-	case fieldTime, fieldWeight:
+	case FieldTime, FieldWeight:
 		want = "a number or a string"
-	case fieldText, fieldOp:
+	case FieldText, FieldOp:
 		want = "a string"
 	}
-	return reject(ReasonInvalid, "%s is %s: want %s (--field %[1]s=PATH reads it from elsewhere)", f, excerpt(value), want)
+	return Reject(ReasonInvalid, "%s is %s: want %s (--field %[1]s=PATH reads it from elsewhere)", f, output.Excerpt(value), want)
 }
 
 // checkJSON applies the rules that the parser does not.
 func checkJSON(record []byte) error {
 	if !utf8.Valid(record) {
-		return reject(ReasonMalformed, "not valid UTF-8: %s", excerpt(record))
+		return Reject(ReasonMalformed, "not valid UTF-8: %s", output.Excerpt(record))
 	}
 	if len(record) > MaxDepth && isTooDeep(record) {
-		return reject(ReasonLimit, "nested more than %d deep", MaxDepth)
+		return Reject(ReasonLimit, "nested more than %d deep", MaxDepth)
 	}
 	return nil
 }
@@ -262,9 +274,9 @@ func checkEnd(parser *jx.Decoder, record []byte) error {
 // malformed parses a bad record again, with a parser whose messages are for people.
 func malformed(record []byte) error {
 	if err := json.Unmarshal(record, new(json.RawMessage)); err != nil {
-		return reject(ReasonMalformed, "not JSON (%v): %s", err, excerpt(record))
+		return Reject(ReasonMalformed, "not JSON (%v): %s", err, output.Excerpt(record))
 	}
-	return reject(ReasonMalformed, "not a JSON object: %s", excerpt(record))
+	return Reject(ReasonMalformed, "not a JSON object: %s", output.Excerpt(record))
 }
 
 // memberNames lists an object's first members, for a message.
@@ -273,7 +285,7 @@ func memberNames(record []byte) string {
 	var names []string
 	_ = jx.DecodeBytes(record).ObjBytes(func(d *jx.Decoder, name []byte) error {
 		if len(names) < most {
-			names = append(names, excerpt(name))
+			names = append(names, output.Excerpt(name))
 		}
 		return d.Skip()
 	})

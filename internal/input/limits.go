@@ -2,9 +2,8 @@ package input
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
+
+	"shoal/internal/output"
 )
 
 // Limits on one record. Past any of them the record is rejected.
@@ -16,6 +15,7 @@ const (
 	MaxTextBytes   = 256 << 10
 	MaxEvents      = 10_000 // the length of a dst list, and all that a mapping gives for one record
 	MaxWeight      = 1e12
+	MinWeight      = 1e-38 // weights are kept in 32 bits
 	// MaxEventBytes bounds the names and text of one record's events, so that
 	// they always fit one Kafka batch. A list's src and id count once.
 	MaxEventBytes = 512 << 10
@@ -41,17 +41,9 @@ type Rejection struct { //nolint:errname // a verdict on a record, named as the 
 
 func (r *Rejection) Error() string { return r.Message }
 
-func reject(reason, format string, args ...any) error {
+// Reject returns a *Rejection.
+func Reject(reason, format string, args ...any) error {
 	return &Rejection{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
-// excerpt quotes the start of a user's value for a message.
-func excerpt[T string | []byte](value T) string {
-	const most = 60
-	if len(value) > most {
-		return strconv.Quote(strings.ToValidUTF8(string(value[:most]), "")) + "..."
-	}
-	return strconv.Quote(string(value))
 }
 
 // Skips counts what was readable but gave no edge.
@@ -76,26 +68,11 @@ func (s Skips) Sub(earlier Skips) Skips {
 
 // String lists the counts that are not zero.
 func (s Skips) String() string {
-	return joinCounts(
-		count(s.Tombstones, "tombstone", ""),
-		count(s.SelfLoops, "self-loop", ""),
-		count(s.NonPositive, "edge", " without a positive weight"),
-		count(s.EmptyTexts, "empty text", ""),
-		count(s.Unmapped, "record", " that the mapping gave nothing for"),
+	return output.List(
+		output.Count(s.Tombstones, "tombstone", ""),
+		output.Count(s.SelfLoops, "self-loop", ""),
+		output.Count(s.NonPositive, "edge", " without a positive weight"),
+		output.Count(s.EmptyTexts, "empty text", ""),
+		output.Count(s.Unmapped, "record", " that the mapping gave nothing for"),
 	)
-}
-
-// count gives "1 noun rest" or "2 nouns rest", and nothing for zero.
-func count(n int64, noun, rest string) string {
-	switch n {
-	case 0:
-		return ""
-	case 1:
-		return "1 " + noun + rest
-	}
-	return fmt.Sprintf("%d %ss%s", n, noun, rest)
-}
-
-func joinCounts(counts ...string) string {
-	return strings.Join(slices.DeleteFunc(counts, func(c string) bool { return c == "" }), ", ")
 }

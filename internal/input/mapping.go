@@ -18,24 +18,27 @@ import (
 	"github.com/itchyny/gojq"
 
 	"shoal/internal/event"
+	"shoal/internal/jq"
 	"shoal/internal/output"
 )
 
 // tombstoneHandler is the function that a program defines to see tombstones.
 const tombstoneHandler = "on_tombstone"
 
+// maxOutputBytes bounds the fields of all the outputs for one record, skipped ones included.
+const maxOutputBytes = 4 * MaxRecordBytes
+
 // mapping runs a jq program on each record and builds events from its outputs.
 type mapping struct {
-	*builder
-	onRecord    *gojq.Code
-	onTombstone *gojq.Code // nil unless the program defines it
+	*Builder
+	onRecord    *jq.Program
+	onTombstone *jq.Program // nil unless the program defines it
 	usesKey     bool
 	usesHeaders bool
 	parser      jx.Decoder
-	budget      budget
 }
 
-func newMapping(o Options, paths renames, b *builder) (*mapping, error) {
+func newMapping(o Options, paths Paths, b *Builder) (*mapping, error) {
 	name, source, err := loadProgram(o)
 	if err != nil {
 		return nil, err
@@ -51,14 +54,14 @@ func newMapping(o Options, paths renames, b *builder) (*mapping, error) {
 	if err := checkFieldsAreRead(text, paths); err != nil {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
-	m := &mapping{builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
+	m := &mapping{Builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
 	options := append(jqFunctions(paths), gojq.WithVariables([]string{"$key", "$headers", "$timestamp", "$topic"}))
-	if m.onRecord, err = gojq.Compile(query, options...); err != nil {
+	if m.onRecord, err = jq.Compile(query, options...); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if slices.ContainsFunc(query.FuncDefs, func(f *gojq.FuncDef) bool { return f.Name == tombstoneHandler }) {
 		call := &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: tombstoneHandler}}
-		if m.onTombstone, err = gojq.Compile(&gojq.Query{FuncDefs: query.FuncDefs, Term: call}, options...); err != nil {
+		if m.onTombstone, err = jq.Compile(&gojq.Query{FuncDefs: query.FuncDefs, Term: call}, options...); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -86,15 +89,14 @@ func (m *mapping) apply(r *Record, key, value []byte, defaultTime int64, into []
 			return nil, err
 		}
 	}
-	m.budget = budget{}
-	results := code.RunWithContext(&m.budget, input, m.keyValue(key), m.headersValue(r.Headers), timestampValue(r.Time), r.Topic)
+	results := code.Run(input, m.keyValue(key), m.headersValue(r.Headers), timestampValue(r.Time), r.Topic)
 	given, start := 0, len(into)
 	for result, more := results.Next(); more; result, more = results.Next() {
 		if failure, failed := result.(error); failed {
 			if halt, ok := errors.AsType[*gojq.HaltError](failure); ok && halt.Value() == nil {
 				break
 			}
-			return nil, reject(ReasonMapping, "the mapping failed: %s", output.Terminal(fmt.Sprintf("%.200s", failure)))
+			return nil, Reject(ReasonMapping, "the mapping failed: %s", output.Terminal(fmt.Sprintf("%.200s", failure)))
 		}
 		if result == nil {
 			continue
@@ -201,38 +203,38 @@ func parseString(d *jx.Decoder) (string, error) {
 func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
 	object, ok := result.(map[string]any)
 	if !ok {
-		return nil, reject(ReasonMapping, "the mapping gave %s: want objects such as {src, dst}, one at a time", excerpt(gojq.Preview(result)))
+		return nil, Reject(ReasonMapping, "the mapping gave %s: want objects such as {src, dst}, one at a time", output.Excerpt(gojq.Preview(result)))
 	}
-	m.reset()
+	m.Reset()
 	defer func(unit time.Duration, format string) { m.times.unit, m.times.format = unit, format }(m.times.unit, m.times.format)
 	for name, value := range object {
 		f := slices.Index(fieldNames[:], name)
 		switch {
 		case value == nil:
 		case f >= 0:
-			err = m.set(field(f), value)
+			err = m.set(Field(f), value)
 		case name == "time_unit":
 			unit, _ := value.(string)
 			m.times.format = ""
 			if m.times.unit, ok = timeUnits[unit]; !ok {
-				err = reject(ReasonMapping, "time_unit is %s: want s, ms, us or ns", excerpt(gojq.Preview(value)))
+				err = Reject(ReasonMapping, "time_unit is %s: want s, ms, us or ns", output.Excerpt(gojq.Preview(value)))
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return m.build(defaultTime, into)
+	return m.Build(defaultTime, into)
 }
 
-func (m *mapping) set(f field, value any) (err error) {
+func (m *mapping) set(f Field, value any) (err error) {
 	list, isList := value.([]any)
-	if !isList || f != fieldDst {
-		m.hasText = m.hasText || f == fieldText
-		m.values[f], err = m.scalar(f, value)
+	if !isList || f != FieldDst {
+		m.HasText = m.HasText || f == FieldText
+		m.Values[f], err = m.scalar(f, value)
 		return err
 	}
-	if m.isList = true; len(list) > MaxEvents {
+	if m.IsList = true; len(list) > MaxEvents {
 		return errTooManyEvents
 	}
 	for _, element := range list {
@@ -240,24 +242,28 @@ func (m *mapping) set(f field, value any) (err error) {
 		if err != nil {
 			return err
 		}
-		m.targets = append(m.targets, dst)
+		m.Targets = append(m.Targets, dst)
 	}
 	return nil
 }
 
-func (m *mapping) scalar(f field, value any) ([]byte, error) {
+func (m *mapping) scalar(f Field, value any) ([]byte, error) {
+	// A program can repeat one long string in thousands of outputs, and each is copied.
+	if len(m.arena) > maxOutputBytes {
+		return nil, overLimit("the mapping's output", len(m.arena), maxOutputBytes)
+	}
 	var number string
 	switch v := value.(type) {
 	case string:
 		if len(v) > MaxTextBytes {
 			return nil, overLimit(f.String(), len(v), MaxTextBytes)
 		}
-		if f == fieldText {
+		if f == FieldText {
 			v = strings.ToValidUTF8(v, "\ufffd")
 		} else if !utf8.ValidString(v) {
-			return nil, reject(ReasonInvalid, "%s is %s, which holds half a surrogate pair or is not UTF-8", f, excerpt(v))
+			return nil, Reject(ReasonInvalid, "%s is %s, which holds half a surrogate pair or is not UTF-8", f, output.Excerpt(v))
 		}
-		return m.join(v, nil), nil
+		return m.keep(v), nil
 	case json.Number:
 		number = string(v)
 	case int:
@@ -272,5 +278,5 @@ func (m *mapping) scalar(f field, value any) ([]byte, error) {
 	default:
 		return nil, wrongType(f, []byte(gojq.Preview(value)))
 	}
-	return checkNumber(f, m.join(number, nil))
+	return checkNumber(f, m.keep(number))
 }

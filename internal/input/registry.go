@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -17,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"shoal/internal/output"
+	"shoal/internal/retry"
 )
 
 // The Confluent wire format is a zero byte, a big-endian schema ID, then the value.
@@ -84,12 +86,12 @@ func newRegistry(r Registry) (*registry, error) {
 
 func (r *registry) toJSON(ctx context.Context, frame []byte) ([]byte, error) {
 	if len(frame) < wireHeaderBytes {
-		return nil, reject(ReasonMalformed, "the Confluent wire format's header is cut short: %d of %d bytes", len(frame), wireHeaderBytes)
+		return nil, Reject(ReasonMalformed, "the Confluent wire format's header is cut short: %d of %d bytes", len(frame), wireHeaderBytes)
 	}
 	id := binary.BigEndian.Uint32(frame[1:])
 	// IDs are signed. A registry may take a larger number for a wrong URL, which is waited for without end.
 	if id > math.MaxInt32 {
-		return nil, reject(ReasonMalformed, "begins with a zero byte, but %d cannot be a schema's ID", id)
+		return nil, Reject(ReasonMalformed, "begins with a zero byte, but %d cannot be a schema's ID", id)
 	}
 	s, err := r.schema(ctx, id)
 	switch {
@@ -108,24 +110,27 @@ func (r *registry) schema(ctx context.Context, id uint32) (schema, error) {
 	if s, ok := r.schemas[id]; ok && (s.rejection == nil || time.Now().Before(s.expires)) {
 		return s, nil
 	}
-	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
-		parsed, err := r.fetch(ctx, id)
-		if _, rejected := errors.AsType[*Rejection](err); err == nil || rejected {
-			if len(r.schemas) == maxSchemas {
-				clear(r.schemas)
-			}
-			r.schemas[id] = schema{avro: parsed, rejection: err, expires: time.Now().Add(recheckAfter)}
-			return r.schemas[id], nil
-		}
-		if r.waiting != nil && ctx.Err() == nil {
-			r.waiting(fmt.Errorf("schema %d: %w", id, err))
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return schema{}, fmt.Errorf("waiting for the schema registry: %w", ctx.Err())
-		}
+	var s schema
+	policy := retry.Policy{Pause: firstRetry, MaxPause: lastRetry}
+	if r.waiting != nil {
+		policy.OnRetry = func(_ int, err error) { r.waiting(err) }
 	}
+	err := policy.Do(ctx, func() error {
+		parsed, err := r.fetch(ctx, id)
+		if _, rejected := errors.AsType[*Rejection](err); err != nil && !rejected {
+			return fmt.Errorf("schema %d: %w", id, err)
+		}
+		s = schema{avro: parsed, rejection: err, expires: time.Now().Add(recheckAfter)}
+		return nil
+	})
+	if err != nil {
+		return s, fmt.Errorf("waiting for the schema registry: %w", cmp.Or(ctx.Err(), err))
+	}
+	if len(r.schemas) == maxSchemas {
+		clear(r.schemas)
+	}
+	r.schemas[id] = s
+	return s, nil
 }
 
 // fetch returns a *Rejection only for the registry's own verdict. A wrong URL
@@ -134,9 +139,9 @@ func (r *registry) fetch(ctx context.Context, id uint32) (*avro.Schema, error) {
 	s, err := r.client.SchemaByID(ctx, int(id))
 	if response, ok := errors.AsType[*sr.ResponseError](err); ok {
 		if response.ErrorCode == sr.ErrSchemaNotFound.Code {
-			return nil, reject(ReasonSchema, "the schema registry has no schema %d", id)
+			return nil, Reject(ReasonSchema, "the schema registry has no schema %d", id)
 		}
-		return nil, fmt.Errorf("%s answered with status %d: %s", response.URL, response.StatusCode, excerpt(response.Error()))
+		return nil, fmt.Errorf("%s answered with status %d: %s", response.URL, response.StatusCode, output.Excerpt(response.Error()))
 	}
 	switch {
 	case err != nil:
@@ -144,7 +149,7 @@ func (r *registry) fetch(ctx context.Context, id uint32) (*avro.Schema, error) {
 	case s.Schema == "":
 		return nil, errors.New("the answer holds no schema; is this a schema registry?")
 	case s.Type == sr.TypeProtobuf:
-		return nil, reject(ReasonUnsupported, "schema %d is Protobuf, which is not supported: use Avro or JSON", id)
+		return nil, Reject(ReasonUnsupported, "schema %d is Protobuf, which is not supported: use Avro or JSON", id)
 	case s.Type == sr.TypeJSON:
 		return nil, nil
 	}
@@ -168,7 +173,7 @@ func (r *registry) parseAvro(ctx context.Context, s sr.Schema, types *avro.Schem
 	}
 	parsed, err := types.Parse(s.Schema)
 	if err != nil {
-		return nil, reject(ReasonSchema, "the Avro schema cannot be read: %s", output.Terminal(fmt.Sprintf("%.200s", err)))
+		return nil, Reject(ReasonSchema, "the Avro schema cannot be read: %s", output.Terminal(fmt.Sprintf("%.200s", err)))
 	}
 	return parsed, nil
 }

@@ -150,8 +150,12 @@ func TestPresetsKeepText(t *testing.T) {
 		"cloudevents-binary.jsonl": "Choir moved to Thursday",
 	} {
 		preset, _, _ := strings.Cut(strings.TrimSuffix(file, ".jsonl"), "-")
-		got, _, err := readAll(t, "testdata/"+file, Options{Preset: preset})
-		require.NoError(t, err)
+		var got []string
+		for _, line := range sampleLines(t, file) {
+			events, err := newDecoder(t, Options{Preset: preset}).DecodeLine(t.Context(), line, nil)
+			require.NoError(t, err)
+			got = append(got, showAll(events)...)
+		}
 		require.Contains(t, strings.Join(got, "\n"), " text="+want+"\n")
 	}
 }

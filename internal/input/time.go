@@ -9,6 +9,7 @@ import (
 	"github.com/itchyny/timefmt-go"
 
 	"shoal/internal/event"
+	"shoal/internal/output"
 )
 
 // timeUnits gives each unit in nanoseconds.
@@ -44,7 +45,7 @@ func (p *timeParser) parse(text []byte) (int64, error) {
 		if t, err := time.Parse(time.RFC3339, string(text)); err == nil {
 			return t.UnixMicro(), nil
 		}
-		return 0, reject(ReasonInvalid, "time is %s, which does not match --time-format %s", excerpt(text), excerpt(p.format))
+		return 0, Reject(ReasonInvalid, "time is %s, which does not match --time-format %s", output.Excerpt(text), output.Excerpt(p.format))
 	}
 	var t time.Time
 	if len(text) < len(time.DateOnly) || text[4] != '-' && text[4] != '/' {
@@ -70,7 +71,7 @@ func (p *timeParser) parseISO(text string) (int64, error) {
 			return t.UnixMicro(), nil
 		}
 	}
-	return 0, reject(ReasonInvalid, "time is %s: want RFC 3339 or a Unix time, or give the layout, as in --time-format '%%d/%%m/%%Y %%H:%%M'", excerpt(text))
+	return 0, Reject(ReasonInvalid, "time is %s: want RFC 3339 or a Unix time, or give the layout, as in --time-format '%%d/%%m/%%Y %%H:%%M'", output.Excerpt(text))
 }
 
 // parseNumber keeps whole numbers out of floats, which cannot hold today's nanoseconds.
@@ -124,6 +125,6 @@ func (p *timeParser) checkLead(micros int64) error {
 	if p.horizon = time.Now().Add(event.MaxLead).UnixMicro(); micros <= p.horizon {
 		return nil
 	}
-	return reject(ReasonFuture, "time is %s, more than %.0f hours ahead (if the unit is wrong, name it with --time-unit)",
+	return Reject(ReasonFuture, "time is %s, more than %.0f hours ahead (if the unit is wrong, name it with --time-unit)",
 		time.UnixMicro(micros).UTC().Format(time.RFC3339), event.MaxLead.Hours())
 }

@@ -1,5 +1,5 @@
-// Package output writes users' names so that they stay text in terminals and
-// spreadsheets, and can be read back unchanged.
+// Package output writes memberships and parts of messages. Users' names
+// stay text in terminals and spreadsheets, and can be read back unchanged.
 package output
 
 import (

@@ -35,6 +35,9 @@ func (f *Format) Set(name string) error {
 	return nil
 }
 
+// CSVHeader is the first line of a membership in CSV.
+const CSVHeader = "vertex,cluster"
+
 // Members writes one row for each vertex. Only CSV has a header.
 type Members struct {
 	out    *bufio.Writer
@@ -45,7 +48,7 @@ type Members struct {
 func NewMembers(w io.Writer, format Format) *Members {
 	m := &Members{out: bufio.NewWriterSize(w, 64<<10), format: format}
 	if format == CSV {
-		_, _ = m.out.WriteString("vertex,cluster\n") // bufio keeps the error for Flush
+		_, _ = m.out.WriteString(CSVHeader + "\n") // bufio keeps the error for Flush
 	}
 	return m
 }

@@ -17,6 +17,7 @@ type Line struct {
 	terminal io.Writer // nil when the output is not a terminal
 	last     time.Time
 	drawn    bool
+	count    int
 }
 
 // New returns a line on out. It stays silent unless out is a terminal.
@@ -36,8 +37,18 @@ func (l *Line) Update(format string, args ...any) {
 	_, _ = fmt.Fprintf(l.terminal, "\r\x1b[K"+format, args...)
 }
 
-// Clear wipes the line, to make way for other output.
+// Count adds to a running total, and shows that as Update would. It is cheap enough to call for each record.
+func (l *Line) Count(format string, more int) {
+	const every = 1024
+	l.count += more
+	if l.count%every < more {
+		l.Update(format, l.count)
+	}
+}
+
+// Clear wipes the line, to make way for other output, and starts the total again.
 func (l *Line) Clear() {
+	l.count = 0
 	if l.drawn {
 		l.drawn = false
 		_, _ = io.WriteString(l.terminal, "\r\x1b[K")

@@ -1,4 +1,4 @@
-package input
+package edgefile
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"shoal/internal/event"
+	"shoal/internal/input"
 )
 
 func TestSampleEdgeLists(t *testing.T) {
@@ -21,22 +22,22 @@ func TestSampleEdgeLists(t *testing.T) {
 		file    string
 		options Options
 		want    []string
-		skips   Skips
+		skips   input.Skips
 	}{
-		{"snap-static.txt", Options{}, []string{"0>1", "1>0", "1>2"}, Skips{SelfLoops: 1}},
-		{"snap-temporal.txt", byPosition("src", "dst", "time"), []string{"1>2", "2>3 @1m0s", "1>2 @30s"}, Skips{}},
-		{"snap-signed.csv", byPosition("src", "dst", "weight", "time"), []string{"1>2 w=4 @250ms", "3>1 @1m30s"}, Skips{NonPositive: 1}},
-		{"out.konect-dynamic", Options{}, []string{"1>2", "2>3 @1s", "1>3 @2s", "-1>2 @3s", "-2>1 @3s"}, Skips{}},
-		{"out.konect-bipartite", Options{}, []string{"left:1>right:1", "left:1>right:2", "left:2>right:1"}, Skips{}},
-		{"netrepo.mtx", Options{}, []string{"2>1", "3>1", "4>3"}, Skips{}},
-		{"gephi-table.csv", Options{}, []string{"Vale, Orla>bram id=0 w=2.5", "bram>cleo id=1"}, Skips{}},
+		{"snap-static.txt", Options{}, []string{"0>1", "1>0", "1>2"}, input.Skips{SelfLoops: 1}},
+		{"snap-temporal.txt", byPosition("src", "dst", "time"), []string{"1>2", "2>3 @1m0s", "1>2 @30s"}, input.Skips{}},
+		{"snap-signed.csv", byPosition("src", "dst", "weight", "time"), []string{"1>2 w=4 @250ms", "3>1 @1m30s"}, input.Skips{NonPositive: 1}},
+		{"out.konect-dynamic", Options{}, []string{"1>2", "2>3 @1s", "1>3 @2s", "-1>2 @3s", "-2>1 @3s"}, input.Skips{}},
+		{"out.konect-bipartite", Options{}, []string{"left:1>right:1", "left:1>right:2", "left:2>right:1"}, input.Skips{}},
+		{"netrepo.mtx", Options{}, []string{"2>1", "3>1", "4>3"}, input.Skips{}},
+		{"gephi-table.csv", Options{}, []string{"Vale, Orla>bram id=0 w=2.5", "bram>cleo id=1"}, input.Skips{}},
 	} {
-		got, summary, err := readAll(t, "testdata/edgelists/"+c.file, c.options)
+		got, summary, err := readAll(t, "testdata/"+c.file, c.options)
 		require.NoError(t, err, c.file)
 		require.Equal(t, c.want, got, c.file)
 		require.Equal(t, c.skips, summary.Skips, c.file)
 		if c.options.Columns != nil {
-			_, _, err = readAll(t, "testdata/edgelists/"+c.file, Options{})
+			_, _, err = readAll(t, "testdata/"+c.file, Options{})
 			require.ErrorContains(t, err, "--columns "+strings.Join(c.options.Columns, ","))
 		}
 	}
@@ -80,10 +81,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestSummaryNamesIgnoredColumns(t *testing.T) {
-	_, summary, err := readAll(t, "testdata/edgelists/gephi-table.csv", Options{})
+func TestSummaryAccountsForEveryRow(t *testing.T) {
+	path := writeFile(t, "edges", "My friends\n# of 2026\nSource,Target,Type,Weight\nada,ada,x,1\nada,bo,x,2.5\nbo,cy,x,0\ncy\n")
+	_, summary, err := readAll(t, path, Options{SkipBadLines: true})
 	require.NoError(t, err)
-	require.Equal(t, `read 2 events; ignored the columns "Type", "Label"`, summary.String())
+	require.Equal(t, `read 1 event from 4 rows; skipped 1 self-loop, 1 edge without a positive weight, `+
+		`1 bad line (first on line 7: 1 cell for the columns src,dst,-,weight), 2 lines of titles and comments; ignored the columns "Type"
+first edge, on line 5: ada → bo weight=2.5 (columns src,dst,-,weight, separated by commas)`, summary.String())
 }
 
 func TestFilesWithoutAKnownHeader(t *testing.T) {
@@ -129,27 +133,25 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 		{"buyer,seller\nada,bo\n", "line 1", "--header yes", Options{Header: "yes"}, []string{"ada>bo"}},
 		{"shop_id;Courier Name\nada;bo\n", "line 1", "--header yes", Options{Header: "yes"}, []string{"ada>bo"}},
 		{"user1,user2,5\nuser2,user3,1\n", "line 1", "--columns", byPosition("src", "dst", "weight"), []string{"user1>user2 w=5", "user2>user3"}},
-		{",0,1\n0,5,6\n1,6,7\n", "line 1", "--field src=COLUMN", byPosition("-", "src", "dst"), []string{"5>6", "6>7"}},
 		{"1 2 0,5\n2 3 1,5\n", "line 1", "--columns", byPosition("src", "dst", "weight"), []string{"1>2 w=0.5", "2>3 w=1.5"}},
-		{"a b {'weight': 3, 'year': 2026}\n", "line 1", "--columns src,dst to ignore", byPosition("src", "dst"), []string{"a>b"}},
-		{"src,dst,time\na,b,46082.5\n", "line 2", "--time-unit s", Options{TimeUnit: "s"}, []string{"a>b @-492311h11m57.5s"}},
+		{"src,dst,time\na,b,46082.5\n", "line 2", "--time-unit s", Options{Options: input.Options{TimeUnit: "s"}}, []string{"a>b @-492311h11m57.5s"}},
 		{"author,ada\nada,bo\n", "line 1", "--header no", Options{Header: "no"}, []string{"author>ada", "ada>bo"}},
 		{"ada,bo\n#go,ada\n", "line 2", "--comments no", Options{Comments: "no"}, []string{"ada>bo", "#go>ada"}},
 		{"#go,ada\nada,bo\n", "line 1", "--comments yes", Options{Comments: "yes"}, []string{"ada>bo"}},
 		{"src;dst;weight\na;b;1,234\n", "line 2", "--decimal comma", Options{Decimal: "comma"}, []string{"a>b w=1.234"}},
 		{"src;dst;weight\na;b;1.234\n", "line 2", "--decimal comma", Options{Decimal: "comma"}, []string{"a>b w=1234"}},
-		{"src,dst,date\na,b,01/03/2026\n", "line 2", "--time-format", Options{TimeFormat: "%d/%m/%Y"}, []string{"a>b @-12h0m0s"}},
+		{"src,dst,date\na,b,01/03/2026\n", "line 2", "--time-format", Options{Options: input.Options{TimeFormat: "%d/%m/%Y"}}, []string{"a>b @-12h0m0s"}},
 		{"ada,bo\nbo,zo\xeb\n", "line 2", "--encoding windows-1252", Options{Encoding: "windows-1252"}, []string{"ada>bo", "bo>zoë"}},
 		{"1,2\n2,3.0\n3,4.000e+01\n1e+05,1\n", "line 2", "--float-ids integer", Options{FloatIDs: "integer"}, []string{"1>2", "2>3", "3>40", "100000>1"}},
 		{"9.0072E+15,1\n", "line 1", "--float-ids text", Options{FloatIDs: "text"}, []string{"9.0072E+15>1"}},
-		{"src,dst,Date\na,b,20260301\n", "line 2", "--time-format %Y%m%d", Options{TimeFormat: "%Y%m%d"}, []string{"a>b @-12h0m0s"}},
-		{"user,item,rating\n1,1,5\n", "line 1", "--field src=COLUMN", Options{Fields: []string{"dst=item"}, Bipartite: true}, []string{"left:1>right:1 w=5"}},
+		{"src,dst,Date\na,b,20260301\n", "line 2", "--time-format %Y%m%d", Options{Options: input.Options{TimeFormat: "%Y%m%d"}}, []string{"a>b @-12h0m0s"}},
+		{"user,item,rating\n1,1,5\n", "line 1", "--field src=COLUMN", fields("dst=item").with(choice{"--bipartite", "true"}), []string{"left:1>right:1 w=5"}},
 		{"ada,bo\nfrom,to\n", "line 2", "--header no", Options{Header: "no"}, []string{"ada>bo", "from>to"}},
 		{"a:b\n", "line 1", "--delimiter", Options{Delimiter: ":"}, []string{"a>b"}},
 	} {
 		path := writeFile(t, "edges", c.content)
 		_, _, err := readAll(t, path, Options{})
-		require.ErrorContains(t, err, path+": "+c.line+": ")
+		require.ErrorContains(t, err, path+": "+c.line+": ", c.content)
 		require.ErrorContains(t, err, c.flag)
 		got, _, err := readAll(t, path, c.settled)
 		require.NoError(t, err, c.content)
@@ -158,7 +160,7 @@ func TestAmbiguityNamesTheLineAndTheFlagThatSettlesIt(t *testing.T) {
 }
 
 func TestBadLinesStopTheReadingUnlessSkipped(t *testing.T) {
-	tables := []string{"c", ",d", "c,d,e", `"c,d`, `"c"x,d`, "#N/A,d", "c,#REF!", "c," + strings.Repeat("d", MaxNameBytes+1), strings.Repeat("c", MaxRecordBytes+readBytes)}
+	tables := []string{"c", ",d", "c,d,e", `"c,d`, `"c"x,d`, "#N/A,d", "c,#REF!", "c," + strings.Repeat("d", input.MaxNameBytes+1), strings.Repeat("c", input.MaxRecordBytes+readBytes)}
 	for i, bad := range append(tables, "{") {
 		content := "a,b\n\n" + bad + "\nb,c\n"
 		if i == len(tables) {
@@ -171,7 +173,7 @@ func TestBadLinesStopTheReadingUnlessSkipped(t *testing.T) {
 		got, summary, err := readAll(t, path, Options{SkipBadLines: true})
 		require.NoError(t, err)
 		require.Equal(t, []string{"a>b", "b>c"}, got)
-		require.Contains(t, summary.String(), "read 2 events; skipped 1 bad line (first on line 3: ")
+		require.Contains(t, summary.String(), "read 2 events from 3 rows; skipped 1 bad line (first on line 3: ")
 	}
 }
 
@@ -205,7 +207,7 @@ func TestAnEmptyTextIsSkippedInATableAsInJSON(t *testing.T) {
 		got, summary, err := readAll(t, writeFile(t, "edges", content), Options{})
 		require.NoError(t, err)
 		require.Equal(t, []string{"ada>bo"}, got)
-		require.Equal(t, Skips{EmptyTexts: 1}, summary.Skips)
+		require.Equal(t, input.Skips{EmptyTexts: 1}, summary.Skips)
 	}
 }
 
@@ -220,13 +222,15 @@ func TestSummaryGivesTheDoubtsThatOnlyTheWholeFileShows(t *testing.T) {
 		{"user1,user2\nuser2,user3\n", Options{}, "columns often have such names"},
 		{"kunde,laden\nada,bo\n", Options{Header: "no"}, ""},
 		{"ada,bo\n" + strings.Repeat("cy,di\n", 2*sampleRows) + "bo,cy\n", Options{}, ""},
-		{"1,2\n3,4\n", Options{}, ""},
-		{recipients, Options{}, "1 row replaced another edge with the same id (first on line 3): --field id= keeps both"},
+		{"1,2\n2,4\n", Options{}, ""},
+		{"0,1\n1,4\n", Options{}, "pandas writes such a header"},
+		{"src,dst\nada,NA\nbo,NA\n", Options{}, "2 cells such as NA"},
+		{"kunde,artikel\n1,2\n2,1\n", Options{}, "pass --bipartite"},
 		{recipients, fields("id=id"), ""},
 	} {
 		_, summary, err := readAll(t, writeFile(t, "edges", c.content), c.options)
 		require.NoError(t, err)
-		_, doubt, _ := strings.Cut(summary.String(), "\n")
+		doubt := strings.Join(summary.notes, "\n")
 		require.Contains(t, doubt, c.doubt)
 		require.Equal(t, c.doubt == "", doubt == "", doubt)
 	}
@@ -242,7 +246,7 @@ func TestFilesThatGiveNothingSayWhy(t *testing.T) {
 		{"a", "\x1f\x8b\x08\x00", ".gz", Options{}},
 		{"a.gz", "1 2\n3 4\n5 6\n", "gzip: invalid header", Options{}},
 		{"a.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n", "coordinate", Options{}},
-		{"a", `{"src":1,"dst":2}`, "1 record that the mapping gave nothing for", Options{Preset: "mastodon"}},
+		{"a", `{"src":1,"dst":2}`, "1 record that the mapping gave nothing for", Options{Options: input.Options{Preset: "mastodon"}}},
 		{"a", "src,dst\n1,2\n", "no such column", fields("time=when")},
 		{"a.mtx", "%%MatrixMarket matrix coordinate pattern general\n4 4 3\n1 2\n", "it has 1 of the 3 entries", Options{SkipBadLines: true}},
 		{"a", "a,zo\xeb\n", "not UTF-8", Options{Encoding: "utf-8"}},
@@ -258,7 +262,7 @@ func TestTimesInFiles(t *testing.T) {
 	path := writeFile(t, "edges", "src,dst,time\na,b,\nb,c,5\nc,d,3\nd,e,2999-01-01\ne,f,\n")
 	for keepUntimed, first := range map[bool]int64{false: 1, true: event.NoTime} {
 		var times []int64
-		summary, err := ReadFile(t.Context(), path, Options{KeepUntimed: keepUntimed}, func(events []event.Event) error {
+		summary, err := Read(t.Context(), path, Options{KeepUntimed: keepUntimed}, func(events []event.Event) error {
 			for _, e := range events {
 				times = append(times, e.Time)
 			}
@@ -281,7 +285,7 @@ func manyRows(n int) (content string, want []string) {
 }
 
 func TestCompressedFiles(t *testing.T) {
-	content, want := manyRows(10 * batchEvents)
+	content, want := manyRows(10 * 4096)
 	for _, name := range []string{"e.tsv.GZ", "e.zst"} {
 		data := compress(t, name, content)
 		got, summary, err := readAll(t, writeFile(t, name, data), Options{})
@@ -308,9 +312,9 @@ func pipeToStdin(t *testing.T) *os.File {
 func TestAPipeGivesWhatAFileDoes(t *testing.T) {
 	var rows strings.Builder
 	rows.WriteString("src\tdst\ttext\n")
-	for i := range 10 * batchEvents {
+	for i := range 10 * 4096 {
 		text := "words"
-		if i%batchEvents == 0 {
+		if i%4096 == 0 {
 			text = `"never closed` // so the reader looks ahead, past what the pipe holds
 		}
 		fmt.Fprintf(&rows, "a%d\tb%d\t%s\n", i, i, text)
@@ -329,7 +333,7 @@ func TestAPipeGivesWhatAFileDoes(t *testing.T) {
 
 func TestALineIsRefusedBeforeItEnds(t *testing.T) {
 	w := pipeToStdin(t)
-	go func() { _, _ = w.WriteString("a,b\n" + strings.Repeat("c", MaxRecordBytes+readBytes)) }()
+	go func() { _, _ = w.WriteString("a,b\n" + strings.Repeat("c", input.MaxRecordBytes+readBytes)) }()
 	_, _, err := readAll(t, "-", Options{})
 	require.ErrorContains(t, err, "line 2: the record is longer than")
 }
@@ -338,7 +342,7 @@ func TestTheSearchForALinesEndIsBounded(t *testing.T) {
 	w := pipeToStdin(t)
 	go func() {
 		_, _ = w.WriteString("a,b\n")
-		_, _ = w.Write(bytes.Repeat([]byte("c"), maxDroppedBytes+2*MaxRecordBytes))
+		_, _ = w.Write(bytes.Repeat([]byte("c"), maxLineBytes+2*input.MaxRecordBytes))
 		_ = w.Close()
 	}()
 	_, _, err := readAll(t, "-", Options{SkipBadLines: true})
@@ -351,7 +355,7 @@ func TestStandardInputIsYieldedAsItComes(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var got []string
-	_, err := ReadFile(ctx, "-", Options{}, func(events []event.Event) error {
+	_, err := Read(ctx, "-", Options{}, func(events []event.Event) error {
 		if got = append(got, showAll(events)...); len(got) == 1 {
 			_, _ = w.WriteString(`{"src":3,"dst":4}` + "\n")
 		} else {
@@ -364,8 +368,8 @@ func TestStandardInputIsYieldedAsItComes(t *testing.T) {
 }
 
 func TestYieldsErrorEndsTheReading(t *testing.T) {
-	content, _ := manyRows(10 * batchEvents)
+	content, _ := manyRows(10 * 4096)
 	full := errors.New("full")
-	_, err := ReadFile(t.Context(), writeFile(t, "edges", content), Options{}, func([]event.Event) error { return full })
+	_, err := Read(t.Context(), writeFile(t, "edges", content), Options{}, func([]event.Event) error { return full })
 	require.Equal(t, full, err)
 }

@@ -1,4 +1,4 @@
-package input
+package edgefile
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"shoal/internal/input"
 	"shoal/internal/output"
 )
 
@@ -36,7 +37,7 @@ func TestReadAssignment(t *testing.T) {
 	}
 	for content, message := range map[string]string{
 		"ada\t1\nbo\t\n":                 `line 2: the cluster of "bo" is missing`,
-		"ada NaN\nbo 1":                  "line 1: \"ada NaN\" may be a header or a row",
+		"ada NaN\nbo 1":                  `line 1: the cluster of "ada" is "NaN"`,
 		"ada 1 2\nbo 1 3":                "line 1: 3 cells",
 		"a,1\nb,2\nTotal,3\n":            "line 3: the last row looks like a total",
 		"a,1\nb,NA\n":                    `line 2: the cluster of "b" is "NA", which stands for a missing value`,
@@ -105,7 +106,7 @@ func FuzzMembersReadBack(f *testing.F) {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
-		if name == "" || len(name) > MaxNameBytes || !utf8.ValidString(name) {
+		if name == "" || len(name) > input.MaxNameBytes || !utf8.ValidString(name) {
 			t.Skip()
 		}
 		for _, format := range []output.Format{output.TSV, output.CSV, output.JSONLines} {

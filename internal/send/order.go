@@ -1,19 +1,19 @@
-package input
+package send
 
 import (
 	"shoal/internal/event"
 	"shoal/sampling"
 )
 
-// maxRemembered bounds an Order's memory on an endless stream.
+// maxRemembered bounds an order's memory on an endless stream.
 const maxRemembered = 1 << 20
 
-// Order keeps the meaning of a file that is sent over several partitions.
+// order keeps the meaning of a file that is sent over several partitions.
 //
 // Of two records with one time the later arrival wins, and partitions lose the
 // order of arrival. So where a tie could matter (an addition and a removal, or
 // two records with one ID) the second moves a microsecond on.
-type Order struct {
+type order struct {
 	started bool
 	latest  int64 // the greatest time asked for
 	current tie   // the records at that time
@@ -27,8 +27,8 @@ type tie struct {
 	removal bool
 }
 
-// Place returns the time to send for a record whose own is micros.
-func (o *Order) Place(e *event.Event, micros int64) int64 {
+// place returns the time to send for a record whose own is micros.
+func (o *order) place(e *event.Event, micros int64) int64 {
 	removal := e.Op != event.Add
 	if o.started && micros < o.latest {
 		return o.placeEarlier(micros, removal)
@@ -52,7 +52,7 @@ func (o *Order) Place(e *event.Event, micros int64) int64 {
 	return o.current.time
 }
 
-func (o *Order) moveTo(t tie) {
+func (o *order) moveTo(t tie) {
 	const cheapToClear = 64
 	if o.current = t; len(o.ids) > cheapToClear {
 		o.ids = nil
@@ -60,7 +60,7 @@ func (o *Order) moveTo(t tie) {
 	clear(o.ids)
 }
 
-func (o *Order) repeats(id []byte) bool {
+func (o *order) repeats(id []byte) bool {
 	if len(id) == 0 {
 		return false
 	}
@@ -69,7 +69,7 @@ func (o *Order) repeats(id []byte) bool {
 }
 
 // placeEarlier places a record that is out of time order. A time not on record has had additions at most.
-func (o *Order) placeEarlier(micros int64, removal bool) int64 {
+func (o *order) placeEarlier(micros int64, removal bool) int64 {
 	t, known := o.earlier[micros]
 	if !known {
 		t.time = micros
@@ -81,7 +81,7 @@ func (o *Order) placeEarlier(micros int64, removal bool) int64 {
 	return t.time
 }
 
-func (o *Order) remember(micros int64, t tie) {
+func (o *order) remember(micros int64, t tie) {
 	if o.earlier == nil || len(o.earlier) == maxRemembered {
 		o.earlier = map[int64]tie{}
 	}

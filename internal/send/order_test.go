@@ -1,4 +1,4 @@
-package input
+package send
 
 import (
 	"cmp"
@@ -12,7 +12,19 @@ import (
 	"shoal/internal/event"
 )
 
-func byTime(a, b event.Event) int { return cmp.Compare(a.Time, b.Time) }
+// liveEdges returns the edges that are left when events take effect in order of time, and then of arrival.
+func liveEdges(events []event.Event) (live [][3]string) {
+	for _, e := range slices.SortedStableFunc(slices.Values(events), func(a, b event.Event) int { return cmp.Compare(a.Time, b.Time) }) {
+		src, dst, id := string(e.Src), string(e.Dst), string(e.ID)
+		live = slices.DeleteFunc(live, func(old [3]string) bool {
+			return id != "" && old[2] == id || e.Op == event.RemovePair && old[0] == src && old[1] == dst || e.Op == event.Erase && slices.Contains(old[:2], src)
+		})
+		if e.Op == event.Add {
+			live = append(live, [3]string{src, dst, id})
+		}
+	}
+	return live
+}
 
 // A file means its records in order of time, and then of line. Once placed, they must mean that in any order of arrival.
 func TestOrderSurvivesAnyArrival(t *testing.T) {
@@ -42,24 +54,21 @@ func TestOrderSurvivesAnyArrival(t *testing.T) {
 			e.Time = clock
 			file = append(file, e)
 		}
-		var order Order
+		var order order
 		arrived := slices.Clone(file)
 		for i := range arrived {
-			arrived[i].Time = order.Place(&arrived[i], arrived[i].Time)
+			arrived[i].Time = order.place(&arrived[i], arrived[i].Time)
 			require.InDelta(t, file[i].Time, arrived[i].Time, float64(i))
 		}
 		random.Shuffle(len(arrived), func(i, j int) { arrived[i], arrived[j] = arrived[j], arrived[i] })
-		var want, got liveEdges
-		want.apply(slices.SortedStableFunc(slices.Values(file), byTime))
-		got.apply(slices.SortedStableFunc(slices.Values(arrived), byTime))
-		require.Equal(t, want.counts(), got.counts(), "seed %d", seed)
+		require.ElementsMatch(t, liveEdges(file), liveEdges(arrived), "seed %d", seed)
 	}
 }
 
 func TestOrderLeavesHarmlessTiesAlone(t *testing.T) {
-	var order Order
+	var order order
 	for i, micros := range []int64{5, 5, 3, 9, 5} {
-		require.Equal(t, micros, order.Place(&event.Event{ID: fmt.Append(nil, i)}, micros))
+		require.Equal(t, micros, order.place(&event.Event{ID: fmt.Append(nil, i)}, micros))
 	}
-	require.EqualValues(t, 10, order.Place(&event.Event{Op: event.Erase}, 10))
+	require.EqualValues(t, 10, order.place(&event.Event{Op: event.Erase}, 10))
 }

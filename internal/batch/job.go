@@ -1,0 +1,125 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"shoal/internal/edgefile"
+	"shoal/internal/engine"
+	"shoal/internal/event"
+	"shoal/internal/progress"
+	"shoal/sampling"
+	"shoal/sampling/codicil"
+)
+
+// Job is a graph, its text, and the settings of the engine that is to hold them.
+type Job struct {
+	Source
+	Settings engine.Settings
+	Content  Content
+	Notes    io.Writer // for summaries and progress
+
+	skipped nameSet // the ends of the edges that the reader skipped
+}
+
+// Content says where the vertices' text is, and how to fuse it with the links.
+type Content struct {
+	Path    string // a file of vertices and their text
+	Inline  bool   // use the text of the events
+	ByPaper bool   // take CODICIL's backbone instead of adding weighted content neighbours
+	Paper   codicil.Paper
+}
+
+// maxSkippedNames bounds the memory spent on counting the vertices that skipped edges leave out.
+const maxSkippedNames = 1 << 20
+
+// load returns an engine that has been given the edges and the text, and has yet to finish.
+func (j *Job) load(ctx context.Context, settings engine.Settings, emit func(*event.Change)) (*engine.Engine, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var summary edgefile.Summary
+	events := newSpool()
+	go func() {
+		defer events.close(ctx)
+		var err error
+		if summary, err = j.fill(ctx, events); err != nil {
+			fail(err)
+		}
+	}()
+
+	e, line := engine.New(settings, emit), progress.New(j.Notes)
+	err := events.play(ctx, e, func(applied int) { line.Update("%d events", applied) })
+	line.Clear()
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(j.Notes, summary)
+	return e, j.loadContent(ctx, e)
+}
+
+// fill stamps the graph's events, as a sampler would, and puts them in the spool.
+func (j *Job) fill(ctx context.Context, into *spool) (edgefile.Summary, error) {
+	chosen := j.Graph
+	j.skipped = nameSet{}
+	j.Options.OnSkippedEdge = func(graph string, src, dst []byte) {
+		if len(j.skipped) < maxSkippedNames && (chosen == "" || chosen == cmp.Or(graph, event.DefaultGraph)) {
+			j.skipped.add(src)
+			j.skipped.add(dst)
+		}
+	}
+	tagger, position := sampling.Tagger{Seed: j.Settings.Seed}, int64(0)
+	summary, err := j.read(ctx, func(record []event.Event) {
+		for i := range record {
+			ev := &record[i]
+			ev.Graph = ""
+			if !j.Settings.Content {
+				ev.Text = nil
+			}
+			ev.Stamp(tagger, 0, position, 0)
+			into.add(ctx, ev)
+			position++
+		}
+	})
+	if err == nil && j.Settings.Window > 0 && !summary.Timed {
+		err = errors.New("--window needs times and the file has none: name their column with --columns or --field")
+	}
+	return summary, err
+}
+
+// loadContent gives the content file, if there is one, to an engine that has seen the edges.
+func (j *Job) loadContent(ctx context.Context, e *engine.Engine) error {
+	if j.Content.Path != "" {
+		line, hasEdges, unlinked := progress.New(j.Notes), e.Stats().Retained > 0, nameSet{}
+		err := edgefile.ReadContent(ctx, j.Content.Path, j.Options, func(vertex, text []byte) error {
+			if linked := e.AddText(vertex, text); hasEdges && !linked {
+				unlinked.add(vertex)
+			}
+			line.Count("%d texts", 1)
+			return nil
+		})
+		line.Clear()
+		if err != nil {
+			return fmt.Errorf("--content: %w", err)
+		}
+		noteStrays(j.Notes, "names in --content without a retained edge", unlinked.strays())
+	}
+	switch stats := e.Stats(); {
+	case stats.Texts == 0 && j.Content.Path != "":
+		return fmt.Errorf("--content: no words in %s: want a vertex and its text on each line", j.Content.Path)
+	case stats.Texts == 0 && j.Content.Inline:
+		fmt.Fprintln(j.Notes, "--text: no event's text is retained; --field text=NAME reads it from another column")
+	case stats.EvictedTexts > 0:
+		fmt.Fprintf(j.Notes, "%d texts did not fit the budget: raise --max-edges to use them\n", stats.EvictedTexts)
+	}
+	return nil
+}
+
+// addContentNeighbours links each vertex to those whose text is most like its own.
+func (j *Job) addContentNeighbours(ctx context.Context, e *engine.Engine) error {
+	line := progress.New(j.Notes)
+	defer line.Clear()
+	return e.PickAll(ctx, func(left int) { line.Update("finding content neighbours, %d to go", left) })
+}

@@ -1,0 +1,103 @@
+// Package check shows what the records of a file or a topic would give, and changes nothing.
+package check
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/edgefile"
+	"shoal/internal/event"
+	"shoal/internal/input"
+	"shoal/internal/kafka"
+)
+
+// Check is a dry run. It fails if a record is rejected or if none gives an event.
+type Check struct {
+	Options    edgefile.Options
+	Limit      int64 // how many records to read; 0 reads all
+	JSON       bool  // write events to Out in Shoal's own JSON, and all else to Notes
+	Out, Notes io.Writer
+}
+
+func (c *Check) newReport(source string) *report {
+	return &report{Check: c, source: source, out: bufio.NewWriterSize(c.Out, 64<<10)}
+}
+
+// File checks a file, or standard input for "-".
+func (c *Check) File(ctx context.Context, path string) error {
+	options := c.Options
+	options.KeepUntimed = true
+	file, err := edgefile.Open(ctx, path, options)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	fmt.Fprintf(c.Notes, "%s: %s\n", file.Name(), file.Layout())
+	r, where := c.newReport(file.Name()), []byte("line ")
+	for !r.isFull() && ctx.Err() == nil {
+		events, err := file.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		where = strconv.AppendInt(where[:len("line ")], int64(file.Line()), 10)
+		if err := r.add(where, events, file.Skipped(), err); err != nil {
+			return r.verdict(fmt.Errorf("%s: %w", file.Name(), err))
+		}
+	}
+	r.otherReadings = file.Notes()
+	return r.verdict(ctx.Err())
+}
+
+// Topics checks the committed records that some topics hold now. It joins no group.
+func (c *Check) Topics(ctx context.Context, connect func(context.Context) (*kgo.Client, error), names []string) error {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	options := c.Options.Options
+	options.Registry.Waiting = func(err error) {
+		giveUp(fmt.Errorf("cannot use the schema registry, which a worker would wait for: %w", err))
+	}
+	decoder, err := input.NewDecoder(options)
+	if err != nil {
+		return err
+	}
+	client, err := connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	for _, name := range names {
+		if err := kafka.RequireInput(ctx, client, name); err != nil {
+			return err
+		}
+	}
+	ends, err := kafka.StableOffsets(ctx, client, names...)
+	if err != nil {
+		return err
+	}
+	r := c.newReport("the topic " + strings.Join(names, ", "))
+	var events []event.Event
+	_, err = kafka.Scan(ctx, client.Opts(), ends, func(record *kgo.Record) (err error) {
+		decodable := input.Record{Key: record.Key, Value: record.Value, Topic: record.Topic, Time: record.Timestamp.UnixMicro()}
+		for _, header := range record.Headers {
+			decodable.Headers = append(decodable.Headers, input.Header(header))
+		}
+		events, err = decoder.Decode(ctx, &decodable, events[:0])
+		where := fmt.Appendf(nil, "%s/%d@%d", record.Topic, record.Partition, record.Offset)
+		if err := r.add(where, events, decoder.Skipped(), err); err != nil || !r.isFull() {
+			return err
+		}
+		return io.EOF
+	})
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return r.verdict(cmp.Or(context.Cause(ctx), err))
+}

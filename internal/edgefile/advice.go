@@ -1,0 +1,192 @@
+package edgefile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"shoal/internal/input"
+	"shoal/internal/output"
+)
+
+// choice is some flags, each followed by its value.
+type choice []string
+
+// either returns one choice for each value of a flag.
+func either(flag string, values ...string) (choices []choice) {
+	for _, value := range values {
+		choices = append(choices, choice{flag, value})
+	}
+	return choices
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\pL\pN_,:=%/.-]+$`)
+
+// String returns the flags as they are typed in a shell.
+func (c choice) String() string {
+	words := slices.Clone(c)
+	for i, word := range words {
+		if !needsNoQuotes.MatchString(word) {
+			words[i] = "'" + word + "'"
+		}
+	}
+	return strings.NewReplacer("--bipartite true", "--bipartite", "--bipartite false", "--bipartite=false").Replace(strings.Join(words, " "))
+}
+
+// doubt is an error that any one of some choices may settle.
+type doubt struct {
+	problem error
+	choices []choice
+}
+
+// doubtAt returns a doubt about the whole file, which --skip-bad-lines does not pass over.
+func doubtAt(line int, choices []choice, format string, args ...any) error {
+	return &doubt{atLine(line, fmt.Errorf(format, args...)), choices}
+}
+
+func (d *doubt) Unwrap() error { return d.problem }
+
+func (d *doubt) Error() string {
+	var flags []string
+	for _, c := range d.choices {
+		flags = append(flags, c.String())
+	}
+	return fmt.Sprintf("%v: choose %s", d.problem, strings.Join(flags, " or "))
+}
+
+// advise returns a doubt's problem with the choices under which the file's
+// first rows can be read, each beside the first edge that it gives.
+func (d *doubt) advise(ctx context.Context, l *lines, o Options) error {
+	o.OnSkippedEdge = nil
+	var offers strings.Builder
+	var firstFailure error
+	var try func(c choice)
+	try = func(c choice) {
+		const mostFlags = 6
+		edge, err := firstEdge(ctx, l.preview(), o.with(c))
+		if next, ok := errors.AsType[*doubt](err); ok && len(c) < 2*mostFlags {
+			for _, more := range next.choices {
+				try(slices.Concat(c, more))
+			}
+		} else if err != nil {
+			firstFailure = cmp.Or(firstFailure, err)
+		} else {
+			fmt.Fprintf(&offers, "\n  %-36s  %s", c, edge)
+		}
+	}
+	for _, c := range d.choices {
+		try(c)
+	}
+	switch {
+	case offers.Len() > 0:
+		return fmt.Errorf("%w. Choose the flags that give the right first edge:%s", d.problem, &offers)
+	case firstFailure != nil:
+		return fmt.Errorf("%w. The likeliest reading fails too: %v", d.problem, firstFailure) //nolint:errorlint // not the cause, only a hint at it
+	}
+	return d.problem
+}
+
+// firstEdge describes a file's first edge, if all of its first rows can be read.
+func firstEdge(ctx context.Context, l *lines, o Options) (string, error) {
+	r, err := newReader(l, o)
+	for row := 0; err == nil && row < sampleRows; row++ {
+		_, err = r.Next(ctx)
+		if _, rejected := errors.AsType[*input.Rejection](err); rejected && o.SkipBadLines {
+			err = nil
+		} else if rejected {
+			err = atLine(r.Line(), err)
+		}
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return "", err
+	case r.summary.firstEdge == "":
+		return "", errors.New("it gives no edge")
+	}
+	return r.summary.firstEdge, nil
+}
+
+// columnChoices returns the likely meanings of columns that no known name explains.
+func (s *sniffer) columnChoices() (choices []choice) {
+	for _, ends := range s.likelyEnds() {
+		if s.names != nil {
+			src, dst := typedName(s.names[ends[0]]), typedName(s.names[ends[1]])
+			choices = append(choices, choice{"--field", "src=" + src, "--field", "dst=" + dst})
+			continue
+		}
+		var numbers []int // the other columns that could be a weight or a time
+		for column := range s.width {
+			if !slices.Contains(ends[:], column) && allNumbers(s.rows, column) {
+				numbers = append(numbers, column)
+			}
+		}
+		numbers = append(numbers, absent, absent)
+		for _, rest := range slices.Compact([][2]int{{numbers[0], numbers[1]}, {numbers[1], numbers[0]}, {absent, absent}}) {
+			c := noColumns()
+			c[input.FieldSrc], c[input.FieldDst], c[input.FieldWeight], c[input.FieldTime] = ends[0], ends[1], rest[0], rest[1]
+			choices = append(choices, choice{"--columns", c.describe(0)})
+		}
+	}
+	return choices
+}
+
+// likelyEnds returns the pairs of columns that may be an edge's ends: the first
+// two, and the two others of one kind that have the most values in common.
+func (s *sniffer) likelyEnds() [][2]int {
+	const mostColumns = 8
+	var free []int
+	for column := range min(s.width, mostColumns) {
+		taken := slices.Index(s.columns[:], column) > int(input.FieldDst)
+		if s.names == nil || column < len(s.names) && len(s.names[column]) > 0 && !taken {
+			free = append(free, column)
+		}
+	}
+	if len(free) < 2 {
+		return nil
+	}
+	ends, most := [][2]int{{free[0], free[1]}}, -1
+	for gap := 1; gap <= 2; gap++ {
+		for i := 2 - gap; i+gap < len(free); i++ {
+			a, b := free[i], free[i+gap]
+			if shared := s.sharedValues(a, b); shared > most && allNumbers(s.rows, a) == allNumbers(s.rows, b) {
+				ends, most = append(ends[:1], [2]int{a, b}), shared
+			}
+		}
+	}
+	if most > s.sharedValues(free[0], free[1]) {
+		slices.Reverse(ends)
+	}
+	return ends
+}
+
+// sharedValues counts the rows whose cell in column a is in column b of another row.
+func (s *sniffer) sharedValues(a, b int) (shared int) {
+	for _, r := range s.rows {
+		if value := r.cell(a); value != r.cell(b) && slices.ContainsFunc(s.rows, func(other row) bool { return other.cell(b) == value }) {
+			shared++
+		}
+	}
+	return shared
+}
+
+var plainName = regexp.MustCompile(`^[\pL\pN_ -]+$`)
+
+// typedName returns a column's name in a form that is safe to print and to paste into a shell.
+func typedName(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return foldName(name)
+}
+
+func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
+
+// rowDoubt rejects one row for a value that could mean two things.
+func rowDoubt(choices []choice, format string, value []byte) error {
+	return &doubt{input.Reject(input.ReasonInvalid, format, output.Excerpt(value)), choices}
+}

@@ -1,0 +1,36 @@
+package edgefile
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/event"
+)
+
+func BenchmarkReadFile(b *testing.B) {
+	const rows = 1_000_000
+	for _, c := range []struct{ name, header, row string }{
+		{"tsv", "", "%d\t%d\n"},
+		{"tsv.gz", "", "%d\t%d\n"},
+		{"tsv.zst", "", "%d\t%d\n"},
+		{"tsv-timed", "src\tdst\ttime\n", "%d\t%d\t1772366400\n"},
+		{"csv-quoted", "src,dst,weight,time\n", `"u%d","u%d",2.5,2026-03-01 12:00:00` + "\r\n"},
+		{"jsonl", "", `{"src":"u%d","dst":"u%d"}` + "\n"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			content, random := []byte(c.header), rand.New(rand.NewPCG(1, 2))
+			for range rows {
+				content = fmt.Appendf(content, c.row, random.IntN(1e6), random.IntN(1e6))
+			}
+			path := writeFile(b, c.name, compress(b, c.name, string(content)))
+			for b.Loop() {
+				_, err := Read(b.Context(), path, Options{}, func([]event.Event) error { return nil })
+				require.NoError(b, err)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+		})
+	}
+}

@@ -1,0 +1,174 @@
+package edgefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"shoal/internal/input"
+	"shoal/internal/output"
+)
+
+// banner is what the top of a file in a known format says.
+type banner struct {
+	format     string
+	bipartite  bool // the two columns are numbered separately
+	undirected bool
+	dynamic    bool  // the third column is +1 to add and -1 to remove
+	entries    int64 // how many rows the file says it has, if it does
+}
+
+const networkX = "NetworkX"
+
+var (
+	konectBanner = regexp.MustCompile(`^%\s*(sym|asym|bip)\s+(\w+)`)
+	marketBanner = regexp.MustCompile(`(?i)^%+\s*MatrixMarket\s+(matrix\s+coordinate\s+(real|double|integer|pattern))?`)
+	networkXRow  = regexp.MustCompile(`^[^{(\[]+([\s,;|])\{('.*)?\}$`)
+)
+
+// followBanner sets the layout of a file whose first lines show its format.
+func (s *sniffer) followBanner(firstRow []byte) (found bool, err error) {
+	s.delimiter, s.width = blanks, 3
+	for _, comment := range s.preamble {
+		if words := konectBanner.FindStringSubmatch(comment); words != nil {
+			s.banner = banner{format: "KONECT", bipartite: words[1] == "bip", undirected: words[1] == "sym", dynamic: words[2] == "dynamic"}
+			s.columns[input.FieldTime], s.width = 3, 4
+		} else if words := marketBanner.FindStringSubmatch(comment); words != nil {
+			if err := s.readMarketSize(words[1] != ""); err != nil {
+				return true, err
+			}
+		}
+		if s.format != "" {
+			break
+		}
+	}
+	if parts := networkXRow.FindSubmatch(firstRow); parts != nil && s.format == "" {
+		s.format, s.delimiter = networkX, string(parts[1])
+	}
+	if s.format == "" {
+		s.width = 0
+		return false, nil
+	}
+	s.byPosition(0)
+	s.columns[input.FieldWeight] = 2
+	return true, s.sample()
+}
+
+func (s *sniffer) readMarketSize(supported bool) error {
+	if !supported {
+		return errors.New("of Matrix Market files, only real, integer and pattern matrices in coordinate form are read")
+	}
+	if err := s.nextRow(); err != nil || len(s.cells) != 3 {
+		return atLine(s.start, errors.New("want Matrix Market's size line: rows, columns and entries"))
+	}
+	s.format, s.bipartite = "Matrix Market", !bytes.Equal(s.cells[0], s.cells[1])
+	s.entries, _ = strconv.ParseInt(string(s.cells[2]), 10, 64)
+	return nil
+}
+
+var networkXWeight = regexp.MustCompile(`[{ ]'weight': (?:np\.\w+\()?([^,})]+)`)
+
+// splitNetworkX reads "ada bo {'weight': 2}" as the cells ada, bo and 2.
+func (t *table) splitNetworkX() (err error) {
+	ends, _, _ := bytes.Cut(t.text, []byte("{"))
+	if t.cells, err = t.split(ends, t.cells); len(withoutEmptyTail(t.cells)) != 2 {
+		return input.Reject(input.ReasonMalformed, "%s is not two names: have NetworkX write the file with a tab as its delimiter", output.Excerpt(ends))
+	}
+	if weight := networkXWeight.FindSubmatch(t.text[len(ends):]); weight != nil {
+		t.cells = append(t.cells[:2], weight[1])
+	}
+	return err
+}
+
+var (
+	jsonLine = regexp.MustCompile(`^(\{\s*["}]|null$)`)
+	jsonName = regexp.MustCompile(`(?i)\.(jsonl|ndjson)(\.gz|\.zstd?)?$`)
+)
+
+const convertGraph = "export its edges as CSV, as NetworkX, igraph and Gephi can"
+
+// foreignFormats would pass for tables. Each mark is looked for in a file's first lines.
+var foreignFormats = []struct {
+	name, remedy string
+	mark         *regexp.Regexp
+}{
+	{"not text", "compressed files need the extension .gz or .zst, and UTF-16 a byte-order mark or --encoding", regexp.MustCompile(`\A.*\x00`)},
+	{"a JSON array or an indented document", "want one object a line, as jq -c '.[]' or jq -c . writes", regexp.MustCompile(`\A(\[\s*\{|[\[{]\n|\[\[.*\]\]\n)`)},
+	{"in Pajek's format", convertGraph, regexp.MustCompile(`(?i)\A\*(network|vertices|edges|arcs)\s`)},
+	{"GraphML", convertGraph, regexp.MustCompile(`<graphml[\s>]`)},
+	{"GEXF", convertGraph, regexp.MustCompile(`<gexf[\s>]`)},
+	{"XML or HTML", "want CSV, TSV or JSON Lines", regexp.MustCompile(`(?i)\A<(\?xml|!doctype|html)`)},
+	{"GML", convertGraph, regexp.MustCompile(`(?m)^graph\s*\[\s`)},
+	{"in Graphviz's DOT format", convertGraph, regexp.MustCompile(`(?m)^(strict )?(di)?graph( +("[^"]*"|\w+))?\s*\{([^']|$)`)},
+	{"in UCINET's DL format", convertGraph, regexp.MustCompile(`(?i)\Adl[\s,]+n[rc]?\s*=`)},
+	{"GDF", convertGraph, regexp.MustCompile(`(?i)\Anodedef>`)},
+	{"in the DIMACS format", convertGraph, regexp.MustCompile(`\A(c( .*)?\n)*p [a-z]+ \d+ \d+\n`)},
+}
+
+// holdsJSON tells JSON Lines from a table, and refuses a file that is neither.
+func (l *lines) holdsJSON() (bool, error) {
+	if _, first := l.peekRow(); jsonLine.Match(first) {
+		return true, nil
+	}
+	var head []byte
+	for preview := l.preview(); preview.number < maxPreambleLines && bytes.Count(head, []byte("\n")) < sampleRows; {
+		line, err := preview.nextJSON()
+		if err != nil {
+			break
+		}
+		head = append(append(head, line...), '\n')
+	}
+	for _, format := range foreignFormats {
+		if format.mark.Match(head) {
+			return false, fmt.Errorf("the file is %s: %s", format.name, format.remedy)
+		}
+	}
+	return jsonName.MatchString(l.name), nil
+}
+
+// checkShape refuses a table that holds a graph, but not as an edge on each row.
+func (s *sniffer) checkShape() error {
+	first, last := s.rows[0], s.rows[len(s.rows)-1]
+	widths := map[int]bool{}
+	for _, r := range s.rows {
+		widths[len(r.cells)] = true
+	}
+	var problem string
+	switch {
+	case countFunc(s.rows, func(r row) bool { return opensBracket(r.cell(0)) }) > len(s.rows)/2:
+		first, problem = last, "has brackets around its cells: remove them and any quotes, as tr -d \"()[]{}'\" does"
+	case len(s.options.Columns) > 0:
+	case s.isMatrix(s.rows, 0) || s.isMatrix(s.rows, 1) || s.isMatrix(s.rows[1:], 0) || s.isMatrix(s.rows[1:], 1):
+		problem = "begins an adjacency matrix: write a row for each edge, or name the columns of an edge list with --columns"
+	case len(widths) > 2 && !s.options.SkipBadLines && !s.isHeader():
+		problem = "begins rows of many lengths, as an adjacency list or a METIS graph has: write a row for each edge"
+	}
+	if problem == "" {
+		return nil
+	}
+	return atLine(first.line, fmt.Errorf("%s %s", output.Excerpt(first.text), problem))
+}
+
+// opensBracket reports whether a cell begins with a bracket that it does not close.
+func opensBracket(cell string) bool {
+	return strings.IndexAny(cell, "([{") == 0 && !strings.ContainsAny(cell, ")]}")
+}
+
+// isMatrix reports whether rows, after some columns of labels, begin a square of numbers with one value on its diagonal.
+func (s *sniffer) isMatrix(rows []row, labels int) bool {
+	size := s.width - labels
+	if size < 3 || len(rows) != size && (len(s.rows) < sampleRows || size < len(rows)) {
+		return false
+	}
+	for i, r := range rows {
+		hasWord := slices.ContainsFunc(r.cells[min(labels, len(r.cells)):], func(cell string) bool { return cell != "" && !isNumber(cell) })
+		if hasWord || r.cell(labels+i) != rows[0].cell(labels) {
+			return false
+		}
+	}
+	return true
+}

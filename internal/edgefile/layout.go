@@ -1,0 +1,217 @@
+package edgefile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"shoal/internal/input"
+	"shoal/internal/output"
+)
+
+// sampleRows is how many rows are looked at to work out a layout.
+const sampleRows = 20
+
+// layout is how a table's rows are to be read.
+type layout struct {
+	dialect
+	banner
+	schema   *schema
+	columns  columns
+	width    int                    // the most cells that a row may have
+	header   string                 // the header's line, if there is one
+	names    []string               // its cells
+	numbers  [input.FieldCount]bool // of the two needed columns: whether the file has had only numbers there
+	firstRow *row                   // a row that was taken for an edge and may be a header
+	notes    []string               // other readings, for the summary
+}
+
+// describe says how the rows are read, for people.
+func (l *layout) describe() string {
+	separator := map[string]string{"\t": "tabs", ",": "commas", ";": "semicolons", blanks: "spaces"}[l.delimiter]
+	return strings.TrimSpace(fmt.Sprintf("%s columns %s, separated by %s",
+		l.format, l.columns.describe(l.width), cmp.Or(separator, output.Excerpt(l.delimiter))))
+}
+
+// row is one of a file's first rows.
+type row struct {
+	line, lastLine int
+	text           string
+	cells          []string
+	split          bool // it has a delimiter, if only before an empty cell
+}
+
+func (r row) cell(column int) string {
+	if column >= 0 && column < len(r.cells) {
+		return r.cells[column]
+	}
+	return ""
+}
+
+// sniffer works out a layout from a file's first rows. It never guesses what a column means.
+type sniffer struct {
+	*table
+	chosen   input.Paths // by --field
+	preamble []string    // the comments above the first row
+	rows     []row       // without the header and the titles, once those are found
+}
+
+// openTable works out the layout and leaves l at the first row.
+func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
+	s := &sniffer{table: &table{lines: l, options: o, layout: layout{schema: schema, columns: noColumns()}}}
+	if s.chosen, err = input.ParsePaths(o.Fields); err != nil {
+		return nil, err
+	}
+	if err := s.findColumns(); err != nil {
+		return nil, err
+	}
+	if len(o.Columns) > 0 {
+		s.width = max(s.width, len(o.Columns))
+		if s.columns, err = parseColumns(o.Columns); err != nil {
+			return nil, err
+		}
+	}
+	for f, names := range s.chosen {
+		if len(names) > 0 && s.columns[f] == absent && len(s.rows) > 0 {
+			return nil, fmt.Errorf("--field %s=%s: the header has no such column", input.Field(f), names[0])
+		}
+	}
+	for _, f := range schema.needed() {
+		s.numbers[f] = allNumbers(s.rows, s.columns[f])
+	}
+	if schema == edgeSchema && len(s.rows) > 0 {
+		err = cmp.Or(s.checkBipartite(), s.checkLists(), s.checkTimes())
+	}
+	return s.table, err
+}
+
+// findColumns takes the delimiter and the columns from a banner, from a header, or by position.
+func (s *sniffer) findColumns() error {
+	var first []byte
+	s.preamble, first = s.peekRow()
+	if s.schema == edgeSchema {
+		if found, err := s.followBanner(first); found {
+			return err
+		}
+	}
+	var best []row
+	delimiter, most := "", -1
+	for _, s.delimiter = range s.options.delimiters() {
+		if err := s.sample(); err != nil {
+			return err
+		}
+		// A header that names the columns shows the delimiter. Otherwise it is the first that
+		// splits most rows. Names hold blanks, so those count only if they split far more.
+		split := countFunc(s.rows, func(r row) bool { return r.split })
+		if s.delimiter == blanks && split <= 3*most && !s.isSpacedNumbers() {
+			continue
+		}
+		if found, err := s.findHeader(); found {
+			return err
+		}
+		if split > most || s.delimiter == blanks {
+			best, delimiter, most = s.rows, s.delimiter, split
+		}
+	}
+	s.rows, s.delimiter = best, delimiter
+	if len(s.rows) == 0 {
+		s.byPosition(0)
+		return nil
+	}
+	return s.withoutKnownHeader()
+}
+
+var twoNumbers = regexp.MustCompile(`^\s*\d+( +|\t)\d+(\s|$)`)
+
+// isSpacedNumbers reports whether rows begin like "1 2", so that a later comma or tab is not their delimiter.
+func (s *sniffer) isSpacedNumbers() bool {
+	spaced := false
+	for _, r := range s.rows {
+		match := twoNumbers.FindStringSubmatch(r.text)
+		if match == nil {
+			return false
+		}
+		spaced = spaced || match[1] != "\t"
+	}
+	return spaced
+}
+
+// sample reads the first rows under the current delimiter, and leaves them to be read again.
+func (s *sniffer) sample() error {
+	err := s.sampleWith(cmp.Or(s.options.Comments, "yes"))
+	if len(s.rows) == 0 && s.options.Comments == "" { // every row may begin with a hashtag
+		err = s.sampleWith("no")
+		s.rows = slices.DeleteFunc(s.rows, func(r row) bool { return isPlainComment(strings.TrimSpace(r.text)) })
+	}
+	return err
+}
+
+func (s *sniffer) sampleWith(comments string) error {
+	t := table{lines: s.preview(), layout: s.layout, options: &Options{Comments: comments}}
+	for s.rows = nil; len(s.rows) < sampleRows && t.number < maxPreambleLines; {
+		err := t.nextRow()
+		_, rejected := errors.AsType[*input.Rejection](err)
+		switch tooLong := errors.Is(err, input.ErrTooLong); {
+		case errors.Is(err, io.EOF), tooLong && !s.options.SkipBadLines: // the reading ends there, and the line may never
+			return nil
+		case err != nil && !rejected:
+			return err
+		case !tooLong && !isEmptyRow(t.text):
+			r := row{line: t.start, lastLine: t.number, text: string(t.text), split: t.written > 1}
+			for _, cell := range t.cells {
+				r.cells = append(r.cells, string(cell))
+			}
+			s.rows = append(s.rows, r)
+		}
+	}
+	return nil
+}
+
+// byPosition takes the two needed fields from neighbouring columns.
+func (s *sniffer) byPosition(first int) {
+	s.columns[input.FieldSrc], s.columns[s.schema.second], s.width = first, first+1, max(s.width, 2)
+}
+
+// commonWidth is the number of cells that most rows have; of equals, that of the earlier row.
+func commonWidth(rows []row) (width int) {
+	counts := map[int]int{}
+	for _, r := range rows {
+		w := len(r.cells)
+		counts[w]++
+		if w >= 2 && counts[w] > counts[width] || width < 2 {
+			width = w
+		}
+	}
+	return width
+}
+
+var numeric = regexp.MustCompile(`^[+-]?\.?\d[\d.,:/ TZeE+-]*$`)
+
+// isNumber reports whether a cell is a number or a date.
+func isNumber(cell string) bool { return numeric.MatchString(cell) }
+
+// allNumbers reports whether a column has numbers or dates, and no name.
+func allNumbers(rows []row, column int) (numbers bool) {
+	for _, r := range rows {
+		switch cell := r.cell(column); {
+		case isNumber(cell):
+			numbers = true
+		case cell != "" && !missingValue.MatchString(cell):
+			return false
+		}
+	}
+	return numbers
+}
+
+func countFunc[T any](items []T, counts func(T) bool) (n int) {
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}

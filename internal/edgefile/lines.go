@@ -1,0 +1,215 @@
+package edgefile
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"shoal/internal/input"
+)
+
+const (
+	readBytes = 256 << 10
+	// maxLineBytes bounds the search for the end of a line past the limit, which may have none.
+	maxLineBytes = 8 * input.MaxRecordBytes
+	// maxPreambleLines bounds each look ahead past comments and blank lines.
+	maxPreambleLines = 10_000
+)
+
+// lines reads a file line by line, and can look ahead.
+type lines struct {
+	name   string // for messages
+	number int    // of the line that next returned last
+	read   func() ([]byte, error)
+	ahead  [][]byte
+	close  func()
+}
+
+// openLines opens a file, or standard input for "-", as decompressed UTF-8.
+func openLines(ctx context.Context, path, encodingName string) (_ *lines, err error) {
+	fallback := encoding.Nop
+	if encodingName != "" {
+		if fallback, err = htmlindex.Get(encodingName); err != nil {
+			return nil, fmt.Errorf("--encoding %q: want a name such as windows-1252 or utf-16le", encodingName)
+		}
+		if fallback == unicode.UTF8 { // its decoder would hide bad bytes, and make two names one
+			fallback = encoding.Nop
+		}
+	}
+	l, file := &lines{name: "standard input"}, os.Stdin
+	ctx, l.close = context.WithCancel(ctx)
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			l.close()
+			return nil, err
+		}
+		l.name = path
+		context.AfterFunc(ctx, func() { _ = file.Close() })
+	}
+	raw, err := decompress(interruptible(ctx, file), path)
+	if err != nil {
+		l.close()
+		return nil, fmt.Errorf("%s: %w", l.name, err)
+	}
+	text := transform.NewReader(bufio.NewReaderSize(raw, readBytes), unicode.BOMOverride(fallback.NewDecoder()))
+	l.read = (&lineReader{text: bufio.NewReaderSize(&lineFeeds{text: text}, input.MaxRecordBytes+1)}).read
+	return l, nil
+}
+
+// interruptible returns a reader that stops waiting for a pipe's writer when ctx ends.
+func interruptible(ctx context.Context, file *os.File) io.Reader {
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return file
+	}
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, file)
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
+func decompress(file io.Reader, path string) (io.Reader, error) {
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".gz":
+		return gzip.NewReader(file)
+	case ".zst", ".zstd":
+		return zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
+	case ".xlsx", ".xls", ".ods", ".parquet", ".avro", ".zip", ".bz2", ".xz", ".tar", ".tgz":
+		return nil, fmt.Errorf("%s files are not read: export or unpack it to CSV, TSV or JSON Lines", extension)
+	}
+	return file, nil
+}
+
+// lineFeeds turns each CRLF and each CR into LF.
+type lineFeeds struct {
+	text    io.Reader
+	afterCR bool // the last read ended in a CR, so an LF that follows belongs to it
+}
+
+func (f *lineFeeds) Read(p []byte) (int, error) {
+	n, err := f.text.Read(p)
+	kept := p[:0]
+	for rest := p[:n]; len(rest) > 0; {
+		if f.afterCR && rest[0] == '\n' {
+			rest = rest[1:]
+		}
+		var line []byte
+		line, rest, f.afterCR = bytes.Cut(rest, []byte("\r"))
+		kept = append(kept, line...)
+		if f.afterCR {
+			kept = append(kept, '\n')
+		}
+	}
+	return len(kept), err
+}
+
+// lineReader returns lines. Of one past the limit it returns enough to show that, and drops the rest.
+type lineReader struct {
+	text     *bufio.Reader
+	overlong int // the bytes so far of such a line
+}
+
+func (r *lineReader) read() ([]byte, error) {
+	for r.overlong <= maxLineBytes {
+		line, err := r.text.ReadSlice('\n')
+		dropping := r.overlong > 0
+		switch {
+		case err == nil:
+			line, r.overlong = line[:len(line)-1], 0
+		case errors.Is(err, bufio.ErrBufferFull):
+			r.overlong += len(line)
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, errors.New("the compressed data is cut short")
+		case !errors.Is(err, io.EOF) || len(line) == 0:
+			return nil, err
+		}
+		if !dropping {
+			return line, nil
+		}
+	}
+	return nil, fmt.Errorf("a line has no end within %d MiB: want one record a line", maxLineBytes>>20)
+}
+
+// next returns the next line, or io.EOF. It is valid until the following call of next or peek.
+func (l *lines) next() ([]byte, error) {
+	l.number++
+	if len(l.ahead) == 0 {
+		return l.read()
+	}
+	line := l.ahead[0]
+	l.ahead = l.ahead[1:]
+	return line, nil
+}
+
+// peek returns the line that next would return after i others, or io.EOF.
+func (l *lines) peek(i int) ([]byte, error) {
+	for len(l.ahead) <= i {
+		line, err := l.read()
+		if err != nil {
+			l.read = func() ([]byte, error) { return nil, err } // so that next meets it too
+			return nil, err
+		}
+		l.ahead = append(l.ahead, bytes.Clone(line))
+	}
+	return l.ahead[i], nil
+}
+
+// preview returns a reader of the lines to come that leaves them unread in l. Its lines stay valid.
+func (l *lines) preview() *lines {
+	taken := 0
+	return &lines{name: l.name, number: l.number, read: func() ([]byte, error) {
+		taken++
+		return l.peek(taken - 1)
+	}}
+}
+
+// skipTo drops the lines up to the given one, which must have been peeked at.
+func (l *lines) skipTo(number int) { l.ahead, l.number = l.ahead[number-l.number:], number }
+
+// peekRow returns the comments that come next, and the first line with a value in it, or nil if there is none.
+func (l *lines) peekRow() (comments []string, first []byte) {
+	for i := range maxPreambleLines {
+		line, err := l.peek(i)
+		switch line = bytes.TrimSpace(line); {
+		case err != nil:
+			return comments, nil
+		case startsComment(line):
+			comments = append(comments, string(line))
+		case !isEmptyRow(line):
+			return comments, line
+		}
+	}
+	return comments, []byte{}
+}
+
+func isEmptyRow(line []byte) bool { return len(bytes.Trim(bytes.TrimSpace(line), ",;|\t \"")) == 0 }
+
+func startsComment(line []byte) bool { return len(line) > 0 && (line[0] == '#' || line[0] == '%') }
+
+// nextJSON returns the next line that is neither blank nor a comment.
+func (l *lines) nextJSON() ([]byte, error) {
+	for {
+		line, err := l.next()
+		if len(line) > input.MaxRecordBytes {
+			return nil, input.ErrTooLong
+		}
+		if line = bytes.TrimSpace(line); err != nil || len(line) > 0 && !startsComment(line) {
+			return line, err
+		}
+	}
+}

@@ -1,0 +1,90 @@
+// Package edgefile reads files of edges and files of vertices, as JSON Lines or as tables.
+//
+// A table's layout is worked out from its first rows. Where those could mean
+// two things, reading stops with a doubt, which lists the flags that would
+// settle it. Each of them is first tried on those rows.
+package edgefile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"shoal/internal/input"
+)
+
+// Options say how to read a file. The zero value works everything out.
+type Options struct {
+	input.Options
+	Columns      []string // what each column holds, by position
+	Delimiter    string   // the text between cells, or tab or space
+	Header       string   // yes or no
+	Comments     string   // yes or no: whether # and % always begin a comment
+	Lists        string   // yes or no: whether a dst cell can hold several vertices
+	Decimal      string   // point or comma
+	FloatIDs     string   // integer or text: what a name such as 12.0 is
+	Bipartite    string   // true or false: whether src and dst are numbered separately
+	Encoding     string   // a WHATWG name; a byte-order mark overrides it
+	SkipBadLines bool
+	// KeepUntimed gives event.NoTime to rows that come before the file's first time.
+	KeepUntimed bool
+}
+
+// setting is an option whose flag takes one value.
+type setting struct {
+	flag    string
+	value   *string
+	allowed []string // nil allows any
+}
+
+func (o *Options) settings() []setting {
+	return []setting{
+		{"--header", &o.Header, []string{"yes", "no"}},
+		{"--comments", &o.Comments, []string{"yes", "no"}},
+		{"--lists", &o.Lists, []string{"yes", "no"}},
+		{"--decimal", &o.Decimal, []string{"point", "comma"}},
+		{"--float-ids", &o.FloatIDs, []string{"integer", "text"}},
+		{"--bipartite", &o.Bipartite, nil},
+		{"--delimiter", &o.Delimiter, nil},
+		{"--time-unit", &o.TimeUnit, nil},
+		{"--time-format", &o.TimeFormat, nil},
+	}
+}
+
+func (o *Options) validate() error {
+	for _, s := range o.settings() {
+		if *s.value != "" && s.allowed != nil && !slices.Contains(s.allowed, *s.value) {
+			return fmt.Errorf("%s %q: want one of %s", s.flag, *s.value, strings.Join(s.allowed, ", "))
+		}
+	}
+	if strings.Contains(o.Delimiter, `"`) {
+		return fmt.Errorf("--delimiter %q: a quote cannot separate cells", o.Delimiter)
+	}
+	return nil
+}
+
+// with returns the options as they would be with some more flags.
+func (o Options) with(c choice) Options {
+	for flag := range slices.Chunk(c, 2) {
+		switch flag[0] {
+		case "--columns":
+			o.Columns = strings.Split(flag[1], ",")
+		case "--field":
+			o.Fields = append(slices.Clip(o.Fields), flag[1])
+		default:
+			settings := o.settings()
+			*settings[slices.IndexFunc(settings, func(s setting) bool { return s.flag == flag[0] })].value = flag[1]
+		}
+	}
+	return o
+}
+
+// delimiters returns those to try, in order. A semicolon comes before a comma, which may be a decimal one.
+func (o *Options) delimiters() []string {
+	if o.Delimiter == "" {
+		return []string{"\t", ";", ",", "|", blanks}
+	}
+	named := map[string]string{"tab": "\t", `\t`: "\t", "space": blanks, "comma": ",", "semicolon": ";"}
+	return []string{cmp.Or(named[o.Delimiter], o.Delimiter)}
+}
