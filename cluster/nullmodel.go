@@ -22,7 +22,7 @@ type nullModel struct {
 	volume     float64 // 2m
 	modularity float64 // roughly
 	changed    float64 // volume that came or went since the last estimate
-	summed     float64 // and since the totals were last counted afresh
+	summed     float64 // and before that, since the totals were last counted afresh
 }
 
 const (
@@ -55,20 +55,19 @@ func (n *nullModel) reweigh(v Vertex, was, now float32) float64 {
 	return math.Abs(change)
 }
 
-// update renews what is stale. If that includes the estimates, it returns the share
-// of the graph that has changed since the last ones, and else 0.
-func (n *nullModel) update() (share float64) {
-	stale := n.changed >= staleShare*n.volume
-	if n.outliers.review(n.store.links/2, stale) || n.summed+n.changed > maxSummed*n.volume {
+// stale reports whether the graph has changed enough to need a renew.
+func (n *nullModel) stale() bool { return n.changed >= staleShare*n.volume }
+
+// renew updates the outliers and the estimates, and returns the share of the graph that has changed since it last did.
+func (n *nullModel) renew() (share float64) {
+	n.summed += n.changed
+	if n.outliers.review(n.store.links/2) || n.summed > maxSummed*n.volume {
 		before := n.volume
 		n.recount()
 		n.changed += math.Abs(n.volume - before)
 	}
-	share = n.changed / n.volume
-	if share < staleShare {
-		return 0
-	}
 	n.estimate()
+	share, n.changed = n.changed/n.volume, 0
 	return share
 }
 
@@ -78,7 +77,7 @@ func (n *nullModel) recount() {
 	for s := range p.loads {
 		p.loads[s].Volume = 0
 	}
-	n.volume, n.summed = 0, -n.changed
+	n.volume, n.summed = 0, 0
 	for v, s := range p.label {
 		degree := n.degree(Vertex(v))
 		p.vertices[v].degree = degree
@@ -98,12 +97,11 @@ func (n *nullModel) degree(v Vertex) (sum float64) {
 // the one at which modularity is the likelihood of a planted partition with today's
 // rates of edges inside and between clusters (Newman, Phys. Rev. E 94, 052315).
 func (n *nullModel) estimate() {
-	n.summed, n.changed = n.summed+n.changed, 0
 	label, stride := n.partition.label, 1
 	if !n.resolution.estimated {
 		stride += len(label) / sampleVertices
 	}
-	inside, all, expected := 0.0, math.SmallestNonzeroFloat64, 0.0
+	inside, all := 0.0, math.SmallestNonzeroFloat64
 	for v := 0; v < len(label); v += stride {
 		all += n.partition.vertices[v].degree
 		for _, link := range n.store.of(Vertex(v)) {
@@ -113,14 +111,26 @@ func (n *nullModel) estimate() {
 		}
 	}
 	inside /= all
-	for _, l := range n.partition.loads {
-		expected += l.Volume * l.Volume / n.volume / n.volume
-	}
-	n.modularity = min(max(inside-expected, 0), 1)
+	n.modularity = min(max(inside-n.expectedInside(1), 0), 1)
 	const rounding = 1e-9
-	if in, out := inside/expected, (1-inside)/(1-expected); n.resolution.estimated && 1-inside > rounding && in > out+rounding {
+	if !n.resolution.estimated || inside > 1-rounding {
+		return
+	}
+	// A cluster so large that the estimate does not apply to it (see leiden.Objective.Cost) has no more say than one at that limit.
+	expected := n.expectedInside(0.5 / n.resolution.value)
+	in, out := inside/expected, (1-inside)/(1-expected)
+	n.resolution.value = 1
+	if in > out+rounding {
 		n.resolution.value = (in - out) / math.Log(in/out)
 	}
+}
+
+// expectedInside returns the share of weight that would fall inside clusters at random, if none held more than a share of the volume.
+func (n *nullModel) expectedInside(most float64) (sum float64) {
+	for _, l := range n.partition.loads {
+		sum += l.Volume / n.volume * min(l.Volume/n.volume, most)
+	}
+	return sum
 }
 
 func (n *nullModel) objective() leiden.Objective {

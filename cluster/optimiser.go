@@ -59,12 +59,12 @@ func (o *optimiser) repair(edits int) {
 	if edits > 0 {
 		o.schedule.fit(links)
 	}
-	if share := o.null.update(); share > 0 {
+	if o.null.stale() {
 		// What the null model expects of a cluster shifts as the rest of the graph grows or shrinks.
-		o.schedule.markAllDirty(distantShare * share)
+		o.schedule.markAllDirty(distantShare * o.null.renew())
 		o.owesLastPass = links <= smallLinks
 	} else if edits == 0 && o.owesLastPass {
-		o.null.estimate()
+		o.null.renew()
 		o.schedule.markAllDirty(1)
 		o.owesLastPass = false
 	}
@@ -113,7 +113,7 @@ func (o *optimiser) restored() {
 			o.null.outliers.observe(0, link.Weight)
 		}
 	}
-	o.null.outliers.review(o.store.links/2, true)
+	o.null.outliers.review(o.store.links / 2)
 	o.null.recount()
 	o.schedule.fit(o.store.links)
 	if o.store.links > 0 {

@@ -10,12 +10,14 @@ import "math"
 // degrees. A heavy tail without such a gap is left as it is.
 type outliers struct {
 	links     [256]int32 // by the binary exponent of their weight
-	reference int        // such an exponent, or 0 while the graph is too small to have outliers
+	reference int        // such an exponent, or 0 while there are no outliers
 }
 
 const (
 	// outlierGap is how many doublings above the reference the outliers begin.
 	outlierGap = 4
+	// Outliers that together hold less than this share of the weight do no harm, and count in full.
+	leastExcess = 0.05
 	// In a graph with fewer pairs than this, no weight is unusual.
 	leastPairs = 64
 )
@@ -33,32 +35,29 @@ func (o *outliers) observe(was, now float32) {
 
 // counted returns what a link of this weight adds to a degree.
 func (o *outliers) counted(weight float32) float64 {
-	if exponent(weight) >= o.reference+outlierGap && o.reference > 0 {
+	if o.reference > 0 && exponent(weight) >= o.reference+outlierGap {
 		weight = math.Float32frombits(uint32(o.reference) << 23)
 	}
 	return float64(weight)
 }
 
-// review finds the reference anew, and reports whether that changes any degree. Since
-// the caller must then recount, a single doubling or halving is followed only if exact is set.
-func (o *outliers) review(pairs int, exact bool) (changed bool) {
-	reference, heaviest := 0, 0
-	for e, above, limit := len(o.links)-1, 0, 2*few(pairs); e > 0 && reference == 0; e-- {
-		above += int(o.links[e])
-		if above > 0 {
-			heaviest = max(heaviest, e)
-		}
-		if above > limit {
-			reference = e
+// review finds the reference anew, and reports whether it has changed.
+func (o *outliers) review(pairs int) (changed bool) {
+	reference := len(o.links) - 1
+	for above := int(o.links[reference]); reference > 0 && above <= 2*few(pairs); above += int(o.links[reference]) {
+		reference--
+	}
+	var excess, total float64
+	for e := 1; e < len(o.links); e++ {
+		weight := math.Ldexp(float64(o.links[e]), e)
+		total += weight
+		if e >= reference+outlierGap {
+			excess += weight
 		}
 	}
-	if pairs < leastPairs {
+	if pairs < leastPairs || excess < leastExcess*total {
 		reference = 0
 	}
-	old := o.reference
-	if reference == old || !exact && max(reference-old, old-reference) == 1 {
-		return false
-	}
-	o.reference = reference
-	return old > 0 && heaviest >= old+outlierGap || reference > 0 && heaviest >= reference+outlierGap
+	changed, o.reference = reference != o.reference, reference
+	return changed
 }

@@ -173,11 +173,13 @@ func (w *twin) restart(options Options) {
 	for v, id := range w.members {
 		labels[v] = id
 	}
-	w.g = Restore(options, w.g.Checkpoint(), labels, func(link func(a, b Vertex, weight float32)) {
-		for _, e := range w.edges {
-			link(e.a, e.b, e.weight)
-		}
-	})
+	w.g = Restore(options, w.g.Checkpoint(), labels, w.relink)
+}
+
+func (w *twin) relink(link func(a, b Vertex, weight float32)) {
+	for _, e := range w.edges {
+		link(e.a, e.b, e.weight)
+	}
 }
 
 func modularity(edges []testEdge, clusterOf func(Vertex) ID) float64 {

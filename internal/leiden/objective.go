@@ -109,23 +109,23 @@ func (o *Objective) Decide(weights *flat.Accumulator, loads []Load, own uint32, 
 	return host, margin
 }
 
-// host returns the community that a node joins rather than stand alone under an
-// estimated resolution, or None. A node with more weight to one community than inside
-// itself is no community of its own, even in the weak sense of Hu et al. (Phys. Rev. E 78, 026121).
+// host returns the community that a node joins rather than stand alone under an estimated
+// resolution, or None. A node is no community of its own if it has more weight to another
+// than inside itself, and is about as densely tied to it. A single vertex never is.
 func (o *Objective) host(weights *flat.Accumulator, loads []Load, own uint32, node Load) uint32 {
 	if o.PlainNullModel == 0 {
 		return None
 	}
+	const aboutAsDense = 0.75
 	c, weight, outward := weights.Peek()
-	others := loads[c]
+	others, innerVolume := loads[c], node.Volume-outward
 	if c == own {
 		others.Remove(node)
 	}
-	inside, expected := (node.Volume-outward)/2, o.PlainNullModel*node.Volume*others.Volume
-	if weight <= max(inside, expected) || others.Size+node.Size > o.SoftSize {
-		return None
+	if weight > innerVolume/2 && weight/others.Volume > aboutAsDense*innerVolume/node.Volume && others.Size+node.Size <= o.SoftSize {
+		return c
 	}
-	return c
+	return None
 }
 
 // penalty prices the vertices that get another cluster ID if a node goes from one
