@@ -3,16 +3,12 @@ package topics
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
-
-	"shoal/internal/kafka"
-	"shoal/internal/wire"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/kafka"
 )
 
 // Subscriber reads a deployment's committed output.
@@ -29,11 +25,6 @@ type Subscriber struct {
 
 func (s Subscriber) name() Name { return cmp.Or(s.Name, DefaultName) }
 
-// client puts the caller's options first, so that none can undo read_committed.
-func (s Subscriber) client(options ...kgo.Opt) (*kgo.Client, error) {
-	return kgo.NewClient(slices.Concat(s.Connect, kafka.ReadCommitted(), options)...)
-}
-
 // Merges calls handle with each merge, in order within a graph, until ctx ends
 // or handle returns an error. It returns that error.
 func (s Subscriber) Merges(ctx context.Context, handle func(Change) error) error {
@@ -46,19 +37,19 @@ func (s Subscriber) Changes(ctx context.Context, handle func(Change) error) erro
 }
 
 func (s Subscriber) consume(ctx context.Context, topic string, handle func(Change) error) error {
-	// A consumer of a topic that does not exist would wait in silence.
-	if _, err := s.offsets(ctx, kafka.StartOffsets, topic); err != nil {
-		return err
-	}
 	options := []kgo.Opt{kgo.ConsumeTopics(topic)}
 	if s.Group != "" {
 		options = append(options, kgo.ConsumerGroup(s.Group), kgo.AutoCommitMarks())
 	}
-	client, err := s.client(options...)
+	client, err := kafka.NewConsumer(s.Connect, options...)
 	if err != nil {
 		return err
 	}
 	defer client.Close() // commits what is marked
+	// A consumer of a topic that does not exist would wait in silence.
+	if _, err := kafka.StartOffsets(ctx, client, topic); err != nil {
+		return err
+	}
 	for {
 		err := pollChanges(ctx, client, handle, func(record *kgo.Record) { client.MarkCommitRecords(record) })
 		if err != nil {
@@ -67,18 +58,7 @@ func (s Subscriber) consume(ctx context.Context, topic string, handle func(Chang
 	}
 }
 
-type offsetLister func(context.Context, *kgo.Client, ...string) (wire.Offsets, error)
-
-func (s Subscriber) offsets(ctx context.Context, list offsetLister, topic string) (wire.Offsets, error) {
-	client, err := s.client()
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	return list(ctx, client, topic)
-}
-
-// pollRecords bounds what a slow handler still gets of a partition that has gone to another member.
+// pollRecords is small because, after a rebalance, the rest of a poll is handled by two members of the group.
 const pollRecords = 100
 
 // pollChanges handles one poll. It calls passed for every record that is done
@@ -90,8 +70,8 @@ func pollChanges(ctx context.Context, client *kgo.Client, handle func(Change) er
 			return err
 		}
 		if !record.Attrs.IsControl() {
-			var change Change
-			if err := decodeRecord(record, &change); err != nil {
+			change, err := kafka.DecodeChange(record)
+			if err != nil {
 				return err
 			}
 			if err := handle(change); err != nil {
@@ -105,11 +85,4 @@ func pollChanges(ctx context.Context, client *kgo.Client, handle func(Change) er
 		return nil // the client rejoins by itself
 	}
 	return err
-}
-
-func decodeRecord(record *kgo.Record, into any) error {
-	if err := json.Unmarshal(record.Value, into); err != nil {
-		return fmt.Errorf("%s partition %d offset %d: %w", record.Topic, record.Partition, record.Offset, err)
-	}
-	return nil
 }

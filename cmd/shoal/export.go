@@ -42,11 +42,11 @@ status --wait' does.`,
 				}
 			}
 			return brokers.withDeployment(ctx, func(client *kgo.Client, d *kafka.Deployment) error {
-				board, err := kafka.ReadControl(ctx, client, d.Name)
+				control, err := kafka.ReadControl(ctx, client, d.Name)
 				if err != nil {
 					return err
 				}
-				known := slices.Sorted(maps.Keys(board.Graphs))
+				known := slices.Sorted(maps.Keys(control.Graphs))
 				chosen := cmp.Or(graph, event.DefaultGraph)
 				if graph == "" && len(known) == 1 {
 					chosen = known[0]

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -51,7 +50,7 @@ and with --local does nothing else.`,
 			}
 			defer client.Close()
 			warning := fmt.Sprintf("On %s, this deletes %s and Shoal's consumer groups.",
-				strings.Join(brokers.brokers, ","), strings.Join(kafka.Written(brokers.name), ", "))
+				strings.Join(brokers.Brokers, ","), strings.Join(kafka.Written(brokers.name), ", "))
 			if dataDir != "" {
 				warning += "\nIt also deletes the worker's state in " + dataDir + "."
 			}
@@ -94,24 +93,15 @@ func confirm(cmd *cobra.Command, yes bool, warning string) error {
 
 // resetWhenStopped allows for killed workers, which stay members until their sessions end.
 func resetWhenStopped(cmd *cobra.Command, client *kgo.Client, name wire.Name) error {
-	const patience = 15 * time.Second
-	ctx, deadline := cmd.Context(), time.Now().Add(patience)
-	for first := true; ; first = false {
-		switch err := kafka.Reset(ctx, client, name); {
-		case err == nil:
-			fmt.Fprintf(cmd.ErrOrStderr(), "reset %q; each worker needs an empty data directory\n", name)
-			return nil
-		case !errors.Is(err, kafka.ErrRunning):
-			return err
-		case time.Now().After(deadline):
-			return fmt.Errorf("workers of %q are still running: stop them all, then reset again", name)
-		case first:
-			fmt.Fprintf(cmd.ErrOrStderr(), "waiting up to %s for the workers to leave their groups\n", patience)
-		}
-		if err := sleep(ctx, 250*time.Millisecond); err != nil {
-			return err
-		}
+	ctx, notes := cmd.Context(), cmd.ErrOrStderr()
+	err := waitWhile(kafka.ErrRunning, notes, "the workers to leave their groups").Do(ctx, func() error { return kafka.Reset(ctx, client, name) })
+	switch {
+	case err == nil:
+		fmt.Fprintf(notes, "reset %q; each worker needs an empty data directory\n", name)
+	case errors.Is(err, kafka.ErrRunning):
+		return fmt.Errorf("workers of %q are still running: stop them all, then reset again", name)
 	}
+	return err
 }
 
 func eraseDataDir(cmd *cobra.Command, dir string) error {

@@ -3,17 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"os"
-	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"shoal/internal/api"
+	"shoal/internal/service"
 	"shoal/worker"
 )
 
@@ -37,7 +32,8 @@ many workers as you like, each with a data directory of its own.`,
   shoal run --data-dir shoal-data --window 7d --max-edges 5000000`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if config.Log, err = logs.logger(cmd.ErrOrStderr()); err != nil {
+			config.Log, err = logs.logger(cmd.ErrOrStderr())
+			if err != nil {
 				return err
 			}
 			config.Name, config.Inputs = brokers.name, brokers.inputs(config.Inputs)
@@ -71,14 +67,6 @@ func addWorkerFlags(flags *pflag.FlagSet, c *worker.Config) {
 	flags.BoolVar(&c.AcceptLoss, "accept-loss", false, "go on where retention or a recreated topic has lost records, instead of stopping")
 }
 
-// unlessStopped drops the error of a command that a signal has ended as meant.
-func unlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
-		return nil
-	}
-	return err
-}
-
 func runWorker(ctx context.Context, brokers *kafkaFlags, config worker.Config, listen api.Options) error {
 	client, err := brokers.connect(ctx)
 	if err != nil {
@@ -86,74 +74,9 @@ func runWorker(ctx context.Context, brokers *kafkaFlags, config worker.Config, l
 	}
 	config.Connect = client.Opts()
 	client.Close()
-	served, err := openWorker(ctx, config, listen)
+	running, err := service.Open(ctx, config, listen)
 	if err != nil {
 		return err
 	}
-	return served.run(ctx)
+	return running.Run(ctx)
 }
-
-// servedWorker is a worker with its listener.
-type servedWorker struct {
-	*worker.Worker
-	server *api.Server
-}
-
-func openWorker(ctx context.Context, config worker.Config, listen api.Options) (*servedWorker, error) {
-	w, err := worker.New(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	server, err := api.Listen(listen)
-	if err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
-	config.Log.Info().Str("address", server.Self().Addr).Str("page", server.URL()).Msg("listening")
-	if server.Locked() {
-		config.Log.Warn().Msg("serving only metrics and health: beyond loopback the API and the page need --api-token")
-	}
-	return &servedWorker{w, server}, nil
-}
-
-// run works until ctx ends, and closes the worker.
-func (s *servedWorker) run(ctx context.Context) error {
-	// The listener outlasts ctx, to answer for health while the worker stops.
-	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	go s.server.Serve(serving, s.API(s.server.Self()), s.Handler()) //nolint:errcheck // it ends when stopped
-	if err := s.Run(ctx); err != nil {
-		_ = s.Close() // it would repeat the cause
-		return err
-	}
-	return s.Close()
-}
-
-type logFlags struct{ level, format string }
-
-func addLogFlags(flags *pflag.FlagSet, l *logFlags, level string) {
-	flags.StringVar(&l.level, "log-level", level, "least `level` to log: debug, info, warn or error")
-	flags.StringVar(&l.format, "log-format", "auto", "`format` of logs: json, text, or auto for text on a terminal")
-}
-
-func (l logFlags) logger(out io.Writer) (zerolog.Logger, error) {
-	level, err := zerolog.ParseLevel(l.level)
-	if err != nil || level < zerolog.DebugLevel || level > zerolog.ErrorLevel {
-		return zerolog.Nop(), errors.New("--log-level must be debug, info, warn or error")
-	}
-	file, ok := out.(*os.File)
-	terminal := ok && term.IsTerminal(int(file.Fd()))
-	switch {
-	case l.format == "text", l.format == "auto" && terminal:
-		out = zerolog.ConsoleWriter{Out: out, NoColor: !terminal, TimeFormat: time.TimeOnly}
-	case l.format != "json" && l.format != "auto":
-		return zerolog.Nop(), errors.New("--log-format must be json, text or auto")
-	}
-	return zerolog.New(zerolog.SyncWriter(out)).Level(level).With().Timestamp().Logger(), nil
-}
-
-func init() {
-	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
-	zerolog.DurationFieldInteger = true
-}
-
-func (s *servedWorker) url() string { return s.server.URL() }

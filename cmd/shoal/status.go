@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -37,11 +35,12 @@ records that have not reached committed output, and is 0 only when nothing is le
 			}
 			return brokers.withDeployment(cmd.Context(), func(client *kgo.Client, d *kafka.Deployment) error {
 				line := progress.New(cmd.ErrOrStderr())
-				status, err := awaitStatus(cmd.Context(), client, d, func(s *kafka.Status) bool {
+				status, err := kafka.AwaitStatus(cmd.Context(), client, d, func(s *kafka.Status) bool {
 					line.Update("lag %d", s.Lag)
 					return !wait || s.Lag == 0
 				})
-				if line.Clear(); err != nil {
+				line.Clear()
+				if err != nil {
 					return err
 				}
 				if asJSON {
@@ -55,20 +54,6 @@ records that have not reached committed output, and is 0 only when nothing is le
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	cmd.Flags().BoolVar(&wait, "wait", false, "first wait until the lag is 0")
 	return cmd
-}
-
-// awaitStatus reads the status until accept returns true.
-func awaitStatus(ctx context.Context, client *kgo.Client, d *kafka.Deployment, accept func(*kafka.Status) bool) (*kafka.Status, error) {
-	for {
-		began := time.Now()
-		status, err := kafka.ReadStatus(ctx, client, d)
-		if err != nil || accept(status) {
-			return status, err
-		}
-		if err := sleep(ctx, 100*time.Millisecond+4*time.Since(began)); err != nil {
-			return nil, err
-		}
-	}
 }
 
 func printStatus(out io.Writer, status *kafka.Status) error {

@@ -4,21 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/describe"
 	"shoal/internal/event"
 	"shoal/internal/input"
 	"shoal/internal/kafka"
-	"shoal/internal/output"
 	"shoal/internal/wire"
-	"shoal/topics"
 )
 
 func init() { commands = append(commands, newTailCommand) }
@@ -90,92 +85,30 @@ func (t *tailer) run(ctx context.Context, client *kgo.Client, name wire.Name) er
 	if t.onlyNew {
 		start = kgo.NewOffset().AtEnd()
 	}
-	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), kafka.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(topic), kgo.ConsumeStartOffset(start)})...)
-	if err != nil {
-		return err
-	}
-	defer consumer.Close()
-	for {
-		fetches := consumer.PollFetches(ctx)
-		if err := kafka.FetchError(fetches); err != nil {
-			return err
-		}
-		for record := range fetches.RecordsAll() {
+	return kafka.Follow(ctx, client.Opts(), func(records []*kgo.Record) error {
+		for _, record := range records {
 			if err := t.print(record); err != nil {
 				return err
 			}
 		}
-		if err := t.out.Flush(); err != nil {
-			return err
-		}
-	}
+		return t.out.Flush()
+	}, kgo.ConsumeTopics(topic), kgo.ConsumeStartOffset(start))
 }
 
 func (t *tailer) print(record *kgo.Record) error {
-	if record.Attrs.IsControl() || t.graph != "" && t.graph != string(record.Key) {
+	if t.graph != "" && t.graph != string(record.Key) {
 		return nil
 	}
-	var change topics.Change
+	line := record.Value
 	if !t.asJSON || t.minSize > 0 {
-		if err := json.Unmarshal(record.Value, &change); err != nil {
-			return fmt.Errorf("offset %d of %s partition %d is not a change event: %w", record.Offset, record.Topic, record.Partition, err)
+		change, err := kafka.DecodeChange(record)
+		if err != nil || change.Affected() < t.minSize {
+			return err
 		}
-		if movedBy(&change) < t.minSize {
-			return nil
+		if !t.asJSON {
+			line = []byte(describe.Change(&change))
 		}
 	}
-	if t.asJSON {
-		_, _ = t.out.Write(record.Value) // the next write returns the error
-	} else {
-		_, _ = t.out.WriteString(describeChange(&change))
-	}
+	_, _ = t.out.Write(line) // the next write returns the error
 	return t.out.WriteByte('\n')
-}
-
-// movedBy returns the number of vertices that a change moves.
-func movedBy(c *topics.Change) int {
-	if c.Type == topics.Merge {
-		return c.FromSize
-	}
-	return len(c.Members)
-}
-
-// describeChange puts a change in one line for people.
-func describeChange(c *topics.Change) string {
-	var what string
-	switch c.Type {
-	case topics.Merge:
-		what = fmt.Sprintf("cluster %d (%s) into %d, now %s, over %s",
-			c.From, plural(c.FromSize, "member"), c.Into, plural(c.Size, "member"), plural(c.Edges, "edge"))
-	case topics.Join:
-		what = fmt.Sprintf("cluster %d gains %s", c.Into, someNames(c.Members))
-	case topics.Leave:
-		what = fmt.Sprintf("cluster %d loses %s", c.From, someNames(c.Members))
-	default:
-		what = fmt.Sprintf("from cluster %d to %d: %s", c.From, c.Into, someNames(c.Members))
-	}
-	graph := ""
-	if c.Graph != event.DefaultGraph {
-		graph = output.Terminal(c.Graph) + "  "
-	}
-	return fmt.Sprintf("%s  %s%-5s  %s", c.Time.UTC().Format(time.DateTime), graph, output.Terminal(c.Type), what)
-}
-
-func someNames(members []string) string {
-	const shown = 5
-	var names []string
-	for _, member := range members[:min(len(members), shown)] {
-		names = append(names, output.Terminal(member))
-	}
-	if len(members) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(members)-shown)
-	}
-	return strings.Join(names, ", ")
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"time"
 
-	"shoal/internal/wire"
-
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/retry"
+	"shoal/internal/wire"
 )
 
 // Deployment is what the first worker records for all later ones.
@@ -23,7 +24,7 @@ type Deployment struct {
 	ID      string    `json:"id"`
 	// Seed is fixed, because stored tags depend on it.
 	Seed uint64 `json:"seed,string"`
-	// Inputs are the first worker's. Later ones are in each owner's [Progress].
+	// Inputs are the topics that the first worker read. Owners report the current ones with their progress.
 	Inputs []string          `json:"inputs"`
 	Topics map[string]Layout `json:"topics"`
 }
@@ -51,8 +52,7 @@ func (d *Deployment) Partition(topic, graph string) int32 {
 // ErrNoDeployment means that no worker has set the topics up.
 var ErrNoDeployment = errors.New("no deployment")
 
-// ReadDeployment returns the deployment of that name. The client must be one
-// that only connects: its options are used for further clients.
+// ReadDeployment returns the deployment of that name.
 func ReadDeployment(ctx context.Context, client *kgo.Client, name wire.Name) (*Deployment, error) {
 	absent := fmt.Errorf("%w named %q on these brokers: check --brokers and --name, or start one with 'shoal run'", ErrNoDeployment, name)
 	exists, err := Exists(ctx, client, name.Thresholds())
@@ -66,23 +66,23 @@ func ReadDeployment(ctx context.Context, client *kgo.Client, name wire.Name) (*D
 	if err != nil {
 		return nil, err
 	}
-	var found *Deployment
+	var first *Deployment
 	// These records are outside transactions, and an open one must not hide them.
-	err = scanControl(ctx, client, ends, func(record *kgo.Record) error {
+	err = ScanBefore(ctx, client.Opts(), onlyPartition(ends, 0), func(record *kgo.Record) error {
 		if !bytes.HasPrefix(record.Key, []byte(wire.DeploymentKey+"/")) {
 			return nil
 		}
 		next, err := decodeDeployment(record.Value)
-		// Of workers that start together the first wins. A record with its ID amends it.
-		if err == nil && (found == nil || found.ID == next.ID) {
-			found = next
+		// Workers that start together each write a record. The first is in force, as amended by later ones with its ID.
+		if err == nil && (first == nil || first.ID == next.ID) {
+			first = next
 		}
 		return err
 	}, kgo.FetchIsolationLevel(kgo.ReadUncommitted()))
-	if err == nil && found == nil {
+	if err == nil && first == nil {
 		err = absent
 	}
-	return found, err
+	return first, err
 }
 
 func decodeDeployment(value []byte) (*Deployment, error) {
@@ -93,7 +93,7 @@ func decodeDeployment(value []byte) (*Deployment, error) {
 		return nil, wire.CheckVersion(what, d.Version, wire.FormatVersion)
 	}
 	unrouted := func(topic string) bool { return d.Topics[topic].Partitions < 1 }
-	if err != nil || d.Version == 0 || slices.ContainsFunc(recordedOf(d.Name), unrouted) {
+	if err != nil || d.Version == 0 || slices.ContainsFunc(trackedTopics(d.Name), unrouted) {
 		return nil, wire.Damaged(what)
 	}
 	return &d, nil
@@ -131,16 +131,14 @@ func Confirm(ctx context.Context, finding error, check func() error) error {
 	if err := check(); !errors.Is(err, finding) {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(2 * time.Second):
-		return check()
+	if err := retry.Sleep(ctx, 2*time.Second); err != nil {
+		return err
 	}
+	return check()
 }
 
 func (d *Deployment) verify(ctx context.Context, client *kgo.Client) error {
-	existing, err := describe(ctx, client, recordedOf(d.Name)...)
+	existing, err := describe(ctx, client, trackedTopics(d.Name)...)
 	if err != nil {
 		return err
 	}
@@ -148,26 +146,26 @@ func (d *Deployment) verify(ctx context.Context, client *kgo.Client) error {
 		return fmt.Errorf("every topic of the deployment %q %w, so the brokers may have been wiped: "+
 			"start afresh with 'shoal reset'", d.Name, ErrReplaced)
 	}
-	for _, topic := range recordedOf(d.Name) {
+	for _, topic := range trackedTopics(d.Name) {
 		if now, ok := existing[topic]; ok && layoutOf(now).ID == d.Topics[topic].ID {
 			continue
 		}
-		wayOn := "start afresh with 'shoal reset'"
-		if slices.Contains(replaceableOf(d.Name), topic) {
-			wayOn = "go on without its old events with --accept-loss, or " + wayOn
+		remedy := "start afresh with 'shoal reset'"
+		if slices.Contains(historyTopics(d.Name), topic) {
+			remedy = "go on without its old events with --accept-loss, or " + remedy
 		}
-		return fmt.Errorf("the topic %s %w: %s", topic, ErrReplaced, wayOn)
+		return fmt.Errorf("the topic %s %w: %s", topic, ErrReplaced, remedy)
 	}
 	return nil
 }
 
-// recorded lists the topics whose identity matters.
-func recordedOf(n wire.Name) []string {
-	return append([]string{n.Thresholds(), n.State(), n.Sampled(), n.Members()}, replaceableOf(n)...)
+// trackedTopics lists the topics whose IDs a deployment records, to notice if one is recreated.
+func trackedTopics(n wire.Name) []string {
+	return append([]string{n.Thresholds(), n.State(), n.Sampled(), n.Members()}, historyTopics(n)...)
 }
 
-// replaceable lists those that hold only history.
-func replaceableOf(n wire.Name) []string { return []string{n.Changes(), n.Merges()} }
+// historyTopics lists the tracked topics that a deployment can lose and still go on.
+func historyTopics(n wire.Name) []string { return []string{n.Changes(), n.Merges()} }
 
 // PartitionOf returns the partition, out of count, that holds a graph's
 // records. It is the one that Java's default partitioner gives the graph's name.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
 	"shoal/internal/wire"
@@ -19,7 +20,7 @@ func TestPartitionOfIsJavas(t *testing.T) {
 
 func FuzzDeployment(f *testing.F) {
 	d := Deployment{Version: wire.FormatVersion, Name: "n", Topics: map[string]Layout{}}
-	for _, topic := range recordedOf(d.Name) {
+	for _, topic := range trackedTopics(d.Name) {
 		d.Topics[topic] = Layout{Partitions: 1}
 	}
 	seed, _ := json.Marshal(d)
@@ -43,11 +44,11 @@ func FuzzMember(f *testing.F) {
 		value := member.AppendJSON(nil)
 		require.NoError(t, json.Unmarshal(value, &decoded))
 		require.Equal(t, member, decoded)
-		quick, err := clusterOf(value)
-		require.NoError(t, err)
-		require.Equal(t, cluster, quick)
-		graph, name := event.SplitMemberKey(member.AppendKey(nil))
-		require.Equal(t, []string{"g", vertex}, []string{graph, name})
+		decoded, err := DecodeMember(&kgo.Record{Key: member.AppendKey(nil), Value: value})
+		require.Equal(t, cluster == 0, err != nil)
+		if err == nil {
+			require.Equal(t, member, decoded)
+		}
 	})
 }
 
@@ -55,4 +56,22 @@ func TestLaterDeploymentRecordIsRefusedByName(t *testing.T) {
 	_, err := decodeDeployment([]byte(`{"version":2,"topics":[]}`))
 	require.ErrorIs(t, err, wire.ErrFormat)
 	require.ErrorContains(t, err, "format version 2")
+}
+
+func TestMemberRecordsAreReadAsJSON(t *testing.T) {
+	for value, want := range map[string]uint64{
+		`{"cluster":17}`:              17,
+		`{ "seq": 3, "cluster": 17 }`: 17,
+		`{"graph":"g","levels":{"n":2,"cluster":9,"m":1},"cluster":17,"seq":3}`: 17,
+		`{"graph":"g","cluster":17,`: 0,
+		`{"graph":"g"}`:              0,
+	} {
+		member, err := DecodeMember(&kgo.Record{Key: []byte("g/ada"), Value: []byte(value)})
+		if want == 0 {
+			require.ErrorContains(t, err, "is not a member's record", value)
+		} else {
+			require.NoError(t, err)
+			require.Equal(t, want, member.Cluster)
+		}
+	}
 }

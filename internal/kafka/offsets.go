@@ -2,15 +2,15 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
-
-	"shoal/internal/wire"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/retry"
+	"shoal/internal/wire"
 )
 
 // StartOffsets returns the earliest offsets that the topics still hold.
@@ -32,7 +32,7 @@ type lister func(*kadm.Client, context.Context, ...string) (kadm.ListedOffsets, 
 
 func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []string) (wire.Offsets, error) {
 	admin, offsets := kadm.NewClient(client), wire.Offsets{}
-	err := whileSettling(ctx, func() error {
+	err := settling.Do(ctx, func() error {
 		details, err := admin.ListTopics(ctx, topics...)
 		if err != nil {
 			return err
@@ -53,23 +53,6 @@ func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []
 	return offsets, nil
 }
 
-const (
-	settleTime  = 10 * time.Second
-	settlePause = 50 * time.Millisecond
-)
-
-// whileSettling repeats a request for a while if the brokers say that it may
-// yet succeed, as they do just after a topic is created or a leader moves.
-func whileSettling(ctx context.Context, request func() error) error {
-	for deadline := time.Now().Add(settleTime); ; {
-		err := request()
-		if !kerr.IsRetriable(err) || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), err)
-		case <-time.After(settlePause):
-		}
-	}
-}
+// settling repeats a request for a while if the brokers say that it may yet
+// succeed, as they do just after a topic is created or a leader moves.
+var settling = retry.Policy{If: kerr.IsRetriable, Pause: 50 * time.Millisecond, Timeout: 10 * time.Second}

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"fmt"
 
-	"shoal/internal/wire"
-
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/wire"
 )
 
 // Written lists the topics that Shoal writes, which are all but the input.
-func Written(n wire.Name) []string { return namesOf(specsOf(n)) }
+func Written(n wire.Name) []string { return namesOf(topicSpecs(n)) }
 
 // ErrRunning means that a deployment's groups still have members.
 var ErrRunning = errors.New("workers are still running")
@@ -22,7 +22,7 @@ var ErrRunning = errors.New("workers are still running")
 // It leaves the input alone, and can be run again if it is broken off.
 func Reset(ctx context.Context, client *kgo.Client, name wire.Name) error {
 	admin := kadm.NewClient(client)
-	err := whileSettling(ctx, func() error {
+	err := settling.Do(ctx, func() error {
 		responses, err := admin.DeleteGroups(ctx, name.SamplerGroup(), name.OwnerGroup())
 		for _, response := range responses {
 			if errors.Is(response.Err, kerr.NonEmptyGroup) {
@@ -36,7 +36,7 @@ func Reset(ctx context.Context, client *kgo.Client, name wire.Name) error {
 	if err != nil {
 		return fmt.Errorf("delete the groups of %q: %w", name, err)
 	}
-	return whileSettling(ctx, func() error {
+	return settling.Do(ctx, func() error {
 		existing, err := describe(ctx, client, Written(name)...)
 		if err != nil || len(existing) == 0 {
 			return err

@@ -3,84 +3,83 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"shoal/internal/wire"
-
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"shoal/internal/wire"
 )
 
-// fetchBytes bounds a fetch. Brokers count compressed bytes, so it is low.
-const fetchBytes = 4 << 20
-
-// ReadCommitted returns the options of a consumer that sees committed records
-// only, and reports a missing offset instead of skipping it. It is also given
-// the transactions' markers, which show how far it has come.
-func ReadCommitted() []kgo.Opt {
-	return []kgo.Opt{
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		kgo.KeepControlRecords(),
-		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
-		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		kgo.FetchMaxBytes(fetchBytes),
-	}
-}
-
-// Scan visits the committed records of the partitions in ends, from their
-// start until at least those offsets. It never stops inside a transaction, and
-// waits for one that is open. It returns the offsets at which to go on.
-//
-// The options say how to reach the brokers.
+// Scan visits the committed records of the partitions in ends, from their start
+// until at least those offsets, and returns the offsets at which to go on. It
+// waits for an open transaction and never stops inside one, so what it has seen
+// of a compacted topic is the table as of a commit.
 func Scan(ctx context.Context, connect []kgo.Opt, ends wire.Offsets, visit func(*kgo.Record) error) (wire.Offsets, error) {
-	client, err := kgo.NewClient(slices.Concat(ReadCommitted(), connect, []kgo.Opt{kgo.FetchMaxWait(scanSilence / 2)})...)
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	scan := scan{ends: ends, reached: maps.Clone(ends), open: map[partition]wire.TopicPartition{}, visit: visit}
-	if err := scan.assign(ctx, client); err != nil {
-		return nil, err
-	}
-	for len(scan.open) > 0 {
-		brief, cancel := context.WithTimeout(ctx, scanSilence)
-		fetches := client.PollFetches(brief)
-		cancel()
-		if err := FetchError(fetches); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			scan.closeExhausted(ctx, client)
-		} else if err != nil {
-			return nil, err
-		}
-		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-			for i := 0; i < len(fetched.Records) && err == nil; i++ {
-				err = scan.take(fetched.Records[i], fetched.LastStableOffset)
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return scan.reached, nil
+	s := scan{ends: ends, visit: visit}
+	err := s.run(ctx, connect)
+	return s.reached, err
 }
 
-type partition struct {
-	topic  string
-	number int32
+// ScanBefore is like [Scan], but visits only records below the ends, even if
+// one lies inside a transaction. So it finishes however fast a topic grows.
+func ScanBefore(ctx context.Context, connect []kgo.Opt, ends wire.Offsets, visit func(*kgo.Record) error, consume ...kgo.Opt) error {
+	s := scan{ends: ends, visit: visit, exact: true}
+	return s.run(ctx, connect, consume...)
 }
+
+// ErrStop, returned by a visitor, ends a scan early and without an error.
+var ErrStop = errors.New("stop scanning")
 
 type scan struct {
-	ends, reached wire.Offsets
-	open          map[partition]wire.TopicPartition
-	visit         func(*kgo.Record) error
+	ends  wire.Offsets
+	exact bool
+	visit func(*kgo.Record) error
+
+	reached wire.Offsets
+	// open holds the unfinished partitions, under what a record tells of them: no topic ID.
+	open map[wire.TopicPartition]wire.TopicPartition
+}
+
+func (s *scan) run(ctx context.Context, connect []kgo.Opt, consume ...kgo.Opt) error {
+	client, err := NewConsumer(connect, append(consume, kgo.FetchMaxWait(scanSilence/2))...)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	s.reached, s.open = maps.Clone(s.ends), map[wire.TopicPartition]wire.TopicPartition{}
+	for err = s.assign(ctx, client); err == nil && len(s.open) > 0; {
+		err = s.poll(ctx, client)
+	}
+	if errors.Is(err, ErrStop) {
+		return nil
+	}
+	return err
+}
+
+func (s *scan) poll(ctx context.Context, client *kgo.Client) error {
+	brief, cancel := context.WithTimeout(ctx, scanSilence)
+	defer cancel()
+	fetches := client.PollFetches(brief)
+	err := FetchError(fetches)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		s.closeExhausted(ctx, client)
+		return nil
+	}
+	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+		for i := 0; i < len(fetched.Records) && err == nil; i++ {
+			err = s.take(fetched.Records[i], fetched.LastStableOffset)
+		}
+	})
+	return err
 }
 
 func (s *scan) assign(ctx context.Context, client *kgo.Client) error {
 	assigned := map[string]map[int32]kgo.Offset{}
-	for origin := range s.ends {
-		assigned[origin.Topic] = map[int32]kgo.Offset{}
+	for tp := range s.ends {
+		assigned[tp.Topic] = map[int32]kgo.Offset{}
 	}
 	if len(assigned) == 0 {
 		return nil
@@ -89,30 +88,31 @@ func (s *scan) assign(ctx context.Context, client *kgo.Client) error {
 	if err != nil {
 		return err
 	}
-	for origin, end := range s.ends {
-		if starts[origin] < end {
-			s.open[partition{origin.Topic, origin.Partition}], s.reached[origin] = origin, starts[origin]
-			assigned[origin.Topic][origin.Partition] = kgo.NewOffset().AtStart()
+	for tp, end := range s.ends {
+		if starts[tp] < end {
+			s.open[wire.TopicPartition{Topic: tp.Topic, Partition: tp.Partition}], s.reached[tp] = tp, starts[tp]
+			assigned[tp.Topic][tp.Partition] = kgo.NewOffset().AtStart()
 		}
 	}
 	client.AddConsumePartitions(assigned)
 	return nil
 }
 
-// take goes on to the stable offset, since compaction may have removed a record
-// below the end in favour of one beyond it.
 func (s *scan) take(record *kgo.Record, stable int64) error {
-	where := partition{record.Topic, record.Partition}
-	origin, open := s.open[where]
+	where := wire.TopicPartition{Topic: record.Topic, Partition: record.Partition}
+	tp, open := s.open[where]
 	if !open {
 		return nil
 	}
-	marker := record.Attrs.IsControl()
-	s.reached[origin] = record.Offset + 1
-	if record.Offset+1 >= max(s.ends[origin], stable) && (marker || !record.Attrs.IsTransactional()) {
+	next, end, marker := record.Offset+1, s.ends[tp], record.Attrs.IsControl()
+	s.reached[tp] = next
+	// Compaction may have removed a record below the end in favour of one beyond
+	// it, so a scan for a whole table goes on to the last stable offset.
+	atCommit := next >= stable && (marker || !record.Attrs.IsTransactional())
+	if next >= end && (s.exact || atCommit) {
 		delete(s.open, where)
 	}
-	if marker {
+	if marker || s.exact && next > end {
 		return nil
 	}
 	return s.visit(record)
@@ -122,33 +122,33 @@ func (s *scan) take(record *kgo.Record, stable int64) error {
 const scanSilence = time.Second
 
 // closeExhausted ends the partitions whose last offsets hold nothing to read:
-// a marker that compaction has removed, or aborted records. The client keeps
-// such a fetch to itself, so it is repeated by hand.
+// a marker that compaction has removed, or aborted records. franz-go does not
+// report a fetch without records, so the fetch is repeated by hand.
 func (s *scan) closeExhausted(ctx context.Context, client *kgo.Client) {
-	for where, origin := range s.open {
-		fetched, ok := fetchOnce(ctx, client, origin, s.reached[origin])
-		if !ok || fetched.LastStableOffset < s.ends[origin] {
+	for where, tp := range s.open {
+		fetched, ok := fetchOnce(ctx, client, tp, s.reached[tp])
+		if !ok || fetched.LastStableOffset < s.ends[tp] {
 			continue
 		}
-		options := kgo.ProcessFetchPartitionOpts{Offset: s.reached[origin], IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true}
+		options := kgo.ProcessFetchPartitionOpts{Offset: s.reached[tp], IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true}
 		left, next := kgo.ProcessFetchPartition(options, fetched, kgo.DefaultDecompressor(), nil)
-		if left.Err == nil && len(left.Records) == 0 && (len(fetched.RecordBatches) == 0 || next >= s.ends[origin]) {
-			s.reached[origin] = max(next, s.ends[origin])
+		if left.Err == nil && len(left.Records) == 0 && (len(fetched.RecordBatches) == 0 || next >= s.ends[tp]) {
+			s.reached[tp] = max(next, s.ends[tp])
 			delete(s.open, where)
 		}
 	}
 }
 
-func fetchOnce(ctx context.Context, client *kgo.Client, origin wire.TopicPartition, offset int64) (*kmsg.FetchResponseTopicPartition, bool) {
-	leader, _, err := client.PartitionLeader(origin.Topic, origin.Partition)
+func fetchOnce(ctx context.Context, client *kgo.Client, tp wire.TopicPartition, offset int64) (*kmsg.FetchResponseTopicPartition, bool) {
+	leader, _, err := client.PartitionLeader(tp.Topic, tp.Partition)
 	if err != nil || leader < 0 {
 		return nil, false
 	}
 	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = origin.Partition, offset, fetchBytes
+	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = tp.Partition, offset, fetchBytes
 	request := kmsg.NewPtrFetchRequest()
 	request.IsolationLevel = 1 // read committed
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: origin.Topic, TopicID: origin.ID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: tp.Topic, TopicID: tp.ID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
 	response, err := request.RequestWith(ctx, client.Broker(int(leader)))
 	// A broker that throttles a client answers with nothing.
 	if err != nil || response.ThrottleMillis > 0 || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
@@ -156,16 +156,4 @@ func fetchOnce(ctx context.Context, client *kgo.Client, origin wire.TopicPartiti
 	}
 	fetched := &response.Topics[0].Partitions[0]
 	return fetched, fetched.ErrorCode == 0
-}
-
-// FetchError returns the first error of a poll, with its topic and partition.
-func FetchError(fetches kgo.Fetches) error {
-	failures := fetches.Errors()
-	switch {
-	case len(failures) == 0:
-		return nil
-	case failures[0].Topic == "":
-		return failures[0].Err
-	}
-	return fmt.Errorf("read %s partition %d: %w", failures[0].Topic, failures[0].Partition, failures[0].Err)
 }

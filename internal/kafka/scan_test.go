@@ -5,12 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"shoal/internal/wire"
-
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"shoal/internal/wire"
 )
 
 func scanValues(ctx context.Context, client *kgo.Client, ends wire.Offsets) (values []string, _ error) {
@@ -23,14 +23,20 @@ func scanValues(ctx context.Context, client *kgo.Client, ends wire.Offsets) (val
 	return values, err
 }
 
-func TestScanWaitsForAnOpenTransactionAndReadsItWhole(t *testing.T) {
-	broker, client := startBroker(t)
-	ctx := t.Context()
+// beginTransaction creates the topic t and returns a client that writes to it.
+func beginTransaction(t *testing.T, broker *kfake.Cluster, client *kgo.Client) *kgo.Client {
 	require.NoError(t, broker.CreateTopic("t", 1, nil))
 	writer, err := kgo.NewClient(append(client.Opts(), kgo.TransactionalID("writer"), kgo.DefaultProduceTopic("t"))...)
 	require.NoError(t, err)
-	defer writer.Close()
+	t.Cleanup(writer.Close)
 	require.NoError(t, writer.BeginTransaction())
+	return writer
+}
+
+func TestScanWaitsForAnOpenTransactionAndReadsItWhole(t *testing.T) {
+	broker, client := startBroker(t)
+	ctx := t.Context()
+	writer := beginTransaction(t, broker, client)
 	require.NoError(t, writer.ProduceSync(ctx, kgo.StringRecord("first")).FirstErr())
 	ends, err := EndOffsets(ctx, client, "t")
 	require.NoError(t, err)
@@ -55,7 +61,7 @@ func TestScanEndsThoughTheLastMarkerIsGone(t *testing.T) {
 	broker, client := startBroker(t)
 	require.NoError(t, broker.CreateTopic("t", 1, nil))
 	require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: []byte("only")}).FirstErr())
-	origin := wire.TopicPartition{Topic: "t", ID: broker.TopicInfo("t").TopicID}
+	tp := wire.TopicPartition{Topic: "t", ID: broker.TopicInfo("t").TopicID}
 	// Offset 1 counts towards the end, and holds nothing.
 	broker.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		broker.KeepControl()
@@ -63,11 +69,31 @@ func TestScanEndsThoughTheLastMarkerIsGone(t *testing.T) {
 			return nil, nil, false
 		}
 		response := request.ResponseKind().(*kmsg.FetchResponse)
-		response.Topics = []kmsg.FetchResponseTopic{{Topic: "t", TopicID: origin.ID,
+		response.Topics = []kmsg.FetchResponseTopic{{Topic: "t", TopicID: tp.ID,
 			Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: 2, LastStableOffset: 2}}}}
 		return response, nil, true
 	})
-	values, err := scanValues(t.Context(), client, wire.Offsets{origin: 2})
+	values, err := scanValues(t.Context(), client, wire.Offsets{tp: 2})
 	require.NoError(t, err)
 	require.Equal(t, []string{"only"}, values)
+}
+
+func TestScanBeforeStopsInsideATransactionOrWhenTold(t *testing.T) {
+	broker, client := startBroker(t)
+	ctx := t.Context()
+	writer := beginTransaction(t, broker, client)
+	require.NoError(t, writer.ProduceSync(ctx, kgo.StringRecord("a"), kgo.StringRecord("b")).FirstErr())
+	ends, err := EndOffsets(ctx, client, "t")
+	require.NoError(t, err)
+	require.NoError(t, writer.ProduceSync(ctx, kgo.StringRecord("c")).FirstErr())
+	require.NoError(t, writer.EndTransaction(ctx, kgo.TryCommit))
+
+	for want, verdict := range map[string]error{"ab": nil, "a": ErrStop} {
+		var seen string
+		require.NoError(t, ScanBefore(ctx, client.Opts(), ends, func(record *kgo.Record) error {
+			seen += string(record.Value)
+			return verdict
+		}))
+		require.Equal(t, want, seen)
+	}
 }

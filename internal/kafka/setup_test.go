@@ -5,14 +5,14 @@ import (
 	"testing"
 	"time"
 
-	"shoal/internal/wire"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"shoal/internal/wire"
 )
 
 var testPlan = Plan{Name: wire.DefaultName, Inputs: []string{wire.DefaultName.Edges()}, Partitions: 3, Seed: 1}

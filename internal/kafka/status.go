@@ -5,10 +5,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-
-	"shoal/internal/wire"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/retry"
+	"shoal/internal/wire"
 )
 
 // Status is a deployment as of its last commits.
@@ -19,13 +21,41 @@ type Status struct {
 	Graphs []wire.GraphStatus `json:"graphs"`
 }
 
-// ReadStatus asks the brokers, and needs no worker to be running.
-func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status, error) {
-	board, err := ReadControl(ctx, client, d.Name)
+// ReadControl reads the control topic up to its last stable offset. All owners write
+// to its one partition, so waiting until no transaction is open could take for ever.
+func ReadControl(ctx context.Context, client *kgo.Client, name wire.Name) (*wire.Control, error) {
+	ends, err := StableOffsets(ctx, client, name.Thresholds())
 	if err != nil {
 		return nil, err
 	}
-	inputs := board.Inputs()
+	control := wire.NewControl()
+	return control, ScanBefore(ctx, client.Opts(), onlyPartition(ends, 0), func(record *kgo.Record) error {
+		return control.Apply(record.Offset, record.Key, record.Value)
+	})
+}
+
+// AwaitStatus reads the status again and again, until accept returns true.
+func AwaitStatus(ctx context.Context, client *kgo.Client, d *Deployment, accept func(*Status) bool) (*Status, error) {
+	for {
+		began := time.Now()
+		status, err := ReadStatus(ctx, client, d)
+		if err != nil || accept(status) {
+			return status, err
+		}
+		// Reading takes at most a fifth of the time, so that waiting does not slow the brokers.
+		if err := retry.Sleep(ctx, 100*time.Millisecond+4*time.Since(began)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// ReadStatus asks the brokers, and needs no worker to be running.
+func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status, error) {
+	control, err := ReadControl(ctx, client, d.Name)
+	if err != nil {
+		return nil, err
+	}
+	inputs := control.Inputs()
 	if len(inputs) == 0 {
 		inputs = d.Inputs
 	}
@@ -37,13 +67,13 @@ func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Lag: board.Lag(d.Owners(), starts, ends), Graphs: make([]wire.GraphStatus, 0, len(board.Graphs))}
-	status.Graphs = slices.AppendSeq(status.Graphs, maps.Values(board.Graphs))
+	status := &Status{Lag: control.Lag(d.Owners(), starts, ends), Graphs: make([]wire.GraphStatus, 0, len(control.Graphs))}
+	status.Graphs = slices.AppendSeq(status.Graphs, maps.Values(control.Graphs))
 	slices.SortFunc(status.Graphs, func(a, b wire.GraphStatus) int { return cmp.Compare(a.Name, b.Name) })
 	if status.Lag > 0 {
 		return status, nil
 	}
-	// A commit's markers reach its partitions one by one.
+	// A commit's markers reach its partitions one by one, so the output may still be hidden from readers.
 	settled, err := settled(ctx, client, d.Name.Changes(), d.Name.Merges(), d.Name.Members())
 	if !settled {
 		status.Lag = 1

@@ -1,4 +1,5 @@
-package main
+// Package gcpacer makes the garbage collector run sooner as the heap grows.
+package gcpacer
 
 import (
 	"os"
@@ -16,14 +17,14 @@ const (
 	garbageBytes        = 80 << 20
 )
 
-// limitGarbage paces the collector by the size of the heap, unless GOGC does.
-func limitGarbage() {
+// Start paces the collector by the size of the heap, unless GOGC does.
+func Start() {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(0)
 	}
 }
 
-// paceCollector runs again after each collection.
+// paceCollector sets GOGC for the live heap, and has itself called again after the next collection.
 func paceCollector(percent int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)

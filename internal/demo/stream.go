@@ -1,4 +1,4 @@
-package main
+package demo
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 
 	"shoal/internal/generate"
 	"shoal/internal/kafka"
+	"shoal/internal/retry"
 	"shoal/internal/wire"
 )
 
-// script is a generated stream and the way to watch it.
+// script is a generated stream, with settings under which it is worth watching.
 type script struct {
 	events, vertices, communitySize int
 	merges                          float64 // the share of communities that grow together
@@ -41,37 +42,37 @@ func (s script) stream(seed uint64) (*generate.Stream, error) {
 	return generate.New(config)
 }
 
-func (d *demo) script() script {
-	if d.stay {
+func (d *Demo) script() script {
+	if d.Stay {
 		return stayScript
 	}
 	return shortScript
 }
 
-// fitToStream takes from the script the settings that the user has not given.
-func (d *demo) fitToStream(given func(flag string) bool) {
+// FitToStream chooses, for the flags that were not given, the values that suit the generated stream.
+func (d *Demo) FitToStream(given func(flag string) bool) {
 	s := d.script()
 	if !given("max-edges") {
-		d.config.Engine.MaxEdges = s.maxEdges
+		d.Config.Engine.MaxEdges = s.maxEdges
 	}
 	if !given("min-size") {
-		d.minSize = s.minSize
+		d.MinSize = s.minSize
 	}
 	if !given("window") {
-		d.config.Engine.Window = s.window
+		d.Config.Engine.Window = s.window
 	}
 }
 
 // sendStream sends a generated stream at a pace that can be watched. With
 // --stay it goes on for ever, with new communities each time round.
-func (d *demo) sendStream(ctx context.Context, client *kgo.Client, topic string) (string, error) {
+func (d *Demo) sendStream(ctx context.Context, client *kgo.Client, topic string) (string, error) {
 	s := d.script()
-	for seed := d.config.Engine.Seed; ; seed++ {
+	for seed := d.Config.Engine.Seed; ; seed++ {
 		stream, err := s.stream(seed)
 		if err == nil {
 			err = sendPaced(ctx, client, topic, stream, s.events-s.skipped, s.rate)
 		}
-		if err != nil || !d.stay {
+		if err != nil || !d.Stay {
 			return fmt.Sprintf("%d generated events, at %d a second", s.events-s.skipped, s.rate), err
 		}
 	}
@@ -84,7 +85,8 @@ func sendPaced(ctx context.Context, client *kgo.Client, topic string, stream *ge
 	var batch []*kgo.Record
 	encoder := stream.Encoder()
 	for e := range stream.Events() {
-		if events--; events < 0 {
+		events--
+		if events < 0 {
 			break
 		}
 		batch = append(batch, &kgo.Record{Topic: topic, Key: []byte(string(e.Src)), Value: encoder.AppendJSON(nil, e)})
@@ -100,25 +102,21 @@ func sendPaced(ctx context.Context, client *kgo.Client, topic string, stream *ge
 	return client.ProduceSync(ctx, batch...).FirstErr()
 }
 
-// keepSmall bounds the memory of a broker that stays up. Every minute it drops
+// deleteOldRecords bounds the memory of a broker that stays up. Every minute it drops
 // the input, changes and state of ten minutes ago and older. The worker has the
-// state in its store, and nothing here can take its place.
-func keepSmall(ctx context.Context, broker *kfake.Cluster, client *kgo.Client, d *kafka.Deployment) {
+// state in its store, and no other worker will need to restore it.
+func deleteOldRecords(ctx context.Context, broker *kfake.Cluster, client *kgo.Client, name wire.Name) {
 	const keptMinutes = 10
 	var history []wire.Offsets
-	for tick := time.Tick(time.Minute); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-		ends, err := kafka.StableOffsets(ctx, client, d.Name.Edges(), d.Name.Changes(), d.Name.State())
+	for retry.Sleep(ctx, time.Minute) == nil {
+		ends, err := kafka.StableOffsets(ctx, client, name.Edges(), name.Changes(), name.State())
 		if err != nil {
 			continue
 		}
-		if history = append(history, ends); len(history) > keptMinutes {
-			for origin, offset := range history[0] {
-				_ = broker.DeleteRecords(origin.Topic, origin.Partition, offset) // the next minute tries again
+		history = append(history, ends)
+		if len(history) > keptMinutes {
+			for tp, offset := range history[0] {
+				_ = broker.DeleteRecords(tp.Topic, tp.Partition, offset) // the next minute tries again
 			}
 			history = history[1:]
 		}

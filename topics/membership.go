@@ -7,11 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"shoal/internal/event"
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"shoal/internal/kafka"
 	"shoal/internal/wire"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // Membership is a local copy of every vertex's cluster. Any goroutine may
@@ -33,15 +32,20 @@ type Membership struct {
 // a vertex is followed by all its later ones, and a merged ID is never used again.
 func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 	m := &Membership{subscriber: s, next: map[int32]int64{}, graphs: map[string]*graphMembers{}}
-	starts, err := s.offsets(ctx, kafka.StableOffsets, s.name().Changes())
+	client, err := kafka.NewConsumer(s.Connect)
 	if err != nil {
 		return nil, err
 	}
-	for origin, offset := range starts {
-		m.next[origin.Partition] = offset
+	defer client.Close()
+	starts, err := kafka.StableOffsets(ctx, client, s.name().Changes())
+	if err != nil {
+		return nil, err
+	}
+	for tp, offset := range starts {
+		m.next[tp.Partition] = offset
 	}
 
-	ends, err := s.offsets(ctx, kafka.EndOffsets, s.name().Members())
+	ends, err := kafka.EndOffsets(ctx, client, s.name().Members())
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +53,8 @@ func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 		return nil, err
 	}
 
-	if ends, err = s.offsets(ctx, kafka.EndOffsets, s.name().Changes()); err != nil {
+	ends, err = kafka.EndOffsets(ctx, client, s.name().Changes())
+	if err != nil {
 		return nil, err
 	}
 	if err := m.follow(ctx, nil, func() bool { return m.reached(ends) }); err != nil {
@@ -61,7 +66,7 @@ func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 // Follow keeps the membership current until ctx ends or handle, which may be
 // nil, returns an error. Each change is applied and then handed to handle.
 // Another call goes on with the next change. If the brokers no longer hold
-// that one Follow fails, and the way on is a new [Subscriber.Join].
+// that one Follow fails, and a new [Subscriber.Join] is needed.
 func (m *Membership) Follow(ctx context.Context, handle func(Change) error) error {
 	return m.follow(ctx, handle, func() bool { return false })
 }
@@ -71,7 +76,7 @@ func (m *Membership) follow(ctx context.Context, handle func(Change) error, done
 	for partition, offset := range m.next {
 		from[partition] = kgo.NoResetOffset().At(offset)
 	}
-	client, err := m.subscriber.client(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{m.subscriber.name().Changes(): from}))
+	client, err := kafka.NewConsumer(m.subscriber.Connect, kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{m.subscriber.name().Changes(): from}))
 	if err != nil {
 		return err
 	}
@@ -91,8 +96,8 @@ func (m *Membership) follow(ctx context.Context, handle func(Change) error, done
 }
 
 func (m *Membership) reached(ends wire.Offsets) bool {
-	for origin, end := range ends {
-		if next, followed := m.next[origin.Partition]; followed && next < end {
+	for tp, end := range ends {
+		if next, followed := m.next[tp.Partition]; followed && next < end {
 			return false
 		}
 	}
@@ -140,20 +145,17 @@ func (m *Membership) edit(graph string) *graphMembers {
 
 // load takes a record of the members topic. A tombstone leaves the cluster 0.
 func (m *Membership) load(record *kgo.Record) error {
-	var member Member
-	if record.Value != nil {
-		if err := decodeRecord(record, &member); err != nil {
-			return err
-		}
+	member, err := kafka.DecodeMember(record)
+	if err != nil {
+		return err
 	}
-	graph, vertex := event.SplitMemberKey(record.Key)
-	g := m.edit(graph)
-	g.put(vertex, member.Cluster)
+	g := m.edit(member.Graph)
+	g.put(member.Vertex, member.Cluster)
 	g.loaded = max(g.loaded, member.Seq)
 	return nil
 }
 
-// apply reports whether the change was new. One whose handler failed is read again.
+// apply reports whether the change was new. The last one comes again if its handler failed.
 func (m *Membership) apply(change Change) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -185,7 +187,8 @@ type graphMembers struct {
 // put moves a vertex to a cluster, or with 0 out.
 func (g *graphMembers) put(vertex string, to uint64) {
 	from := g.vertices[vertex]
-	if delete(g.clusters[from], vertex); len(g.clusters[from]) == 0 {
+	delete(g.clusters[from], vertex)
+	if len(g.clusters[from]) == 0 {
 		delete(g.clusters, from)
 	}
 	if to == 0 {

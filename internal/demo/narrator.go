@@ -1,9 +1,7 @@
-package main
+package demo
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,84 +12,71 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/describe"
 	"shoal/internal/kafka"
 	"shoal/internal/progress"
 	"shoal/internal/wire"
-	"shoal/topics"
 	"shoal/worker"
 )
 
 // narrator prints the demo's merges and thresholds, from the committed topics.
 type narrator struct {
-	consumer *kgo.Client
-	name     wire.Name
-	out      io.Writer
-	line     *progress.Line
-	minSize  int
+	name    wire.Name
+	out     io.Writer
+	line    *progress.Line
+	minSize int
 
-	board *wire.Control
-	// thresholds holds each graph's as last printed.
+	control *wire.Control
+	// thresholds holds each graph's threshold as it was last printed.
 	thresholds map[string]float64
-	// next is the offset reached in each partition of the merges topic.
+	// next is the first unread offset in each partition of the merges topic.
 	next          map[int32]int64
 	merges, shown int
 }
 
-func newNarrator(client *kgo.Client, name wire.Name, out io.Writer, line *progress.Line, minSize int) (*narrator, error) {
-	consumer, err := kgo.NewClient(slices.Concat(client.Opts(), kafka.ReadCommitted(), []kgo.Opt{kgo.ConsumeTopics(name.Merges(), name.Thresholds())})...)
-	n := &narrator{consumer: consumer, name: name, out: out, line: line, minSize: minSize,
-		board: wire.NewControl(), thresholds: map[string]float64{}, next: map[int32]int64{}}
-	n.board.OnGraph = n.noteGraph
-	return n, err
+func newNarrator(name wire.Name, out io.Writer, line *progress.Line, minSize int) *narrator {
+	n := &narrator{name: name, out: out, line: line, minSize: minSize,
+		control: wire.NewControl(), thresholds: map[string]float64{}, next: map[int32]int64{}}
+	n.control.OnGraph = n.noteGraph
+	return n
 }
 
-func (n *narrator) close() {
-	n.line.Clear()
-	n.consumer.Close()
-}
-
-// advance prints what is committed in the next moment.
-func (n *narrator) advance(ctx context.Context) error {
-	moment, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
-	defer cancel()
-	fetches := n.consumer.PollFetches(moment)
-	if err := kafka.FetchError(fetches); err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	for record := range fetches.RecordsAll() {
-		note := n.noteMerge
+func (n *narrator) noteAll(records []*kgo.Record) (err error) {
+	for _, record := range records {
 		if record.Topic == n.name.Thresholds() {
-			note = func(r *kgo.Record) error { return n.board.Apply(r.Offset, r.Key, r.Value) }
+			err = n.control.Apply(record.Offset, record.Key, record.Value)
+		} else {
+			err = n.noteMerge(record)
 		}
-		if err := note(record); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// finish prints the merges that are committed and not yet shown.
-func (n *narrator) finish(ctx context.Context, client *kgo.Client) error {
+// catchUp prints the merges that are committed and not yet shown.
+func (n *narrator) catchUp(ctx context.Context, client *kgo.Client) error {
 	ends, err := kafka.StableOffsets(ctx, client, n.name.Merges())
-	for origin, end := range ends {
-		for err == nil && n.next[origin.Partition] < end {
-			err = n.advance(ctx)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	return kafka.ScanBefore(ctx, client.Opts(), ends, n.noteMerge)
 }
 
 func (n *narrator) noteMerge(record *kgo.Record) error {
-	if n.next[record.Partition] = record.Offset + 1; record.Attrs.IsControl() {
+	if record.Offset < n.next[record.Partition] {
 		return nil
 	}
-	var merge topics.Change
-	if err := json.Unmarshal(record.Value, &merge); err != nil {
+	merge, err := kafka.DecodeChange(record)
+	if err != nil {
 		return err
 	}
-	if n.merges++; merge.FromSize >= n.minSize {
+	n.next[record.Partition] = record.Offset + 1
+	n.merges++
+	if merge.FromSize >= n.minSize {
 		n.shown++
-		n.say(describeChange(&merge))
+		n.say(describe.Change(&merge))
 	}
 	return nil
 }
@@ -101,7 +86,7 @@ func (n *narrator) noteGraph(g wire.GraphStatus) {
 	if !known {
 		was = 1
 	}
-	// Small steps are told once they add up.
+	// Small steps are not printed until they add up to this factor.
 	const step = 1.1
 	const indent = "                     " // the width of a change's time
 	switch {
@@ -131,7 +116,7 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 	n.say(fmt.Sprintf("  sampling  %.0f edges kept, %.0f discarded on arrival, %.0f dropped by re-sampling",
 		counts["shoal_events_kept_total"], counts["shoal_events_discarded_total"], counts["shoal_edges_resampled_total"]))
 	n.say(fmt.Sprintf("  changes   %.0f, among them %s; %d of those moved %s or more and are shown",
-		counts["shoal_changes_total"], plural(n.merges, "merge"), n.shown, plural(n.minSize, "member")))
+		counts["shoal_changes_total"], describe.Count(n.merges, "merge"), n.shown, describe.Count(n.minSize, "member")))
 	const listed = 5
 	for _, g := range status.Graphs[:min(len(status.Graphs), listed)] {
 		members, err := kafka.ReadMembers(ctx, client, w.Deployment(), g.Name)
@@ -139,10 +124,10 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 			return err
 		}
 		n.say(fmt.Sprintf("  graph     %s: %d vertices in %s (largest: %s), %s retained at threshold %.2f",
-			g.Name, g.Vertices, plural(int(g.Clusters), "cluster"), largestClusters(members, listed), plural(int(g.Retained), "edge"), g.Threshold))
+			g.Name, g.Vertices, describe.Count(g.Clusters, "cluster"), largestClusters(members, listed), describe.Count(g.Retained, "edge"), g.Threshold))
 	}
 	if more := len(status.Graphs) - listed; more > 0 {
-		n.say("            and " + plural(more, "more graph"))
+		n.say("            and " + describe.Count(more, "more graph"))
 	}
 	return nil
 }
