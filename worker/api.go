@@ -26,26 +26,6 @@ func (w *Worker) API(self api.Peer) api.Worker {
 	return &apiWorker{Worker: w}
 }
 
-// views holds the views of a partition's committed graphs, by name.
-type views struct{ byName sync.Map }
-
-func (v *views) show(g *graph) {
-	if _, shown := v.byName.Load(g.name); !shown {
-		v.byName.Store(g.name, &shownGraph{View: g.view, recalled: make(chan struct{})})
-	}
-}
-
-func (v *views) each(visit func(*view.View)) {
-	for _, shown := range v.byName.Range {
-		visit(shown.(*shownGraph).View)
-	}
-}
-
-func (v *views) close() {
-	v.each((*view.View).Close)
-	v.byName.Clear()
-}
-
 type apiWorker struct {
 	*Worker
 	// recalling lets one graph at a time read its past.
@@ -64,13 +44,13 @@ func (a *apiWorker) partitionOf(graph string) int32 {
 
 func (a *apiWorker) Graph(name string) (api.Graph, error) {
 	partition := a.partitionOf(name)
-	for _, t := range a.owners.held() {
-		if t.partition != partition || !t.live.Load() {
+	for _, held := range a.owners.held() {
+		if held.partition != partition || !held.live.Load() {
 			continue
 		}
-		if shown, ok := t.views.byName.Load(name); ok {
-			return apiGraph{shown.(*shownGraph), a}, nil
-		} else if t.live.Load() { // still, so the views were not being cleared
+		if v := held.view(name); v != nil && !v.dropped.Load() {
+			return apiGraph{v, a}, nil
+		} else if held.live.Load() { // still, so the views were not being cleared
 			return nil, view.ErrNotFound
 		}
 	}
@@ -79,10 +59,15 @@ func (a *apiWorker) Graph(name string) (api.Graph, error) {
 
 func (a *apiWorker) Holdings() api.Holdings {
 	own := api.Holdings{Total: int(a.deployment.Owners())}
-	for _, t := range a.owners.held() {
-		if t.live.Load() {
-			t.views.each(func(shown *view.View) { own.Graphs = append(own.Graphs, shown.Summary()) })
-			own.Partitions = append(own.Partitions, t.partition)
+	for _, held := range a.owners.held() {
+		if !held.live.Load() {
+			continue
+		}
+		own.Partitions = append(own.Partitions, held.partition)
+		for v := range held.allViews {
+			if !v.dropped.Load() {
+				own.Graphs = append(own.Graphs, v.Summary())
+			}
 		}
 	}
 	return own

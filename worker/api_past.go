@@ -1,17 +1,18 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/event"
-	"shoal/internal/kafka"
 	"shoal/internal/view"
 )
 
@@ -22,17 +23,18 @@ const (
 	pastTimeout = 30 * time.Second
 )
 
-// shownGraph is a view that learns from the topics what came before its
+// graphView is a view that learns from the topics what came before its
 // take-over. It does so when first asked, so that a take-over costs no more.
-type shownGraph struct {
+type graphView struct {
 	*view.View
+	dropped  atomic.Bool
 	begin    sync.Once
 	recalled chan struct{}
 }
 
 // apiGraph waits for a graph's past where an answer depends on it.
 type apiGraph struct {
-	*shownGraph
+	*graphView
 	worker *apiWorker
 }
 
@@ -99,36 +101,33 @@ func (a *apiWorker) recall(ctx context.Context, v *view.View) error {
 
 // readLast visits a graph's changes among the last offsets of its partition.
 func (w *Worker) readLast(ctx context.Context, topic, graph string, offsets int64, visit func(*event.Change)) error {
-	starts, err := kafka.StartOffsets(ctx, w.admin, topic)
+	starts, ends, err := w.listOffsets(ctx, topic)
 	if err != nil {
 		return err
 	}
-	ends, err := kafka.EndOffsets(ctx, w.admin, topic)
-	if err != nil {
-		return err
-	}
-	partition := w.deployment.Partition(topic, graph)
-	origin, _ := findOrigin(ends, topic, partition)
-	next := max(starts[origin], ends[origin]-offsets)
+	number := w.deployment.Partition(topic, graph)
+	partition, _ := ends.Find(topic, number)
+	next := max(starts[partition], ends[partition]-offsets)
 	client, closeClient, err := w.newClient(ctx,
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {partition: kgo.NewOffset().At(next)}}))
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {number: kgo.NewOffset().At(next)}}))
 	if err != nil {
 		return err
 	}
 	defer closeClient()
 	// These topics are not compacted, so a marker at or past the end always comes.
-	for next < ends[origin] {
+	for next < ends[partition] {
 		fetches, err := poll(ctx, client, pastTimeout)
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		for record := range fetches.RecordsAll() {
-			if next = record.Offset + 1; record.Attrs.IsControl() || string(record.Key) != graph {
+			next = record.Offset + 1
+			if record.Attrs.IsControl() || string(record.Key) != graph {
 				continue
 			}
 			change := new(event.Change)
 			if err := json.Unmarshal(record.Value, change); err != nil {
-				return fmt.Errorf("offset %d of %s: %w", record.Offset, origin, err)
+				return fmt.Errorf("offset %d of %s: %w", record.Offset, partition, err)
 			}
 			visit(change)
 		}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"shoal/internal/kafka"
+	"shoal/internal/wire"
 
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -21,11 +23,11 @@ import (
 // after ctx does, so that closing it does not hang on a broker that is down.
 func (w *Worker) newClient(ctx context.Context, options ...kgo.Opt) (_ *kgo.Client, closeClient func(), _ error) {
 	ctx, stop := context.WithCancel(ctx)
-	life, end := outlast(ctx)
+	life, end := withGrace(ctx)
 	client, err := kgo.NewClient(slices.Concat(w.config.Connect, kafka.ReadCommitted(), []kgo.Opt{
 		kgo.WithContext(life),
 		kgo.WithLogger(w.clientLog),
-		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*firstBackoff, time.Second) }),
+		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*firstPause, time.Second) }),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ManualFlushing(),
 		kgo.MaxBufferedRecords(2 * flushRecords),
@@ -86,7 +88,9 @@ func (w *Worker) noteMember(client *kgo.Client, group string) {
 }
 
 // evictPredecessor removes from the groups the last worker that held this data
-// directory. It is dead, and they would wait out its session.
+// directory. It is dead, and they would wait out its session. Static membership
+// would do this too, but then a worker that stops for good could not leave
+// without the same request, and a copied directory would fence its original.
 func (w *Worker) evictPredecessor(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, w.config.SessionTimeout)
 	defer cancel()
@@ -98,48 +102,75 @@ func (w *Worker) evictPredecessor(ctx context.Context) {
 	}
 }
 
-// passes reports whether a consumer can go on after an error in a poll.
-func passes(err error) bool {
-	_, rejoins := errors.AsType[*kgo.ErrGroupSession](err)
-	_, skipped := errors.AsType[*kgo.ErrDecompressTooLarge](err) // by the sampler; Shoal writes no such batch
-	return rejoins || skipped || errors.Is(err, errFetchFull) || errors.Is(err, context.DeadlineExceeded)
-}
-
-// poll waits at most so long for records.
+// poll waits at most so long for records, or until ctx ends, which is no error.
 func poll(ctx context.Context, client *kgo.Client, wait time.Duration) (kgo.Fetches, error) {
-	// Nothing is polled with a context that has ended.
-	brief, cancel := context.WithTimeout(ctx, max(wait, time.Millisecond))
-	defer cancel()
-	fetches := client.PollFetches(brief)
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	var brief context.Context // nil takes only what has come
+	if wait > 0 {
+		var cancel context.CancelFunc
+		brief, cancel = context.WithTimeout(ctx, wait)
+		defer cancel()
 	}
+	fetches := client.PollFetches(brief)
 	for _, failure := range fetches.Errors() {
 		switch {
 		case isFatal(failure.Err) && failure.Topic == "":
 			return nil, failure.Err
-		case !passes(failure.Err):
+		case !isHarmless(failure.Err):
 			return nil, fmt.Errorf("read %s partition %d: %w", failure.Topic, failure.Partition, failure.Err)
 		}
 	}
 	return fetches, nil
 }
 
-// commitOffsets returns an error if any offset was refused, as in a rebalance.
-// That costs some repeated work at worst.
-func commitOffsets(ctx context.Context, client *kgo.Client, offsets map[string]map[int32]kgo.EpochOffset) (failure error) {
-	if len(offsets) == 0 {
+// isHarmless reports whether a consumer can go on after an error in a poll.
+func isHarmless(err error) bool {
+	_, rejoins := errors.AsType[*kgo.ErrGroupSession](err)
+	_, skipped := errors.AsType[*kgo.ErrDecompressTooLarge](err) // by the sampler; Shoal writes no such batch
+	return rejoins || skipped || errors.Is(err, errFetchFull) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+}
+
+// listOffsets returns the offsets at which the topics' partitions start and end.
+func (w *Worker) listOffsets(ctx context.Context, topics ...string) (starts, ends wire.Offsets, err error) {
+	if starts, err = kafka.StartOffsets(ctx, w.admin, topics...); err != nil {
+		return nil, nil, err
+	}
+	ends, err = kafka.EndOffsets(ctx, w.admin, topics...)
+	return starts, ends, err
+}
+
+type partitionOffsets = map[wire.TopicPartition]wire.Offset
+
+// groupOffsets commits a member's offsets when they change.
+type groupOffsets struct {
+	client    *kgo.Client
+	committed partitionOffsets
+}
+
+// commit fails only if trying again is of no use. Offsets that are refused, as
+// in a rebalance, cost some repeated work at worst.
+func (g *groupOffsets) commit(ctx context.Context, offsets partitionOffsets) (failure error) {
+	if len(offsets) == 0 || maps.Equal(offsets, g.committed) {
 		return nil
 	}
-	client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
-		if failure = err; err != nil {
-			return
+	byTopic := map[string]map[int32]kgo.EpochOffset{}
+	for partition, offset := range offsets {
+		if byTopic[partition.Topic] == nil {
+			byTopic[partition.Topic] = map[int32]kgo.EpochOffset{}
 		}
-		for _, topic := range response.Topics {
-			for _, partition := range topic.Partitions {
+		byTopic[partition.Topic][partition.Partition] = kgo.EpochOffset(offset)
+	}
+	g.client.CommitOffsetsSync(ctx, byTopic, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		failure = err
+		for i := 0; err == nil && i < len(response.Topics); i++ {
+			for _, partition := range response.Topics[i].Partitions {
 				failure = cmp.Or(failure, kerr.ErrorForCode(partition.ErrorCode))
 			}
 		}
 	})
-	return failure
+	if failure == nil {
+		g.committed = offsets
+	} else if isFatal(failure) {
+		return failure
+	}
+	return nil
 }

@@ -83,9 +83,3 @@ func (c *Config) Validate() error {
 	_, err := input.NewDecoder(c.Input)
 	return err
 }
-
-// backlogInterval is the time between commits under a backlog, and between
-// reports to owners that get no events.
-func (c *Config) backlogInterval() time.Duration {
-	return max(c.CommitInterval, min(10*c.CommitInterval, time.Second))
-}

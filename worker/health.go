@@ -32,9 +32,9 @@ func (w *Worker) Ready() error {
 	if !w.sampling.Load() || !w.owners.joined.Load() {
 		return errors.New("joining the consumer groups")
 	}
-	for _, t := range w.owners.held() {
-		if !t.live.Load() {
-			return fmt.Errorf("taking over partition %d", t.partition)
+	for _, a := range w.owners.held() {
+		if !a.live.Load() {
+			return fmt.Errorf("taking over partition %d", a.partition)
 		}
 	}
 	return nil

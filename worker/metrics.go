@@ -2,9 +2,11 @@ package worker
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -14,6 +16,8 @@ import (
 	"shoal/internal/input"
 	"shoal/internal/wire"
 	"shoal/topics"
+	"shoal/worker/internal/owner"
+	"shoal/worker/internal/sampler"
 )
 
 type metrics struct {
@@ -22,8 +26,8 @@ type metrics struct {
 	records, events              prometheus.Counter
 	rejected, skipped, discarded *prometheus.CounterVec
 
-	kept, ignored, resampled, expired, removed, unknownRemovals, evictedTexts, merges prometheus.Counter
-	changes                                                                           *prometheus.CounterVec
+	kept, ignored, tooOld, resampled, expired, removed, unknownRemovals, evictedTexts, merges prometheus.Counter
+	changes                                                                                   *prometheus.CounterVec
 
 	takeovers, commitFailures, repeatedBlocks, losses prometheus.Counter
 	commitSeconds, restoreSeconds                     prometheus.Histogram
@@ -60,6 +64,7 @@ func newMetrics(w *Worker) *metrics {
 
 		kept:            counter("shoal_events_kept_total", "Edges that entered the sample."),
 		ignored:         counter("shoal_events_ignored_total", "Edges too old for the window, removed already, or one repeat too many."),
+		tooOld:          counter("shoal_events_too_old_total", "Those of the ignored edges that were too old for the window."),
 		resampled:       counter("shoal_edges_resampled_total", "Retained edges dropped when a threshold fell."),
 		expired:         counter("shoal_edges_expired_total", "Retained edges that left the window."),
 		removed:         counter("shoal_edges_removed_total", "Retained edges removed, replaced or erased."),
@@ -80,25 +85,44 @@ func newMetrics(w *Worker) *metrics {
 	}
 }
 
-// count adds what a graph did in a commit that has landed.
-func (m *metrics) count(g *savedGraph) {
-	before, after := &g.before, &g.after
-	m.kept.Add(float64(after.Kept - before.Kept))
-	m.discarded.WithLabelValues("owner").Add(float64(after.Discarded - before.Discarded))
-	m.ignored.Add(float64(after.Ignored - before.Ignored))
-	m.resampled.Add(float64(after.Resampled - before.Resampled))
-	m.expired.Add(float64(after.Expired - before.Expired))
-	m.removed.Add(float64(after.Removed - before.Removed))
-	m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
-	m.evictedTexts.Add(float64(after.EvictedTexts - before.EvictedTexts))
-	kinds := map[string]float64{}
-	for i := range g.commit.Changes {
-		kinds[g.commit.Changes[i].Type]++
+func (m *metrics) countInput(c sampler.Counts) {
+	m.records.Add(float64(c.Records))
+	m.events.Add(float64(c.Events))
+	m.discarded.WithLabelValues("sampler").Add(float64(c.Discarded))
+	m.skipped.WithLabelValues("tombstone").Add(float64(c.Skipped.Tombstones))
+	m.skipped.WithLabelValues("self_loop").Add(float64(c.Skipped.SelfLoops))
+	m.skipped.WithLabelValues("non_positive_weight").Add(float64(c.Skipped.NonPositive))
+	m.skipped.WithLabelValues("empty_text").Add(float64(c.Skipped.EmptyTexts))
+	m.skipped.WithLabelValues("unmapped").Add(float64(c.Skipped.Unmapped))
+	for _, rejected := range c.Rejected {
+		m.rejected.WithLabelValues(rejected.Reason).Inc()
 	}
-	for kind, n := range kinds {
-		m.changes.WithLabelValues(kind).Add(n)
+}
+
+func (m *metrics) countCommit(t *owner.Transaction, took time.Duration) {
+	m.commitSeconds.Observe(took.Seconds())
+	m.repeatedBlocks.Add(float64(t.Repeats))
+	m.losses.Add(float64(t.Losses))
+	changes := map[string]float64{}
+	for _, g := range t.Graphs {
+		before, after := &g.Before, &g.Stats
+		m.kept.Add(float64(after.Kept - before.Kept))
+		m.discarded.WithLabelValues("owner").Add(float64(after.Discarded - before.Discarded))
+		m.ignored.Add(float64(after.Ignored - before.Ignored))
+		m.tooOld.Add(float64(after.TooOld - before.TooOld))
+		m.resampled.Add(float64(after.Resampled - before.Resampled))
+		m.expired.Add(float64(after.Expired - before.Expired))
+		m.removed.Add(float64(after.Removed - before.Removed))
+		m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
+		m.evictedTexts.Add(float64(after.EvictedTexts - before.EvictedTexts))
+		for i := range g.Changes {
+			changes[g.Changes[i].Type]++
+		}
 	}
-	m.merges.Add(kinds[event.Merge])
+	for kind, count := range changes {
+		m.changes.WithLabelValues(kind).Add(count)
+	}
+	m.merges.Add(changes[event.Merge])
 }
 
 // sizeHistogram counts clusters by size, up to each power of two.
@@ -107,9 +131,13 @@ type sizeHistogram struct {
 	sum    uint64
 }
 
-func (h *sizeHistogram) add(size int) {
-	h.counts[bits.Len(uint(max(size, 1)-1))]++
-	h.sum += uint64(size)
+func newSizeHistogram(sizes iter.Seq[int]) *sizeHistogram {
+	h := new(sizeHistogram)
+	for size := range sizes {
+		h.counts[bits.Len(uint(max(size, 1)-1))]++
+		h.sum += uint64(size)
+	}
+	return h
 }
 
 // labelledGraphs bounds the series of a worker with thousands of graphs.
@@ -149,10 +177,11 @@ func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
 		bytes, remaining int64
 		texts, words     int64
 	)
-	for _, t := range held {
-		if remaining += t.restoreLeft.Load(); t.live.Load() {
-			live[t.partition], bytes, sizes = true, bytes+t.stateBytes.Load(), append(sizes, t.clusterSizes.Load())
-			texts, words = texts+t.texts.Load(), words+t.words.Load()
+	for _, a := range held {
+		remaining += a.restoreLeft.Load()
+		if a.live.Load() {
+			live[a.partition], bytes, sizes = true, bytes+a.stateBytes.Load(), append(sizes, a.clusterSizes.Load())
+			texts, words = texts+a.texts.Load(), words+a.words.Load()
 		}
 	}
 	gauge(partitionsDesc, float64(len(live)), "live")
@@ -171,7 +200,8 @@ func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
 
 	graphs, edges := c.graphsIn(live), int64(0)
 	for i, g := range graphs {
-		if edges += g.Retained; i < labelledGraphs {
+		edges += g.Retained
+		if i < labelledGraphs {
 			gauge(thresholdDesc, g.Threshold, g.Name)
 			gauge(retainedDesc, float64(g.Retained), g.Name)
 			gauge(verticesDesc, float64(g.Vertices), g.Name)
@@ -184,8 +214,10 @@ func (c ownedCollector) Collect(out chan<- prometheus.Metric) {
 
 // graphsIn returns the partitions' graphs, largest first.
 func (c ownedCollector) graphsIn(partitions map[int32]bool) (graphs []wire.GraphStatus) {
-	c.w.board.view(func(b *wire.Control) { graphs = slices.Collect(maps.Values(b.Graphs)) })
-	graphs = slices.DeleteFunc(graphs, func(g wire.GraphStatus) bool { return !partitions[c.w.board.route(g.Name).partition] })
+	c.w.control.read(func(control *wire.Control) { graphs = slices.Collect(maps.Values(control.Graphs)) })
+	graphs = slices.DeleteFunc(graphs, func(g wire.GraphStatus) bool {
+		return !partitions[c.w.deployment.Partition(c.w.config.Name.Sampled(), g.Name)]
+	})
 	slices.SortFunc(graphs, func(a, b wire.GraphStatus) int {
 		return cmp.Or(cmp.Compare(b.Retained, a.Retained), cmp.Compare(a.Name, b.Name))
 	})

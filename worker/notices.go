@@ -5,66 +5,49 @@ import (
 	"sync"
 	"time"
 
-	"shoal/internal/input"
-	"shoal/internal/wire"
+	"shoal/worker/internal/sampler"
 )
-
-// tally counts what became of some input records.
-type tally struct {
-	records, events, discarded, rejected, unmapped int64
-	last                                           rejectedRecord
-}
-
-type rejectedRecord struct {
-	origin wire.TopicPartition
-	offset int64
-	why    input.Rejection
-}
 
 const noticeEvery = 30 * time.Second
 
 // notices tells the operator when input is read to no effect.
 type notices struct {
-	mu    sync.Mutex
-	total tally
-	// told is the total at the last notice.
-	told   tally
-	toldAt time.Time
+	mu                                  sync.Mutex
+	records, events, rejected, unmapped int64
+	last                                sampler.Rejected
+	// These are as of the last notice.
+	toldRecords, toldRejected int64
+	toldAt                    time.Time
 }
 
-func (n *notices) add(t tally) {
+func (n *notices) add(c sampler.Counts) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.total.records += t.records
-	n.total.events += t.events
-	n.total.rejected += t.rejected
-	n.total.unmapped += t.unmapped
-	if t.rejected > 0 {
-		n.total.last = t.last
+	n.records, n.events, n.unmapped = n.records+c.Records, n.events+c.Events, n.unmapped+c.Skipped.Unmapped
+	for _, n.last = range c.Rejected {
+		n.rejected++
 	}
 }
 
+// tell must not run at the same time as add.
 func (n *notices) tell(w *Worker) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	total := n.total
-	if time.Since(n.toldAt) < noticeEvery || total.records == n.told.records {
+	if time.Since(n.toldAt) < noticeEvery || n.records == n.toldRecords {
 		return
 	}
 	check := "'shoal check --input " + strings.Join(w.config.Inputs, ",") + "' with this worker's flags shows what each record gives"
-	rejected, last := total.rejected-n.told.rejected, &total.last
+	rejected, last := n.rejected-n.toldRejected, &n.last
 	switch {
-	case total.events == 0 && rejected > 0:
-		w.log.Error().Str("reason", last.why.Reason).Stringer("origin", last.origin).Int64("offset", last.offset).
+	case n.events == 0 && rejected > 0:
+		w.log.Error().Str("reason", last.Reason).Stringer("origin", last.TopicPartition).Int64("offset", last.Offset).
 			Msgf("NO EDGES: all input so far was rejected or skipped (%d of %d records rejected). The last: %s. "+
-				"Records of another shape need --field, --preset or --map; %s", total.rejected, total.records, last.why.Message, check)
-	case total.events == 0 && total.unmapped > 0:
-		w.log.Warn().Msgf("the mapping matched none of the %d records read: %s", total.records, check)
+				"Records of another shape need --field, --preset or --map; %s", n.rejected, n.records, last.Message, check)
+	case n.events == 0 && n.unmapped > 0:
+		w.log.Warn().Msgf("the mapping matched none of the %d records read: %s", n.records, check)
 	case rejected > 0:
-		w.log.Warn().Int64("records", rejected).Str("reason", last.why.Reason).Stringer("origin", last.origin).Int64("offset", last.offset).
-			Msgf("rejected records to %s. The last: %s", w.config.Name.Rejected(), last.why.Message)
+		w.log.Warn().Int64("records", rejected).Str("reason", last.Reason).Stringer("origin", last.TopicPartition).Int64("offset", last.Offset).
+			Msgf("rejected records to %s. The last: %s", w.config.Name.Rejected(), last.Message)
 	default:
 		return
 	}
-	n.told, n.toldAt = total, time.Now()
+	n.toldRecords, n.toldRejected, n.toldAt = n.records, n.rejected, time.Now()
 }

@@ -1,210 +1,202 @@
 package worker
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/event"
+	"shoal/internal/kafka"
+	"shoal/internal/retry"
 	"shoal/internal/wire"
+	"shoal/worker/internal/owner"
 )
 
-// owner holds one partition's graphs, from one take-over on. It works in
-// rounds: gather blocks, apply them, commit. The commit is in flight during
-// the next round.
-type owner struct {
-	*tenure
-	w      *Worker
-	log    zerolog.Logger
-	client *kgo.Client
+// ownerDriver does the I/O of one [owner.Owner].
+type ownerDriver struct {
+	*assignment
+	w       *Worker
+	owner   *owner.Owner
+	client  *kgo.Client
+	beganAt time.Time
+	// countAt is when cluster sizes are next counted, or zero if none has changed.
+	countAt time.Time
 
-	graphs   map[string]*graph
-	marks    marks
-	position int64 // the next offset in the sampled topic
-	ledger   wire.Ledger
-	batch    []event.Event
-	queue    queue
-
-	// dirty is set when there is something to commit, and busy while work remains.
-	dirty, busy bool
-	// untimed is set while the stream's time waits for a listing of the input's ends.
-	untimed bool
-	// backlog is how many input records are still to come.
-	backlog int64
-	// retained is the edges of all graphs at the last commit.
-	retained int
-	// stepped is set if an engine has taken a step in this round.
-	stepped bool
-	// Since the last commit: the events applied, and the changes with their members.
-	applied, unsent                  int
-	roundAt, committedAt, reviewedAt time.Time
-	// lastEventBytes is the size of the last round's events.
-	lastEventBytes int
-	// sizesDueAt is when cluster sizes are next counted, or zero if none changed.
-	sizesDueAt time.Time
-
-	// The commit in flight alone uses the producer.
-	committing flight
-	producer   producer
-	fail       context.CancelCauseFunc
+	// The transaction in flight alone uses the producer. Its end cancels inFlight.
+	transaction task
+	producer    producer
+	inFlight    context.Context
 }
 
-const (
-	// roundBytes ends the gathering of blocks early.
-	roundBytes = 4 << 20
-	// Throughput counts for more than latency at a lag of backlogRecords, unless
-	// the owner's part in it is small: fewer than backlogEvents since its last commit.
-	backlogRecords = 100_000
-	backlogEvents  = 10_000
-	// maxUnsent bounds a commit, and the memory that it waits in. So does maxApplied,
-	// except that a graph may take a backlog that dwarfs it in one step.
-	maxUnsent  = 400_000
-	maxApplied = 1_500_000
-	// idleRound is how often an owner without input looks at its graphs.
-	idleRound = time.Second
-)
-
-func newOwner(w *Worker, t *tenure, client *kgo.Client, log zerolog.Logger) *owner {
-	return &owner{tenure: t, w: w, log: log, client: client, producer: producer{client: client},
-		graphs: map[string]*graph{}, marks: restoreMarks(event.NoTime, nil)}
-}
-
-// release withdraws what the owner has told the rest of the worker.
-func (o *owner) release() {
-	o.live.Store(false)
-	o.views.close()
-	o.clusterSizes.Store(nil)
-	o.w.budget.share(o.partition, nil)
-}
-
-func (o *owner) serve(ctx context.Context) (err error) {
-	ctx, o.fail = context.WithCancelCause(ctx)
-	defer func() {
-		o.fail(err)
-		if failure := o.committing.wait(); failure != nil && !isFatal(err) {
-			err = failure
-		}
-	}()
-	// The first commit publishes this worker's inputs, and what its settings change.
-	// The last owner may have ended before it could bring time up to its marks.
-	o.dirty, o.untimed, o.sizesDueAt = true, len(o.marks.list) > 0, time.Now()
-	if err := o.round(ctx, newIntake()); err != nil {
+// own takes a partition over and serves it until ctx ends or anything is in doubt.
+func (w *Worker) own(ctx context.Context, a *assignment, log zerolog.Logger) error {
+	c := &w.config
+	client, closeClient, err := w.newClient(ctx,
+		kgo.TransactionalID(c.Name.TransactionalID(a.partition)),
+		kgo.TransactionTimeout(c.TransactionTimeout),
+		kgo.ProducerBatchCompression(kgo.SnappyCompression()),
+		kgo.FetchMaxPartitionBytes(4<<20),
+	)
+	if err != nil {
 		return err
 	}
-	if err := o.committing.wait(); err != nil {
+	defer closeClient()
+	w.metrics.takeovers.Inc()
+	d := &ownerDriver{assignment: a, w: w, client: client, producer: producer{client: client}, beganAt: time.Now()}
+	// An owner that was revoked long ago must not fence its successor.
+	if err := cmp.Or(w.deployment.Verify(ctx, w.admin), ctx.Err()); err != nil {
 		return err
 	}
-	for _, g := range o.graphs {
-		o.views.show(g)
+	d.owner = owner.New(owner.Config{
+		Name: c.Name, Partition: a.partition, Inputs: c.Inputs, PartitionOf: w.deployment.Partition,
+		Engine: c.Engine, CommitInterval: c.CommitInterval, AcceptLoss: c.AcceptLoss,
+		Store: w.store, DataDir: c.DataDir, Budget: w.budget, Log: log,
+	})
+	defer a.withdraw()
+	defer d.owner.Close()
+	for err == nil {
+		err = cmp.Or(d.drive(ctx), context.Cause(ctx))
 	}
-	o.live.Store(true)
-	for {
-		in, err := o.gather(ctx)
-		if err != nil {
-			return err
-		}
-		if err := o.round(ctx, in); err != nil {
-			return err
-		}
+	if failure := d.transaction.wait(); failure != nil && !isFatal(err) {
+		return failure
 	}
+	return err
 }
 
-func (o *owner) round(ctx context.Context, in *intake) error {
-	o.roundAt = time.Now()
-	interval := o.w.config.CommitInterval
-	o.stepped = false
-	if err := o.apply(ctx, in); err != nil {
+// verdict marks an error of the state machine as fatal, unless it was fenced or cut short.
+func verdict(ctx context.Context, err error) error {
+	if errors.Is(err, owner.ErrFenced) || ctx.Err() != nil {
 		return err
 	}
-	if o.backlog > backlogRecords && o.applied >= backlogEvents && !o.overdue() {
-		return nil
-	}
-	// Deferred work gets a little of a round that had input, and all of one that had none.
-	if in.next > 0 {
-		o.tend(interval / 4)
-	} else {
-		o.tend(2 * interval)
-	}
-	if o.dirty {
-		if err := o.commit(ctx); err != nil {
+	return fatal(err)
+}
+
+// drive does the work of one [owner.Ready].
+func (d *ownerDriver) drive(ctx context.Context) error {
+	if d.inFlight != nil && d.inFlight.Err() != nil {
+		if err := d.transaction.wait(); err != nil {
 			return err
 		}
+		d.owner.Committed(d.producer.lastOffset)
+		d.inFlight = nil
 	}
-	o.countClusterSizes()
+	ready, err := d.owner.Ready(ctx, time.Now())
+	if err != nil {
+		return verdict(ctx, err)
+	}
+	d.restoreLeft.Store(d.owner.RestoreLeft())
+	if ready.Transaction != nil {
+		d.begin(ctx, ready.Transaction)
+	}
+	if ready.Seek != nil {
+		d.seek(ready.Seek)
+	}
+	if !d.countAt.IsZero() && time.Now().After(d.countAt) {
+		d.clusterSizes.Store(newSizeHistogram(d.owner.ClusterSizes()))
+		d.countAt = time.Time{}
+	}
+	switch {
+	case ready.ListOwn:
+		return d.listOwn(ctx)
+	case ready.ListInputs:
+		// The owner can go on without them, so it does not wait long.
+		ctx, cancel := context.WithTimeout(ctx, max(time.Second, d.w.config.CommitInterval))
+		defer cancel()
+		ends, _ := kafka.EndOffsets(ctx, d.w.admin, d.w.config.Inputs...)
+		d.owner.ListedInputs(ends)
+	case ready.Fetch:
+		return d.fetch(ctx, ready.Wait)
+	default:
+		_ = retry.Sleep(cmp.Or(d.inFlight, ctx), ready.Wait) // either end is met above
+	}
 	return nil
 }
 
-// overdue reports whether a commit is due in spite of a backlog. It comes
-// sooner just after a step, for a commit ends the step that it interrupts.
-func (o *owner) overdue() bool {
-	limit := o.w.config.backlogInterval()
-	if !o.stepped {
-		limit *= 3
-	}
-	full := o.unsent >= maxUnsent || o.applied >= maxApplied && o.retained >= maxApplied
-	return full || time.Since(o.committedAt) >= limit
+func (d *ownerDriver) seek(to *owner.Seek) {
+	name := d.w.config.Name
+	d.client.RemoveConsumePartitions(map[string][]int32{name.State(): {d.partition}, name.Sampled(): {d.partition}})
+	d.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{to.Topic: {d.partition: kgo.NewOffset().At(to.Offset)}})
 }
 
-// graph returns the graph of that name, new if need be.
-func (o *owner) graph(name []byte) *graph {
-	if len(name) == 0 {
-		name = []byte(event.DefaultGraph)
-	}
-	g := o.graphs[string(name)]
-	if g == nil {
-		g = newGraph(string(name), o.w.config.Engine)
-		o.adopt(g)
-	}
-	return g
-}
-
-func (o *owner) adopt(g *graph) {
-	o.graphs[g.name] = g
-}
-
-// tend brings every graph up to the stream's time and under the worker's
-// limit, and spends about so long on the work that this or the input has left.
-func (o *owner) tend(allowance time.Duration) {
-	retained := make([]int, 0, len(o.graphs))
-	for _, g := range o.graphs {
-		retained = append(retained, g.engine.BudgetUsed())
-	}
-	limit := min(o.w.budget.share(o.partition, retained), o.w.config.Engine.MaxEdges)
-	var busy []*graph
-	for _, g := range o.graphs {
-		g.engine.AdvanceTime(o.marks.time)
-		g.engine.LimitEdges(limit)
-		if g.engine.Busy() {
-			busy = append(busy, g)
-		}
-		o.dirty = o.dirty || g.dirty
-	}
-	deadline := time.Now().Add(allowance)
-	for ; len(busy) > 0 && o.unsent < maxUnsent && time.Now().Before(deadline); busy = busy[1:] {
-		g := busy[0]
-		o.unsent -= g.engine.Unsaved()
-		g.engine.Step()
-		o.unsent += g.engine.Unsaved()
-		if g.dirty, o.dirty = true, true; g.engine.Busy() {
-			busy = append(busy, g)
+func (d *ownerDriver) fetch(ctx context.Context, wait time.Duration) error {
+	fetches, err := poll(cmp.Or(d.inFlight, ctx), d.client, wait)
+	var records []wire.Record
+	for record := range fetches.RecordsAll() {
+		if !record.Attrs.IsControl() {
+			records = append(records, wire.Record{Offset: record.Offset, Key: record.Key, Value: record.Value})
 		}
 	}
-	// The board has to hear when the last of the work is done.
-	o.dirty = o.dirty || o.busy != (len(busy) > 0 || o.untimed)
+	if err != nil || len(records) == 0 {
+		return err
+	}
+	return verdict(ctx, d.owner.Fetched(records, time.Now()))
 }
 
-func (o *owner) countClusterSizes() {
-	if o.sizesDueAt.IsZero() || time.Now().Before(o.sizesDueAt) {
-		return
+func (d *ownerDriver) listOwn(ctx context.Context) error {
+	state, sampled := d.w.config.Name.State(), d.w.config.Name.Sampled()
+	starts, ends, err := d.w.listOffsets(ctx, state, sampled)
+	if err != nil {
+		return err
 	}
-	sizes := new(sizeHistogram)
-	for _, g := range o.graphs {
-		for size := range g.engine.ClusterSizes() {
-			sizes.add(size)
+	held := func(topic string) owner.Range {
+		partition, ok := ends.Find(topic, d.partition)
+		if !ok {
+			err = fmt.Errorf("%s has no partition %d", topic, d.partition)
 		}
+		return owner.Range{Start: starts[partition], End: ends[partition]}
 	}
-	o.clusterSizes.Store(sizes)
-	o.sizesDueAt = time.Time{}
+	inState, inSampled := held(state), held(sampled)
+	if err != nil {
+		return err
+	}
+	return verdict(ctx, d.owner.ListedOwn(inState, inSampled))
+}
+
+// begin runs a transaction in the background, then stores it and shows it to readers.
+func (d *ownerDriver) begin(ctx context.Context, t *owner.Transaction) {
+	metrics, began := d.w.metrics, time.Now()
+	if !t.IsBarrier() && !d.live.Load() {
+		metrics.restoreSeconds.Observe(began.Sub(d.beganAt).Seconds())
+	}
+	if len(t.Graphs)+len(t.Opened) > 0 && d.countAt.IsZero() {
+		d.countAt = began.Add(time.Second)
+	}
+	inFlight, end := context.WithCancel(ctx)
+	d.inFlight = inFlight
+	d.transaction.start(func() error {
+		defer end()
+		if err := d.transact(ctx, t); err != nil {
+			metrics.commitFailures.Inc()
+			return fmt.Errorf("commit: %w", err)
+		}
+		if !t.IsBarrier() {
+			metrics.countCommit(t, time.Since(began))
+			d.publish(t)
+		}
+		return fatal(t.Store(d.producer.lastOffset))
+	})
+}
+
+// transact may outlast ctx, so that a stop lets it finish. After an error nobody knows whether it committed.
+func (d *ownerDriver) transact(ctx context.Context, t *owner.Transaction) error {
+	ctx, stop := withGrace(ctx)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, d.w.config.TransactionTimeout)
+	defer cancel()
+	// The first call fences the transactional ID's earlier producers.
+	if _, _, err := d.client.ProducerID(ctx); err != nil {
+		return fmt.Errorf("start a transaction: %w", err)
+	}
+	if err := d.client.BeginTransaction(); err != nil {
+		return err
+	}
+	t.Write(func(record *wire.Record) { d.producer.add(ctx, record) })
+	if err := d.producer.flush(ctx); err != nil {
+		return err
+	}
+	return d.client.EndTransaction(ctx, kgo.TryCommit)
 }

@@ -164,14 +164,14 @@ func TestLargeResamplingIsSpreadOverCommits(t *testing.T) {
 	r.config.Engine.MaxEdges = 1000
 	r.start()
 	r.eventually(r.retainsAtMost(1000))
-	board, between := wire.NewControl(), 0
-	board.OnGraph = func(g wire.GraphStatus) {
+	control, between := wire.NewControl(), 0
+	control.OnGraph = func(g wire.GraphStatus) {
 		if g.Threshold < 1 && g.Retained > 2000 {
 			between++
 		}
 	}
 	for _, record := range r.read(name.Thresholds()) {
-		require.NoError(t, board.Apply(record.Offset, record.Key, record.Value))
+		require.NoError(t, control.Apply(record.Offset, record.Key, record.Value))
 	}
 	require.Positive(t, between, "no commit was made on the way")
 	r.requireConsistent()

@@ -10,244 +10,263 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/input"
+	"shoal/internal/retry"
 	"shoal/internal/wire"
+	"shoal/worker/internal/sampler"
 )
 
-// sampler is one stay in the samplers' group. It works in rounds: poll, decode,
-// send. A round is sent only after the one before it has landed whole, for a
-// block that landed after a failed one would hide the gap. On any failure the
-// next sampler starts from the committed offsets.
-type sampler struct {
+// samplerDriver does the I/O of one [sampler.Sampler], for one stay in the
+// samplers' group. It works in rounds: poll, decode, send.
+type samplerDriver struct {
 	w      *Worker
 	client *kgo.Client
-	// sendCtx outlasts a stop, so that the last round can land.
+	// sendCtx outlasts a stop, so that the last round can be sent.
 	sendCtx context.Context
 	// readers holds the idle ones, of one for each core.
-	readers chan *reader
+	readers chan *sampler.Reader
 	notices notices
-	memory  *fetchMemory
 
 	mu       sync.Mutex // held by a round, or by a rebalance
-	sources  map[inputPartition]*source
+	sampler  *sampler.Sampler
+	sending  task
 	producer producer
-	sending  flight
-	// Offsets have a flight of their own, since a rebalance holds it up until
-	// every member has answered or timed out. It alone writes committed.
-	committing flight
-	committed  map[string]map[int32]kgo.EpochOffset
+	// Offsets are committed apart, since a rebalance holds that up until every member has answered.
+	committing task
+	offsets    groupOffsets
 }
 
-type inputPartition struct {
-	topic  string
-	number int32
-}
-
-const (
-	// metadataAge is how soon a partition added to the input is noticed.
-	metadataAge = 5 * time.Second
-	// smallRound is the number of records below which a sampler lets more gather.
-	smallRound = 4096
-)
+// smallRound is the number of records below which a sampler lets more gather.
+const smallRound = 4096
 
 func (w *Worker) sample(ctx context.Context) error {
-	select {
-	case <-w.board.loaded:
-	case <-ctx.Done():
+	if !w.control.await(ctx) {
 		return nil
 	}
 	ctx, stop := context.WithCancel(ctx)
-	sendCtx, stopSending := outlast(ctx)
+	sendCtx, stopSending := withGrace(ctx)
 	defer stopSending()
 	defer stop()
+	d, err := w.newSamplerDriver(sendCtx)
+	if err != nil {
+		return fatal(err)
+	}
 	memory, err := newFetchMemory(w.config.maxBatchBytes)
 	if err != nil {
 		return fatal(err)
 	}
-	s := &sampler{w: w, memory: memory, sendCtx: sendCtx, sources: map[inputPartition]*source{}, readers: make(chan *reader, runtime.GOMAXPROCS(0))}
-	for range cap(s.readers) {
-		r, err := newReader(w)
-		if err != nil {
-			return fatal(err)
-		}
-		s.readers <- r
-	}
-	s.mu.Lock()
-	client, closeClient, err := w.newClient(ctx, s.options()...)
-	s.client, s.producer.client = client, client
-	s.mu.Unlock()
+	d.mu.Lock()
+	client, closeClient, err := w.newClient(ctx, append(d.options(), kgo.WithDecompressor(memory), kgo.WithPools(memory))...)
+	d.client, d.producer.client, d.offsets.client = client, client, client
+	d.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	err = s.run(ctx)
-	stop()
-	closeClient() // which revokes, and so commits
-	w.sampling.Store(false)
-	return err
+	defer func() {
+		stop()
+		closeClient() // which revokes, and so commits
+		w.sampling.Store(false)
+	}()
+
+	for interval := w.config.CommitInterval; ctx.Err() == nil; {
+		began := time.Now()
+		fetches, err := poll(ctx, client, interval/2)
+		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+			return fatal(wire.Truncated(wire.TopicPartition{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo))
+		} else if err != nil {
+			return err
+		}
+		memory.polled()
+		records := fetches.NumRecords()
+		if err := d.round(ctx, fetches, records == 0); err != nil {
+			return err
+		}
+		client.AllowRebalance()
+		if records < smallRound {
+			_ = retry.Sleep(ctx, interval/5-time.Since(began)) // the loop checks ctx
+		}
+	}
+	return nil
 }
 
-func (s *sampler) options() []kgo.Opt {
-	return append(s.w.groupOptions(s.w.config.Name.SamplerGroup(), s.w.config.Inputs...),
+func (w *Worker) newSamplerDriver(sendCtx context.Context) (*samplerDriver, error) {
+	c := &w.config
+	options, log := c.Input, w.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	options.Registry.Waiting = func(err error) { log.Warn().Err(err).Msg("waiting for the schema registry") }
+	d := &samplerDriver{w: w, sendCtx: sendCtx, readers: make(chan *sampler.Reader, runtime.GOMAXPROCS(0))}
+	d.sampler = sampler.New(sampler.Config{
+		Name: c.Name, Owners: w.deployment.Owners(), Graphs: w.control.graphs, Input: options,
+		Seed: c.Engine.Seed, Window: c.Engine.Window, Content: c.Engine.Content, CommitInterval: c.CommitInterval,
+	})
+	for range cap(d.readers) {
+		reader, err := d.sampler.NewReader()
+		if err != nil {
+			return nil, err
+		}
+		d.readers <- reader
+	}
+	return d, nil
+}
+
+func (d *samplerDriver) options() []kgo.Opt {
+	group := d.w.config.Name.SamplerGroup()
+	return append(d.w.groupOptions(group, d.w.config.Inputs...),
 		// Otherwise records polled before a rebalance could be taken for the ones after it.
 		kgo.BlockRebalanceOnPoll(),
 		kgo.OnPartitionsAssigned(func(_ context.Context, client *kgo.Client, _ map[string][]int32) {
-			s.w.noteMember(client, s.w.config.Name.SamplerGroup())
-			s.w.sampling.Store(true)
+			d.w.noteMember(client, group)
+			d.w.sampling.Store(true)
 		}),
-		kgo.AdjustFetchOffsetsFn(s.assign),
-		kgo.OnPartitionsRevoked(s.revoke),
-		kgo.OnPartitionsLost(s.lose),
-		kgo.MetadataMaxAge(metadataAge),
+		kgo.AdjustFetchOffsetsFn(d.assign),
+		kgo.OnPartitionsRevoked(func(_ context.Context, _ *kgo.Client, revoked map[string][]int32) { d.revoke(revoked, true) }),
+		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+			d.w.sampling.Store(false)
+			d.revoke(lost, false)
+		}),
+		kgo.MetadataMaxAge(5*time.Second), // how soon an added partition is noticed
 		kgo.FetchMaxWait(500*time.Millisecond),
 		kgo.FetchMaxPartitionBytes(512<<10),
-		kgo.WithDecompressor(s.memory),
-		kgo.WithPools(s.memory),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.ProducerBatchMaxBytes(wire.LargeBatchBytes),
 	)
 }
 
-func (s *sampler) run(ctx context.Context) error {
-	interval := s.w.config.CommitInterval
-	for {
-		began := time.Now()
-		fetches, err := poll(ctx, s.client, interval/2)
-		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-			return truncated(wire.TopicPartition{Topic: loss.Topic, Partition: loss.Partition}, loss.ConsumedTo, loss.ResetTo)
-		} else if err != nil {
-			return err
+// assign replaces the group's offsets with those that new partitions are read from.
+func (d *samplerDriver) assign(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+	if len(offsets) == 0 {
+		return offsets, nil
+	}
+	var applied wire.Offsets
+	d.w.control.read(func(c *wire.Control) { applied = c.Applied(d.w.deployment.Owners()) })
+	starts, ends, err := d.w.listOffsets(ctx, slices.Collect(maps.Keys(offsets))...)
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for topic, partitions := range offsets {
+		for number, committed := range partitions {
+			partition, ok := ends.Find(topic, number)
+			if !ok {
+				return nil, fmt.Errorf("%s has no partition %d yet", topic, number)
+			}
+			at, err := d.sampler.Assign(partition, wire.Offset(committed.EpochOffset()), applied, starts[partition], ends[partition])
+			if err != nil {
+				return nil, fatal(err)
+			}
+			partitions[number] = kgo.NewOffset().At(at.Offset).WithEpoch(at.Epoch)
 		}
-		s.memory.polled()
-		records := fetches.NumRecords()
-		if err := s.round(ctx, fetches, records == 0); err != nil {
-			return err
-		}
-		s.client.AllowRebalance()
-		if records < smallRound {
-			pause(ctx, interval/5-time.Since(began))
+	}
+	return offsets, nil
+}
+
+// revoke commits what it can if the partitions are still ours, so that the next
+// sampler repeats nothing. The next round meets any error again.
+func (d *samplerDriver) revoke(partitions map[string][]int32, commit bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// The first call sends the last blocks, and the second commits their offsets.
+	if commit && d.send(true) == nil && d.committing.wait() == nil && d.send(true) == nil {
+		_ = d.committing.wait()
+	}
+	for topic, numbers := range partitions {
+		for _, number := range numbers {
+			d.sampler.Revoke(topic, number)
 		}
 	}
 }
 
-func (s *sampler) round(ctx context.Context, fetches kgo.Fetches, quiet bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.decode(ctx, fetches); err != nil {
-		// A source may have stopped in mid-record, so nothing more of it is sent.
-		clear(s.sources)
+func (d *samplerDriver) round(ctx context.Context, fetches kgo.Fetches, quiet bool) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := d.decode(ctx, fetches); err != nil {
 		return err
 	}
-	return s.send(quiet)
+	return d.send(quiet)
+}
+
+// send waits until the last round is acknowledged, and starts this one on its way.
+func (d *samplerDriver) send(quiet bool) error {
+	if err := d.sending.wait(); err != nil {
+		return err
+	}
+	ready := d.sampler.Ready(time.Now(), quiet)
+	if !d.committing.running() {
+		if err := d.committing.wait(); err != nil {
+			return err
+		}
+		d.committing.start(func() error { return d.offsets.commit(d.sendCtx, ready.Offsets) })
+	}
+	d.sending.start(func() error {
+		for i := range ready.Records {
+			d.producer.add(d.sendCtx, &ready.Records[i])
+		}
+		return d.producer.flush(d.sendCtx)
+	})
+	return nil
 }
 
 // decode works on the fetched partitions side by side.
-func (s *sampler) decode(ctx context.Context, fetches kgo.Fetches) error {
-	work := map[*source][]*kgo.Record{}
+func (d *samplerDriver) decode(ctx context.Context, fetches kgo.Fetches) (err error) {
+	work := map[*sampler.Partition][]kgo.FetchPartition{}
 	for _, fetch := range fetches {
 		for _, topic := range fetch.Topics {
 			for _, fetched := range topic.Partitions {
-				from := s.sources[inputPartition{topic.Topic, fetched.Partition}]
-				if batch, ok := errors.AsType[*kgo.ErrDecompressTooLarge](fetched.Err); ok && from != nil {
-					s.skipBatch(from, batch)
-				}
-				if len(fetched.Records) == 0 {
-					continue
-				}
-				if from == nil || fetched.Records[0].Offset < from.next || topic.TopicID != from.ID && topic.TopicID != [16]byte{} {
+				p := d.sampler.Partition(topic.Topic, fetched.Partition)
+				if len(fetched.Records) > 0 && (p == nil || fetched.Records[0].Offset < p.Next().Offset || topic.TopicID != p.ID && topic.TopicID != [16]byte{}) {
 					return fmt.Errorf("%s partition %d is not where it was: it may have been recreated", topic.Topic, fetched.Partition)
 				}
-				if work[from] == nil {
-					work[from] = fetched.Records
-				} else {
-					work[from] = slices.Concat(work[from], fetched.Records)
+				if p != nil {
+					work[p] = append(work[p], fetched)
 				}
 			}
 		}
 	}
 	outcomes := make(chan error, len(work))
-	for from, records := range work {
-		r := <-s.readers
+	for p, fetched := range work {
+		reader := <-d.readers
 		go func() {
-			err := r.read(ctx, from, records)
-			s.notices.add(r.takeTally(s.w.metrics))
-			s.readers <- r
+			err := d.read(ctx, reader, p, fetched)
+			counts := reader.TakeCounts()
+			d.readers <- reader
+			d.w.metrics.countInput(counts)
+			d.notices.add(counts)
 			outcomes <- err
 		}()
 	}
-	var err error
 	for range work {
 		err = errors.Join(err, <-outcomes)
 	}
-	s.notices.tell(s.w)
+	d.notices.tell(d.w)
 	return err
 }
 
-// skipBatch rejects a batch that is too large to read. Its records stay in the
-// input, and the rejected topic says where.
-func (s *sampler) skipBatch(from *source, batch *kgo.ErrDecompressTooLarge) {
-	r := <-s.readers
-	r.reject(from, &kgo.Record{Topic: from.Topic, Partition: from.Partition, Offset: batch.Offset}, &input.Rejection{
-		Reason:  input.ReasonLimit,
-		Message: fmt.Sprintf("the batch of offsets %d to %d decompresses to more than %d MiB", batch.Offset, batch.NextOffset-1, s.w.config.maxBatchBytes>>20),
-	})
-	r.tally.records++
-	s.notices.add(r.takeTally(s.w.metrics))
-	s.readers <- r
-	from.next, from.epoch = batch.NextOffset, batch.Epoch
-	s.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{from.Topic: {from.Partition: {Epoch: from.epoch, Offset: from.next}}})
-}
-
-// send starts the round's records on their way. Now and then, and whenever the
-// input is quiet, every owner hears from a source.
-func (s *sampler) send(quiet bool) error {
-	if err := s.commitLanded(); err != nil {
-		return err
-	}
-	var records []*kgo.Record
-	for _, from := range s.sources {
-		if quiet || time.Since(from.reportedAt) >= s.w.config.backlogInterval() {
-			from.report()
+// read recycles the records.
+func (d *samplerDriver) read(ctx context.Context, reader *sampler.Reader, p *sampler.Partition, fetches []kgo.FetchPartition) error {
+	var in input.Record
+	for _, fetched := range fetches {
+		for _, record := range fetched.Records {
+			in = input.Record{Key: record.Key, Value: record.Value, Topic: record.Topic, Time: record.Timestamp.UnixMicro(), Headers: in.Headers[:0]}
+			for _, header := range record.Headers {
+				in.Headers = append(in.Headers, input.Header(header))
+			}
+			if record.Attrs.IsControl() {
+				p.SkipTo(wire.Offset{Epoch: record.LeaderEpoch, Offset: record.Offset + 1})
+			} else if err := reader.Read(ctx, p, wire.Offset{Epoch: record.LeaderEpoch, Offset: record.Offset}, &in); err != nil {
+				return err
+			}
+			record.Recycle()
 		}
-		records = append(records, from.drain()...)
-	}
-	if len(records) == 0 {
-		return nil
-	}
-	return s.sending.start(func() error {
-		for _, record := range records {
-			s.producer.addRecord(s.sendCtx, record)
+		// The records of a batch that is too large stay in the input, and the rejected topic says where.
+		if batch, ok := errors.AsType[*kgo.ErrDecompressTooLarge](fetched.Err); ok {
+			reader.Reject(p, wire.Offset{Offset: batch.Offset}, &input.Record{}, &input.Rejection{Reason: input.ReasonLimit, Message: fmt.Sprintf(
+				"the batch of offsets %d to %d decompresses to more than %d MiB", batch.Offset, batch.NextOffset-1, d.w.config.maxBatchBytes>>20)})
+			p.SkipTo(wire.Offset{Epoch: batch.Epoch, Offset: batch.NextOffset})
+			d.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{p.Topic: {p.Partition: kgo.EpochOffset(p.Next())}})
 		}
-		return s.producer.flush(s.sendCtx)
-	})
-}
-
-// commitLanded waits for the last round to land, and starts to commit the
-// offsets that every owner has been sent. A later round repeats a refused commit.
-func (s *sampler) commitLanded() error {
-	if err := s.sending.wait(); err != nil || s.committing.underWay() {
-		return err
 	}
-	offsets := map[string]map[int32]kgo.EpochOffset{}
-	for _, from := range s.sources {
-		if from.reported.Offset < 0 {
-			continue
-		}
-		if offsets[from.Topic] == nil {
-			offsets[from.Topic] = map[int32]kgo.EpochOffset{}
-		}
-		offsets[from.Topic][from.Partition] = from.reported
-	}
-	if maps.EqualFunc(offsets, s.committed, maps.Equal) {
-		return nil
-	}
-	return s.committing.start(func() error {
-		if err := commitOffsets(s.sendCtx, s.client, offsets); err == nil {
-			s.committed = offsets
-		} else if isFatal(err) {
-			return err
-		}
-		return nil
-	})
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"shoal/internal/kafka"
+	"shoal/internal/retry"
 	"shoal/internal/wire"
 )
 
@@ -15,9 +16,7 @@ const watchEvery = 2 * time.Second
 // watchTopics measures the lag, and stops the worker if a topic is replaced
 // under it, which clients would otherwise wait on or overlook.
 func (w *Worker) watchTopics(ctx context.Context) error {
-	select {
-	case <-w.board.loaded:
-	case <-ctx.Done():
+	if !w.control.await(ctx) {
 		return nil
 	}
 	for first := true; ; first = false {
@@ -27,8 +26,8 @@ func (w *Worker) watchTopics(ctx context.Context) error {
 		if err := w.measureLag(ctx, first); err != nil {
 			return err
 		}
-		if !pause(ctx, watchEvery) {
-			return nil
+		if err := retry.Sleep(ctx, watchEvery); err != nil {
+			return err
 		}
 	}
 }
@@ -58,18 +57,14 @@ func (w *Worker) checkInputs(ctx context.Context) error {
 }
 
 func (w *Worker) measureLag(ctx context.Context, noteEmpty bool) error {
-	starts, err := kafka.StartOffsets(ctx, w.admin, w.config.Inputs...)
+	starts, ends, err := w.listOffsets(ctx, w.config.Inputs...)
 	if err != nil {
 		return err
 	}
-	ends, err := kafka.EndOffsets(ctx, w.admin, w.config.Inputs...)
-	if err != nil {
-		return err
-	}
-	w.board.view(func(b *wire.Control) { w.metrics.lag.Set(float64(b.Lag(w.deployment.Owners(), starts, ends))) })
+	w.control.read(func(c *wire.Control) { w.metrics.lag.Set(float64(c.Lag(w.deployment.Owners(), starts, ends))) })
 	records := map[string]int64{}
-	for origin, end := range ends {
-		records[origin.Topic] += end - starts[origin]
+	for partition, end := range ends {
+		records[partition.Topic] += end - starts[partition]
 	}
 	for topic, count := range records {
 		if noteEmpty && count == 0 {
@@ -130,8 +125,8 @@ func (w *Worker) tidyStore(ctx context.Context, purge bool, unowned int64) (int6
 	}
 	var live int64
 	known := true // a partition's size is not, while it is being restored
-	for _, t := range w.owners.held() {
-		live, known = live+t.stateBytes.Load(), known && t.live.Load()
+	for _, a := range w.owners.held() {
+		live, known = live+a.stateBytes.Load(), known && a.live.Load()
 	}
 	size, err := w.store.Size()
 	w.metrics.storeBytes.Set(float64(size))

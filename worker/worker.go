@@ -7,8 +7,9 @@
 //     seen, run their graphs' engines, and commit changes, members and state in
 //     one transaction.
 //
-// Either role meets any doubt by dropping what it holds and starting again from
-// what is committed.
+// Each role is a state machine, in internal/sampler and internal/owner, and this
+// package does their I/O. Either meets any doubt by dropping what it holds and
+// starting again from what is committed.
 package worker
 
 import (
@@ -23,7 +24,11 @@ import (
 
 	"shoal/internal/api"
 	"shoal/internal/kafka"
+	"shoal/internal/retry"
+	"shoal/internal/wire"
 	"shoal/state"
+	"shoal/worker/internal/owner"
+	"shoal/worker/internal/sampler"
 )
 
 // Worker is one member of a deployment.
@@ -36,9 +41,9 @@ type Worker struct {
 	deployment *kafka.Deployment
 	self       api.Peer
 
-	board   *board
-	budget  *budget
-	owners  *owners
+	control *control
+	budget  *owner.Budget
+	owners  *ownerGroup
 	metrics *metrics
 	// sampling is set while the worker is in the samplers' group.
 	sampling atomic.Bool
@@ -53,7 +58,7 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	w := &Worker{config: config, log: config.Log, clientLog: newClientLog(config.Log), budget: newBudget(config.MaxWorkerEdges)}
+	w := &Worker{config: config, log: config.Log, clientLog: newClientLog(config.Log), budget: owner.NewBudget(config.MaxWorkerEdges)}
 	if w.store, err = state.Open(config.DataDir); err != nil {
 		return nil, err
 	}
@@ -72,26 +77,20 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 		_ = w.Close() // the first error is the one to tell
 		return nil, err
 	}
-	w.board, w.owners = newBoard(w.deployment, config.MaxGraphs), newOwners(w)
+	ownerOf := func(graph string) int32 { return w.deployment.Partition(config.Name.Sampled(), graph) }
+	w.control = &control{graphs: sampler.NewGraphs(config.MaxGraphs, ownerOf), loaded: make(chan struct{}), folded: wire.NewControl()}
+	w.owners = &ownerGroup{w: w, assignments: map[int32]*assignment{}}
 	w.metrics = newMetrics(w)
 	return w, nil
 }
 
 // joinPatiently waits for brokers that go away during the start, as a running worker would.
 func (w *Worker) joinPatiently(ctx context.Context) error {
-	for {
-		err := w.join(ctx)
-		if !isOutage(err) {
-			return err
-		}
-		w.log.Warn().Err(err).Msg("waiting for the brokers")
-		if !pause(ctx, maxBackoff) {
-			return context.Cause(ctx)
-		}
-	}
+	warn := func(_ int, err error) { w.log.Warn().Err(err).Msg("waiting for the brokers") }
+	return retry.Policy{If: isOutage, Pause: maxPause, OnRetry: warn}.Do(ctx, func() error { return w.join(ctx) })
 }
 
-// join finds or founds the deployment, unless the data directory is another's.
+// join finds or creates the deployment, unless the data directory is another's.
 func (w *Worker) join(ctx context.Context) error {
 	identity, err := w.store.Identity()
 	if err != nil {
@@ -151,13 +150,13 @@ func (w *Worker) runRoles(parent context.Context) error {
 	w.evictPredecessor(ctx)
 	var running sync.WaitGroup
 	for name, part := range map[string]func(context.Context) error{
-		"board":   w.followBoard,
+		"control": w.followControl,
 		"sampler": w.sample,
 		"owners":  w.owners.run,
 		"watch":   w.watchTopics,
 		"store":   w.tendStore,
 	} {
-		running.Go(func() { stop(persist(ctx, w.log.With().Str("role", name).Logger(), part)) })
+		running.Go(func() { stop(keepRunning(ctx, w.log.With().Str("role", name).Logger(), part)) })
 	}
 	running.Wait()
 	if err := context.Cause(ctx); isFatal(err) {

@@ -122,7 +122,7 @@ func TestTextCountsTowardsTheWorkersLimit(t *testing.T) {
 
 func TestInterleavedGraphsKeepTheOrderOfTheirEvents(t *testing.T) {
 	r := newRig(t)
-	const graphs = 4 * fewGraphs
+	const graphs = 64 // enough for owners to queue events by graph
 	// The times tie, so only the order says that each graph is left with three edges.
 	var values []string
 	for _, fields := range []string{`"src":1,"dst":[2,3]`, `"op":"remove","src":1,"dst":2`, `"src":1,"dst":[2,4]`} {

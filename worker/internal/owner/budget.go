@@ -1,24 +1,25 @@
-package worker
+package owner
 
 import (
 	"slices"
 	"sync"
 )
 
-// budget shares the worker's limit on retained edges among its graphs. Small
+// Budget shares the worker's limit on retained edges among its graphs. Small
 // graphs keep all they have, and the large ones get equal shares of the rest.
-type budget struct {
+type Budget struct {
 	limit int
 
 	mu       sync.Mutex
 	retained map[int32][]int // by partition
 }
 
-func newBudget(limit int) *budget { return &budget{limit: limit, retained: map[int32][]int{}} }
+// NewBudget returns a budget for all of a worker's owners to share.
+func NewBudget(limit int) *Budget { return &Budget{limit: limit, retained: map[int32][]int{}} }
 
 // share notes the sizes of a partition's graphs, and returns the most edges
 // that any one graph may now retain.
-func (b *budget) share(partition int32, retained []int) int {
+func (b *Budget) share(partition int32, retained []int) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.retained[partition] = retained

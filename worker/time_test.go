@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -56,7 +57,7 @@ func TestDiscardedRecordsStillMoveTimeSoTheThresholdRecovers(t *testing.T) {
 	r.send(0, edges(0, 5000, at(0))...)
 	low := r.drain()["default"]
 	require.Less(t, low.Threshold, 0.02)
-	r.eventually(func(c *assert.CollectT) { require.EqualValues(c, low.Threshold, r.worker.board.route("").threshold()) })
+	r.eventually(func(c *assert.CollectT) { require.EqualValues(c, low.Threshold, r.metric("shoal_threshold")) })
 
 	r.send(1, edges(0, 100, at(20))...)
 	r.eventually(r.retainsAtMost(10))
@@ -98,11 +99,70 @@ func TestExpiryWaitsOutAFailureToListTheInputsEnds(t *testing.T) {
 	fault := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: name.Edges(), Err: kerr.OffsetNotAvailable, Count: -1})
 	r.send(0, edges(20, 25, at(20))...)
 	r.eventually(func(c *assert.CollectT) {
-		board, err := kafka.ReadControl(t.Context(), r.client, name)
+		control, err := kafka.ReadControl(t.Context(), r.client, name)
 		require.NoError(c, err)
-		require.EqualValues(c, 25, board.Graphs["default"].Retained)
-		require.Positive(c, board.Lag(r.config.Partitions, nil, nil))
+		require.EqualValues(c, 25, control.Graphs["default"].Retained)
+		require.Positive(c, control.Lag(r.config.Partitions, nil, nil))
 	})
 	fault.Remove()
 	r.requireRetained(5)
+}
+
+// dated returns edges that are dated so long after now.
+func dated(from, to int, lead time.Duration, extra string) []string {
+	return edges(from, to, fmt.Sprintf(`,"time":%q%s`, time.Now().Add(lead).Format(time.RFC3339Nano), extra))
+}
+
+func TestEventsDatedAfterTheirRecordCountAsOfTheRecord(t *testing.T) {
+	r := newRig(t)
+	r.config.Engine.Window = time.Hour
+	r.start()
+	r.send(0, dated(0, 20, 0, "")...)
+	r.drain()
+	// These are enough to move any clock that goes by the events alone.
+	r.send(0, dated(20, 220, 2*time.Hour, "")...)
+	r.send(0, dated(220, 240, 0, "")...)
+	r.requireRetained(240)
+	r.send(0, `{"op":"erase","src":100}`)
+	r.requireRetained(238)
+}
+
+func TestInputThatIsMostlyTooOldIsReported(t *testing.T) {
+	r := startWindowed(t)
+	r.send(0, edges(20, 120, at(0))...)
+	r.send(0, edges(120, 125, at(-20))...)
+	r.drain()
+	require.NotContains(t, r.log.String(), "TOO OLD")
+	r.send(0, edges(125, 145, at(-20))...)
+	r.requireRetained(120)
+	require.Regexp(t, `"level":"error".*"graph":"default".*MOST INPUT IS IGNORED AS TOO OLD`, r.log.String())
+	r.eventually(func(c *assert.CollectT) { require.EqualValues(c, 25, r.metric("shoal_events_too_old_total")) })
+}
+
+func TestSilentGraphExpiresAndGivesUpItsPlace(t *testing.T) {
+	r := newRig(t)
+	r.config.Engine.Window, r.config.MaxGraphs = 2*time.Second, 2
+	r.start()
+	r.send(0, edges(0, 20, `,"graph":"mistyped"`)...)
+	r.eventually(func(c *assert.CollectT) {
+		r.send(1, edges(0, 1, `,"graph":"live"`)...)
+		r.send(1, edges(0, 1, "")...)
+		graphs := r.drain()
+		require.Zero(c, graphs["mistyped"].Vertices)
+		require.Positive(c, graphs["default"].Retained)
+	})
+	require.NotEmpty(t, r.read(name.Rejected()))
+	r.requireConsistent()
+}
+
+func TestGraphsThatHoldOnlyRemovalsTakeNoPlace(t *testing.T) {
+	r := newRig(t)
+	r.config.MaxGraphs = 1
+	r.start()
+	r.send(0, `{"op":"erase","src":1,"graph":"a"}`, `{"op":"remove","id":"x","graph":"b"}`)
+	r.drain()
+	r.restart()
+	r.send(0, append(edges(0, 5, ""), `{"op":"erase","src":1,"graph":"c"}`)...)
+	r.requireRetained(5)
+	require.Empty(t, r.read(name.Rejected()))
 }

@@ -1,0 +1,82 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/internal/retry"
+	"shoal/internal/wire"
+)
+
+// Drop asks a graph's owner to delete it, after the input that has been sent so
+// far. It waits as long as any worker runs, and reports whether the graph is
+// gone. If not, the next worker to start deletes it.
+func Drop(ctx context.Context, client *kgo.Client, d *Deployment, graph string) (gone bool, _ error) {
+	control, err := ReadControl(ctx, client, d.Name)
+	if err != nil {
+		return false, err
+	}
+	ends := wire.Offsets{}
+	if inputs := control.Inputs(); len(inputs) > 0 {
+		if ends, err = EndOffsets(ctx, client, inputs...); err != nil {
+			return false, err
+		}
+	}
+	// Otherwise edges that are still on their way would bring the graph back.
+	_, err = whileWorkersRun(ctx, client, d.Name, func() (_ bool, err error) {
+		if control, err = ReadControl(ctx, client, d.Name); err != nil {
+			return false, err
+		}
+		applied := control.Applied(d.Owners())
+		for partition, end := range ends {
+			if applied[partition] < end {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+	if err != nil {
+		return false, err
+	}
+	if _, exists := control.Graphs[graph]; !exists {
+		return false, fmt.Errorf("the deployment %q has no graph %q; 'shoal status' lists its graphs", d.Name, graph)
+	}
+
+	producer, err := kgo.NewClient(append(slices.Clone(client.Opts()), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	if err != nil {
+		return false, err
+	}
+	defer producer.Close()
+	request := &kgo.Record{Topic: d.Name.Sampled(), Partition: d.Partition(d.Name.Sampled(), graph), Value: wire.DropRequest(graph)}
+	if err := producer.ProduceSync(ctx, request).FirstErr(); err != nil {
+		return false, fmt.Errorf("write to %s: %w", request.Topic, err)
+	}
+	return whileWorkersRun(ctx, client, d.Name, func() (bool, error) {
+		offsets, err := kadm.NewClient(client).FetchOffsets(ctx, d.Name.OwnerGroup())
+		return offsets[request.Topic][request.Partition].At > request.Offset, err
+	})
+}
+
+// whileWorkersRun waits for a condition, and reports whether it came true before the owners' group was empty.
+func whileWorkersRun(ctx context.Context, client *kgo.Client, name wire.Name, condition func() (bool, error)) (met bool, _ error) {
+	notYet := errors.New("not yet")
+	policy := retry.Policy{If: func(err error) bool { return errors.Is(err, notYet) }, Pause: 250 * time.Millisecond}
+	err := policy.Do(ctx, func() (err error) {
+		if met, err = condition(); met || err != nil {
+			return err
+		}
+		groups, err := kadm.NewClient(client).DescribeGroups(ctx, name.OwnerGroup())
+		if len(groups[name.OwnerGroup()].Members) > 0 {
+			return cmp.Or(err, notYet)
+		}
+		return err
+	})
+	return met, err
+}

@@ -1,0 +1,73 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"time"
+
+	"shoal/internal/kafka"
+	"shoal/internal/retry"
+	"shoal/internal/wire"
+
+	"github.com/rs/zerolog"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// fatalError marks an error that stops the worker.
+type fatalError struct{ error }
+
+func (f fatalError) Unwrap() error { return f.error }
+
+func fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fatalError{err}
+}
+
+// lasting are the errors of other packages that only an operator can mend.
+var lasting = []error{
+	wire.ErrFormat, kafka.ErrReplaced,
+	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
+	kerr.TransactionalIDAuthorizationFailed, kerr.SaslAuthenticationFailed,
+	kerr.InvalidSessionTimeout, kerr.InvalidTransactionTimeout, kerr.InconsistentGroupProtocol,
+	kerr.MessageTooLarge, kerr.RecordListTooLarge,
+}
+
+func isFatal(err error) bool {
+	_, marked := errors.AsType[fatalError](err)
+	return marked || slices.ContainsFunc(lasting, func(target error) bool { return errors.Is(err, target) })
+}
+
+// isOutage reports whether a request failed for want of a broker to answer it.
+func isOutage(err error) bool {
+	// ShardErrors hides its causes from errors.Is.
+	if shards, ok := errors.AsType[*kadm.ShardErrors](err); ok {
+		return slices.ContainsFunc(shards.Errs, func(shard kadm.ShardError) bool { return isOutage(shard.Err) })
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	_, closed := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	return network || closed || kgo.IsRetryableBrokerErr(err)
+}
+
+const (
+	firstPause = 50 * time.Millisecond
+	maxPause   = 2 * time.Second
+)
+
+// keepRunning starts a role again whenever it fails, until ctx ends or the error is fatal.
+func keepRunning(ctx context.Context, log zerolog.Logger, role func(context.Context) error) error {
+	err := retry.Policy{
+		If:    func(err error) bool { return !isFatal(err) },
+		Pause: firstPause, MaxPause: maxPause,
+		OnRetry: func(_ int, err error) { log.Warn().Err(err).Msg("starting again from what is committed") },
+	}.Do(ctx, func() error { return role(ctx) })
+	if isFatal(err) {
+		return err
+	}
+	return nil
+}

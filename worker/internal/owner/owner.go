@@ -1,0 +1,282 @@
+// Package owner is the state machine of one partition of the sampled topic. It
+// applies each input record once to the engine of its graph, and gathers the
+// results into transactions.
+//
+// It has no Kafka client, clock or goroutine. A driver calls [Owner.Ready] with
+// the time, does the work that it returns, and reports back. If any of that
+// fails, the driver discards the Owner and makes a new one, which starts from
+// what is committed.
+package owner
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"shoal/internal/engine"
+	"shoal/internal/wire"
+)
+
+// Config is all that an owner is told.
+type Config struct {
+	Name      wire.Name
+	Partition int32
+	Inputs    []string
+	// PartitionOf returns a graph's partition in an output topic.
+	PartitionOf func(topic, graph string) int32
+
+	Engine         engine.Settings
+	CommitInterval time.Duration
+	AcceptLoss     bool
+
+	Store   Store
+	DataDir string // for advice in errors
+	Budget  *Budget
+	Log     zerolog.Logger
+}
+
+// Ready is work for the driver. Apart from the transaction, all of it must be
+// done and reported before the next call of [Owner.Ready].
+type Ready struct {
+	// Transaction runs in the background, and ends in [Owner.Committed]. There is one at a time.
+	Transaction *Transaction
+	// ListOwn asks for [Owner.ListedOwn], and ListInputs for [Owner.ListedInputs].
+	ListOwn, ListInputs bool
+	// Seek replaces what the driver consumes.
+	Seek *Seek
+	// Fetch is set if there is room for records, which go to [Owner.Fetched].
+	Fetch bool
+	// Wait is when to call again, unless records come or the transaction ends first.
+	Wait time.Duration
+}
+
+// Seek is a place in the owner's partition of a topic.
+type Seek struct {
+	Topic  string
+	Offset int64
+}
+
+// ErrFenced is the one error that a new Owner may not meet again. All others need an operator.
+var ErrFenced = errors.New("another owner has taken the partition")
+
+// Owner holds one partition's graphs, from one take-over on.
+type Owner struct {
+	config   Config
+	takeover *takeover // nil once the graphs are loaded
+	next     Ready     // work that reports have led to
+
+	graphs []*graph
+	byName map[string]*graph
+	ledger wire.Ledger
+	// offset is the first record of the sampled topic that has not taken effect.
+	offset    int64
+	positions positions
+	// ends are the input's, as listed for the last batch.
+	ends wire.Offsets
+	// unlisted is set while the stream's time waits for the ends to be listed.
+	unlisted bool
+
+	batch   batch
+	merger  merger
+	silence silence
+	// stepping holds the graphs with work left that needs no input, in the order of their turns.
+	stepping []*graph
+
+	uncommitted                      uncommitted
+	roundAt, committedAt, reviewedAt time.Time
+	commitDue, committing            bool
+	// busy is what the last commit told the control topic.
+	busy bool
+}
+
+// uncommitted is what has happened since the last commit.
+type uncommitted struct {
+	dirty bool
+	// input is the bytes of the events applied, and output counts changes and their members.
+	input, output   int
+	repeats, losses int
+}
+
+const (
+	// A commit is put off for at most so many commit intervals, or until it stands for so many bytes.
+	maxCommitDelay = 20
+	maxCommitBytes = 32 << 20
+	// outputBytes is about what a change or one of its members takes in memory.
+	outputBytes = 64
+	// idleRound is how often an owner without input looks at its budget.
+	idleRound = time.Second
+)
+
+// New returns an owner whose first work is to take the partition over.
+func New(config Config) *Owner {
+	o := &Owner{config: config, takeover: &takeover{}, byName: map[string]*graph{}}
+	o.sendBarrier()
+	return o
+}
+
+// Close gives the owner's share of the budget back.
+func (o *Owner) Close() { o.config.Budget.share(o.config.Partition, nil) }
+
+// Ready does a bounded piece of work and says what the driver is to do next.
+// The context only cuts short the loading of graphs.
+func (o *Owner) Ready(ctx context.Context, now time.Time) (ready Ready, err error) {
+	if o.takeover != nil {
+		err = o.takeOver(ctx, now)
+	} else {
+		err = o.serve(now)
+	}
+	ready, o.next = o.next, Ready{}
+	return ready, err
+}
+
+// Fetched takes committed records, without transaction markers. The owner keeps their bytes.
+func (o *Owner) Fetched(records []wire.Record, now time.Time) error {
+	if o.takeover != nil {
+		return o.copyState(records)
+	}
+	for i := 0; i < len(records) && o.batch.drop == ""; i++ {
+		if err := o.batch.add(&records[i], now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Committed reports that the transaction has committed and is in the store.
+// The offset is that of its last record.
+func (o *Owner) Committed(offset int64) {
+	o.committing = false
+	if o.takeover != nil {
+		o.takeover.barrier, o.next.ListOwn = offset, true
+	}
+}
+
+// serve works in rounds of one commit interval: it gathers a batch of blocks,
+// applies it, and commits. Time that is left over goes to deferred work.
+func (o *Owner) serve(now time.Time) error {
+	wait := o.nextRound().Sub(now)
+	switch {
+	case o.full():
+		o.commitDue = true
+	case wait > 0:
+	case o.batch.needsListing(o.unlisted):
+		o.next.ListInputs = true
+		return nil
+	default:
+		if wait = o.awaitedUntil(now).Sub(now); wait <= 0 {
+			if err := o.round(now); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case o.commitDue && !o.committing:
+		o.commit(now)
+		wait = 0
+	case o.full():
+		wait = idleRound // or until the transaction ends
+	case wait > 0 && len(o.stepping) > 0:
+		o.stepNext()
+		wait = 0
+	}
+	o.next.Fetch, o.next.Wait = !o.batch.closed(), max(wait, 0)
+	return nil
+}
+
+// nextRound returns when the batch is due. After a silence that is at once.
+func (o *Owner) nextRound() time.Time {
+	due := o.roundAt.Add(o.config.CommitInterval)
+	switch b := &o.batch; {
+	case b.closed():
+		return o.roundAt
+	case !b.burstAt.IsZero() && b.burstAt.Add(o.config.CommitInterval/5).After(due):
+		// Its producer may be writing one partition after another.
+		return b.burstAt.Add(o.config.CommitInterval / 5)
+	case b.fetched || o.uncommitted.dirty || o.busy:
+		return due
+	}
+	return o.roundAt.Add(idleRound)
+}
+
+// round applies the batch, and decides whether to commit.
+//
+// A commit ends the engines' steps and rewrites what they touched, so fewer
+// commits are cheaper. While more input is waiting than has been applied since
+// the last commit, the results are late by that much anyway, and the commit is
+// put off, up to maxCommitDelay or maxCommitBytes.
+func (o *Owner) round(now time.Time) error {
+	b := o.batch
+	o.batch, o.roundAt = batch{}, now
+	if b.listed {
+		o.setEnds(b.ends)
+	}
+	waiting := b.waiting()
+	if err := o.apply(&b, waiting); err != nil {
+		return err
+	}
+	o.moveTime(&b, now, waiting > o.uncommitted.input)
+	if b.drop != "" {
+		o.drop(b.drop)
+	}
+	o.stepping = o.stepping[:0]
+	if waiting <= o.uncommitted.input || o.full() || now.Sub(o.committedAt) >= maxCommitDelay*o.config.CommitInterval {
+		o.tend()
+		o.commitDue = o.uncommitted.dirty
+	}
+	return nil
+}
+
+func (o *Owner) full() bool {
+	return o.uncommitted.input+outputBytes*o.uncommitted.output >= maxCommitBytes
+}
+
+// tend brings every graph up to the stream's time and under the worker's budget.
+// Each takes one step if it needs any, so that none starves under a backlog.
+func (o *Owner) tend() {
+	sizes := make([]int, len(o.graphs))
+	for i, g := range o.graphs {
+		sizes[i] = g.engine.BudgetUsed()
+	}
+	limit := o.config.Budget.share(o.config.Partition, sizes)
+	for _, g := range o.graphs {
+		o.advanceTime(g)
+		g.engine.LimitEdges(limit)
+		g.engine.Expect(o.merger.backlogOf(g))
+		if g.engine.Busy() {
+			o.step(g)
+		}
+	}
+	// The control topic has to hear when the last of the work is done.
+	o.uncommitted.dirty = o.uncommitted.dirty || o.busy != (len(o.stepping) > 0 || o.unlisted)
+}
+
+func (o *Owner) stepNext() {
+	g := o.stepping[0]
+	o.stepping = o.stepping[1:]
+	o.step(g)
+}
+
+// step gives the graph another turn if it still has work.
+func (o *Owner) step(g *graph) {
+	g.engine.Step()
+	o.touch(g)
+	if g.engine.Busy() {
+		o.stepping = append(o.stepping, g)
+	}
+}
+
+// ClusterSizes yields the size of every cluster of every graph.
+func (o *Owner) ClusterSizes() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, g := range o.graphs {
+			for size := range g.engine.ClusterSizes() {
+				if !yield(size) {
+					return
+				}
+			}
+		}
+	}
+}

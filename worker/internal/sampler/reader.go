@@ -1,0 +1,178 @@
+package sampler
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"shoal/internal/event"
+	"shoal/internal/input"
+	"shoal/internal/wire"
+	"shoal/sampling"
+)
+
+// Reader turns a partition's records into blocks. One goroutine uses it at a time.
+type Reader struct {
+	config  *Config
+	decoder *input.Decoder
+	tagger  sampling.Tagger
+	// maxLead is how far an event may be dated after its record, in microseconds.
+	maxLead int64
+
+	events []event.Event
+	graphs []*graph // of each event
+	// last is the graph that was last looked up.
+	last     *graph
+	lastName string
+
+	counts  Counts
+	skipped input.Skips // as of the last TakeCounts
+}
+
+// Counts says what became of some input records.
+type Counts struct {
+	Records, Events, Discarded int64
+	Skipped                    input.Skips
+	Rejected                   []Rejected
+}
+
+// Rejected is a record that was copied to the rejected topic.
+type Rejected struct {
+	wire.TopicPartition
+	Offset int64
+	*input.Rejection
+}
+
+// NewReader returns a reader for any of the sampler's partitions.
+func (s *Sampler) NewReader() (*Reader, error) {
+	lead := time.Minute
+	if s.config.Window > 0 {
+		lead = min(lead, s.config.Window/16)
+	}
+	decoder, err := input.NewDecoder(s.config.Input)
+	return &Reader{config: &s.config, decoder: decoder, tagger: sampling.Tagger{Seed: s.config.Seed}, maxLead: lead.Microseconds()}, err
+}
+
+// Read takes a partition's next record, and keeps none of its bytes. It fails
+// only if ctx ends a wait for the schema registry, and the record is then unread.
+func (r *Reader) Read(ctx context.Context, from *Partition, at wire.Offset, record *input.Record) error {
+	err := r.decode(ctx, record)
+	if err == nil {
+		r.counts.Records++
+		from.next = wire.Offset{Epoch: at.Epoch, Offset: at.Offset + 1}
+		r.forward(from, at.Offset, record.Time)
+	} else if rejection, ok := errors.AsType[*input.Rejection](err); ok {
+		r.Reject(from, at, record, rejection)
+		return nil
+	}
+	return err
+}
+
+// decode fills events and graphs.
+func (r *Reader) decode(ctx context.Context, record *input.Record) (err error) {
+	if r.events, err = r.decoder.Decode(ctx, record, r.events[:0]); err != nil {
+		return err
+	}
+	r.graphs = r.graphs[:0]
+	for i := range r.events {
+		if e := &r.events[i]; r.last == nil || e.Graph != r.lastName || !r.last.placed.Load() {
+			r.last, r.lastName = r.config.Graphs.find(e), e.Graph
+		}
+		if r.last == nil {
+			return &input.Rejection{Reason: input.ReasonLimit, Message: fmt.Sprintf(
+				"the graph %q would be one more than --max-graphs, which is %d; 'shoal drop' deletes a graph", r.lastName, r.config.Graphs.limit)}
+		}
+		r.graphs = append(r.graphs, r.last)
+	}
+	return nil
+}
+
+// forward adds the record's surviving events to their owners' blocks.
+func (r *Reader) forward(from *Partition, offset, timestamp int64) {
+	r.counts.Events += int64(len(r.events))
+	inRun, full := false, false
+	for i := range r.events {
+		e, g := &r.events[i], r.graphs[i]
+		// Nothing is written before it has happened. Unlike the wall clock, the
+		// record's timestamp says the same at a second reading.
+		if timestamp > 0 && e.Time > timestamp+r.maxLead {
+			e.Time = timestamp
+		}
+		if i == 0 {
+			from.clock.Observe(e.Time, e.Src)
+		}
+		e.Stamp(r.tagger, from.stream, offset, i)
+		if !r.config.Content {
+			e.Text = nil
+		}
+		threshold := g.threshold()
+		if r.config.Window > 0 && threshold < 1 && !e.Continues {
+			if tick, due := from.tick(g, e); due {
+				full = from.add(g.owner, offset, &tick) || full
+			}
+		}
+		// The first of a run to survive begins it.
+		inRun = inRun && e.Continues
+		if r.discards(e, threshold) {
+			r.counts.Discarded++
+			continue
+		}
+		e.Continues, inRun = inRun, true
+		full = from.add(g.owner, offset, e) || full
+	}
+	if full {
+		from.endBlocks(blockBytes)
+	}
+}
+
+// discards reports whether the owner has no use for an event: it is an edge that
+// is not sampled, and nothing else. With content, a record with an ID may
+// replace an earlier one's text by none.
+func (r *Reader) discards(e *event.Event, threshold sampling.Threshold) bool {
+	replacesText := r.config.Content && e.Key != 0 && !e.Continues
+	return !threshold.Keeps(e.Tag) && e.Op == event.Add && len(e.Dst) > 0 && len(e.Text) == 0 && !replacesText
+}
+
+// rejectedBytes leaves room in a batch for Shoal's own headers.
+const rejectedBytes = wire.LargeBatchBytes - 64<<10
+
+// Reject copies a partition's next record to the rejected topic. One that is
+// too large for it keeps only the beginning of its key and value.
+func (r *Reader) Reject(from *Partition, at wire.Offset, record *input.Record, why *input.Rejection) {
+	header := func(key, value string) wire.Header { return wire.Header{Key: key, Value: []byte(value)} }
+	headers := []wire.Header{
+		header(wire.HeaderReason, why.Reason),
+		header(wire.HeaderError, why.Message),
+		header(wire.HeaderTopic, from.Topic),
+		header(wire.HeaderPartition, strconv.Itoa(int(from.Partition))),
+		header(wire.HeaderOffset, strconv.FormatInt(at.Offset, 10)),
+	}
+	const headerFraming, kept = 10, 64 << 10
+	key, value, size := record.Key, record.Value, len(record.Key)+len(record.Value)
+	for _, own := range record.Headers {
+		size += len(own.Key) + len(own.Value)
+	}
+	if size+headerFraming*len(record.Headers) > rejectedBytes {
+		key, value = key[:min(len(key), kept)], value[:min(len(value), kept)]
+		headers = append(headers, header(wire.HeaderTruncated, strconv.Itoa(size)))
+	} else {
+		for _, own := range record.Headers {
+			headers = append(headers, wire.Header{Key: own.Key, Value: bytes.Clone(own.Value)})
+		}
+	}
+	from.outbox = append(from.outbox, wire.Record{Topic: r.config.Name.Rejected(), Key: bytes.Clone(key), Value: bytes.Clone(value), Headers: headers})
+	from.next = wire.Offset{Epoch: at.Epoch, Offset: at.Offset + 1}
+	r.counts.Records++
+	r.counts.Rejected = append(r.counts.Rejected, Rejected{from.TopicPartition, at.Offset, why})
+}
+
+// TakeCounts returns the counts since its last call.
+func (r *Reader) TakeCounts() Counts {
+	counts := r.counts
+	counts.Skipped = r.decoder.Skipped().Sub(r.skipped)
+	r.counts, r.skipped = Counts{}, r.decoder.Skipped()
+	return counts
+}
