@@ -2,14 +2,45 @@ package harness
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"shoal/internal/judge"
+	"shoal/state"
+
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
+
+// The judge's types, for tests that need nothing else of it.
+type (
+	Change      = judge.Change
+	Edges       = judge.Edges
+	GraphStatus = judge.GraphStatus
+	Membership  = judge.Membership
+	Names       = judge.Names
+	Pair        = judge.Pair
+	Record      = judge.Record
+	Stream      = judge.Stream
+)
+
+// NewStream is [judge.NewStream].
+func NewStream(seed uint64) *Stream { return judge.NewStream(seed) }
+
+// Replay is [judge.Replay] for Kafka's records.
+func Replay(records []*kgo.Record) map[string]Edges {
+	input := make([]judge.Input, len(records))
+	for i, record := range records {
+		input[i] = judge.Input{Value: record.Value, Timestamp: record.Timestamp}
+	}
+	return judge.Replay(input)
+}
 
 // exportedGraphs bounds the runs of shoal export in one check.
 const exportedGraphs = 8
@@ -30,13 +61,13 @@ func (d *Deployment) Check() map[string]Membership {
 // CheckEdges is Check for input that Replay cannot read, or that is gone.
 func (d *Deployment) CheckEdges(want map[string]Edges) map[string]Membership {
 	d.t.Helper()
-	return d.check(want, exactly)
+	return d.check(want, judge.Exactly)
 }
 
 // CheckSample is Check where a threshold or a window has dropped edges.
 func (d *Deployment) CheckSample() map[string]Membership {
 	d.t.Helper()
-	return d.check(d.Replay(), within)
+	return d.check(d.Replay(), judge.Within)
 }
 
 // CheckOutputs is Check with no judgement of the retained edges.
@@ -58,58 +89,36 @@ func (d *Deployment) Replay() map[string]Edges {
 func (d *Deployment) check(input map[string]Edges, rule func(Edges) func(Edges) error) map[string]Membership {
 	d.t.Helper()
 	graphs := d.gather()
-	for name := range input {
-		require.NotNil(d.t, graphs[name], "graph %s is in the input only", name)
-	}
 	memberships := map[string]Membership{}
 	for i, name := range slices.Sorted(maps.Keys(graphs)) {
-		if i < exportedGraphs {
-			graphs[name].export = d.Export(name)
+		if i < exportedGraphs && graphs[name].Status != nil {
+			graphs[name].Export = d.Export(name)
 		}
-		require.NoError(d.t, graphs[name].judge(rule(input[name])), "graph %s", name)
-		memberships[name] = graphs[name].members
+		memberships[name] = graphs[name].Members()
 	}
+	require.NoError(d.t, graphs.Judge(input, rule))
 	return memberships
 }
 
-func (d *Deployment) gather() map[string]*evidence {
+func (d *Deployment) gather() judge.Graphs {
 	d.t.Helper()
-	graphs := map[string]*evidence{}
-	of := func(name string) *evidence {
-		if graphs[name] == nil {
-			graphs[name] = &evidence{members: Membership{}}
-		}
-		return graphs[name]
-	}
-
+	graphs := judge.Graphs{}
 	for _, status := range d.Drain().Graphs {
-		of(status.Name).status = status
+		graphs.Of(status.Name).Status = &status
 	}
 	d.Stop()
-	for _, change := range d.Changes("changes") {
-		of(change.Graph).changes = append(of(change.Graph).changes, change)
-	}
-	for _, merge := range d.Changes("merges") {
-		of(merge.Graph).merges = append(of(merge.Graph).merges, merge)
-	}
-	for _, record := range d.Broker.Read(d.Topic("members")) {
-		graph, vertex, _ := strings.Cut(string(record.Key), "/")
-		if record.Value == nil {
-			delete(of(graph).members, vertex)
-			continue
+	for topic, add := range map[string]func(key, value []byte) error{"changes": graphs.AddChange, "merges": graphs.AddMerge, "members": graphs.AddMember} {
+		for _, record := range d.Broker.Read(d.Topic(topic)) {
+			require.NoError(d.t, add(record.Key, record.Value))
 		}
-		var member struct {
-			Graph, Vertex string
-			Cluster       uint64
-		}
-		require.NoError(d.t, json.Unmarshal(record.Value, &member))
-		require.Equal(d.t, string(record.Key), member.Graph+"/"+member.Vertex)
-		of(graph).members[vertex] = member.Cluster
 	}
 	for _, worker := range d.Workers {
-		for graph, snapshot := range worker.snapshots() {
-			of(graph).snapshots = append(of(graph).snapshots, snapshot)
+		if _, err := os.Stat(filepath.Join(worker.DataDir, "pebble")); errors.Is(err, fs.ErrNotExist) {
+			continue
 		}
+		require.NoError(d.t, state.Inspect(worker.DataDir, func(graph string, read func(string) ([]byte, bool)) error {
+			return graphs.AddStored(worker.DataDir, graph, read)
+		}))
 	}
 	return graphs
 }

@@ -151,14 +151,6 @@ type Status struct {
 	Graphs []GraphStatus
 }
 
-// GraphStatus is one graph's part of a Status.
-type GraphStatus struct {
-	Name                         string
-	Retained, Vertices, Clusters int
-	Threshold                    float64
-	Seq                          uint64
-}
-
 // AwaitStatus polls shoal status until accept returns true, and returns that status.
 func (d *Deployment) AwaitStatus(what string, accept func(Status) bool) Status {
 	d.t.Helper()

@@ -1,11 +1,10 @@
-package harness
+package judge
 
 import (
 	"cmp"
 	"encoding/json"
 	"slices"
-
-	"github.com/twmb/franz-go/pkg/kgo"
+	"time"
 )
 
 // Pair is a directed pair of vertices.
@@ -14,10 +13,16 @@ type Pair struct{ Src, Dst string }
 // Edges is the total weight on each pair of one graph.
 type Edges map[Pair]float64
 
+// Input is a record of an input topic.
+type Input struct {
+	Value     []byte
+	Timestamp time.Time
+}
+
 // Replay returns the edges that input records leave in each graph when applied
 // once each, in time order. It shares no code with Shoal, and reads only
 // string IDs and RFC 3339 times: anything else it takes to be rejected.
-func Replay(input []*kgo.Record) map[string]Edges {
+func Replay(input []Input) map[string]Edges {
 	var records []Record
 	for _, raw := range input {
 		record := Record{Graph: "default", Weight: 1, Time: raw.Timestamp}

@@ -1,6 +1,10 @@
-package harness
+// Package judge checks a deployment's output against its input and Shoal's
+// guarantees. The tests on real brokers and the simulation share it. Apart from
+// reading stored graphs, it uses none of the code that it judges.
+package judge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,6 +24,14 @@ type Change struct {
 	Members         []string
 }
 
+// GraphStatus is one graph's part of a Status.
+type GraphStatus struct {
+	Name                         string
+	Retained, Vertices, Clusters int
+	Threshold                    float64
+	Seq                          uint64
+}
+
 // snapshot is a graph as one data directory holds it.
 type snapshot struct {
 	dir     string
@@ -28,18 +40,18 @@ type snapshot struct {
 	edges   Edges
 }
 
-// evidence is all that a drained deployment shows of one graph.
-type evidence struct {
+// Evidence is all that a drained deployment shows of one graph.
+type Evidence struct {
 	changes, merges []Change
 	members         Membership
-	export          Membership // nil if not taken
-	status          GraphStatus
+	Export          Membership   // nil if not taken
+	Status          *GraphStatus // nil if the graph is not listed, as after a drop
 	snapshots       []snapshot
 }
 
 // judge returns the first guarantee that the evidence breaks. judgeEdges says
 // whether the retained edges are the right ones.
-func (e evidence) judge(judgeEdges func(Edges) error) error {
+func (e Evidence) judge(judgeEdges func(Edges) error) error {
 	folded, err := e.fold()
 	if err != nil {
 		return err
@@ -51,12 +63,12 @@ func (e evidence) judge(judgeEdges func(Edges) error) error {
 	if err := differ("the members topic", e.members, folded.cluster); err != nil {
 		return err
 	}
-	if err := differ("export", e.export, folded.cluster); err != nil && e.export != nil {
+	if err := differ("export", e.Export, folded.cluster); err != nil && e.Export != nil {
 		return err
 	}
-	if s := e.status; s.Seq != folded.seq || s.Vertices != len(folded.cluster) || s.Clusters != len(folded.members) {
+	if s := cmp.Or(e.Status, &GraphStatus{Seq: folded.seq}); s.Seq != folded.seq || s.Vertices != len(folded.cluster) || s.Clusters != len(folded.members) {
 		return fmt.Errorf("status says %+v, but the changes give seq %d, %d vertices and %d clusters",
-			s, folded.seq, len(folded.cluster), len(folded.members))
+			*s, folded.seq, len(folded.cluster), len(folded.members))
 	}
 
 	// A former owner's directory can stand at the last seq and lack later
@@ -75,7 +87,7 @@ func (e evidence) judge(judgeEdges func(Edges) error) error {
 
 // fold applies the changes, and compares each data directory with the
 // membership at its seq: even a stale one may hold only what was committed.
-func (e evidence) fold() (*folding, error) {
+func (e Evidence) fold() (*folding, error) {
 	f := &folding{cluster: Membership{}, members: map[uint64]map[string]bool{}, merged: map[uint64]bool{}}
 	for _, change := range e.changes {
 		if err := f.apply(change); err != nil {
@@ -107,7 +119,8 @@ type folding struct {
 }
 
 func (f *folding) apply(c Change) error {
-	if f.seq++; c.Seq != f.seq {
+	f.seq++
+	if c.Seq != f.seq {
 		return fmt.Errorf("a gap or repeat: seq %d was due", f.seq)
 	}
 	if f.merged[c.Into] {
@@ -135,7 +148,8 @@ func (f *folding) apply(c Change) error {
 
 func (f *folding) move(vertex string, from, into uint64) {
 	delete(f.cluster, vertex)
-	if delete(f.members[from], vertex); len(f.members[from]) == 0 {
+	delete(f.members[from], vertex)
+	if len(f.members[from]) == 0 {
 		delete(f.members, from)
 	}
 	if into == 0 {
@@ -164,13 +178,13 @@ func differ[K, V comparable](what string, got, want map[K]V) error {
 	return nil
 }
 
-// exactly judges that every edge was applied once.
-func exactly(want Edges) func(Edges) error {
+// Exactly judges that every edge was applied once.
+func Exactly(want Edges) func(Edges) error {
 	return func(got Edges) error { return differ("retained edges", got, want) }
 }
 
-// within judges a sample: no edge was invented or applied twice.
-func within(all Edges) func(Edges) error {
+// Within judges a sample: no edge was invented or applied twice.
+func Within(all Edges) func(Edges) error {
 	return func(got Edges) error {
 		for pair, weight := range got {
 			if weight > all[pair] {
