@@ -26,10 +26,14 @@ func TestFilesOfOtherProgramsNeedNoFlags(t *testing.T) {
 		"a plural":            {"from,to,weights\nada,bo,2\nbo,cy,1\n", weighted},
 		"Neo4j":               {"name:START_ID(User),:END_ID(User),weight:float,:TYPE\nada,bo,2,KNOWS\nbo,cy,1,KNOWS\n", weighted},
 		"Neo4j, two kinds":    {":START_ID(User),:END_ID(Film)\n1,1\n1,2\n", "left:1 → right:1; left:1 → right:2"},
+		"pandas, no index":    {"0,1\nada,bo\nbo,cy\n", plain},
 		"pandas":              {",0,1\n0,ada,bo\n1,bo,cy\n", plain},
 		"R's write.csv":       {`"","V1","V2"` + "\n" + `"1","ada","bo"` + "\n" + `"2","bo","cy"`, plain},
 		"R's write.table":     {`"from" "to" "weight"` + "\n" + `"1" "ada" "bo" 2` + "\n" + `"2" "bo" "cy" 1`, weighted},
 		"R, other names":      {`"wer" "wen"` + "\n" + `"1" "ada" "bo"` + "\n" + `"2" "bo" "cy"`, plain},
+		"joined exports":      {"src,dst,weight\nada,bo,2\n\"SRC\",\"DST\",\"WEIGHT\"\nbo,cy,1\n", weighted},
+		"u, v and w":          {"u v w\nada bo 2\nbo cy 1\n", weighted},
+		"psql":                {" src | dst\n-----+-----\n ada | bo\n bo  | cy\n", plain},
 		"an apostrophe":       {`src,dst` + "\n" + `"'=a","b\u0009c"`, `'=a → b\u0009c`},
 	} {
 		t.Run(name, func(t *testing.T) { require.Equal(t, c.want, edgesOf(t, tempFile(t, "edges", c.content))) })
@@ -42,19 +46,22 @@ var offer = regexp.MustCompile(`(?m)^  (--.*?)  +(\S.*)$`)
 func TestAdviceWorksAndHasTheRightReading(t *testing.T) {
 	const fan = "ada → bo, cy; bo → cy"
 	for name, c := range map[string]struct{ content, flags, want string }{
-		"time first":        {"20 101 102\n40 102 103\n", "--columns time,src,dst", "101 → 102; 102 → 103"},
-		"SocioPatterns":     {"20\t1\t2\tA\tA\n40\t2\t3\tA\tB\n", "--columns time,src,dst", "1 → 2; 2 → 3"},
-		"a relation":        {"ada likes bo\nbo likes cy\n", "--columns src,-,dst", "ada → bo; bo → cy"},
-		"MovieLens":         {"1::20::4::900000000\n2::20::3::900000060\n", "--delimiter :: --columns src,dst,weight,time", "1 → 20 weight=4; 2 → 20 weight=3"},
-		"arrows":            {"ada->bo\nbo->cy\n", "--delimiter '->'", "ada → bo; bo → cy"},
-		"users and items":   {"user_id,item_id\n1,2\n2,1\n", "--bipartite", "left:1 → right:2; left:2 → right:1"},
-		"MovieLens as CSV":  {"userId,movieId,rating,timestamp\n1,1,4.0,964982703\n", "--field src=userId --field dst=movieId --bipartite", "left:1 → right:1 weight=4"},
-		"STRING":            {"protein1 protein2 score\np q 700\nq r 150\n", "--field src=protein1 --field dst=protein2", "p → q; q → r"},
-		"a Python list":     {"source,target\nada,\"['bo', 'cy']\"\nbo,['cy']\ncy,[]\n", "--lists yes", fan},
-		"a PostgreSQL list": {"src\tdst\nada\t{bo,cy}\nbo\t{cy}\n", "--lists yes", fan},
-		"a bare list":       {"src,dst\nada,bo;cy\nbo,cy\n", "--lists yes", fan},
-		"recipients":        {"from,to\na@x.org,\"b@x.org, c@x.org\"\n", "--lists yes", "a@x.org → b@x.org, c@x.org"},
-		"Excel's dates":     {"src,dst,date\nada,bo,3/14/26 9:05\n", "--time-format '%m/%d/%y %H:%M'", "ada → bo"},
+		"time first":         {"20 101 102\n40 102 103\n", "--columns time,src,dst", "101 → 102; 102 → 103"},
+		"SocioPatterns":      {"20\t1\t2\tA\tA\n40\t2\t3\tA\tB\n", "--columns time,src,dst", "1 → 2; 2 → 3"},
+		"a relation":         {"ada likes bo\nbo likes cy\n", "--columns src,-,dst", "ada → bo; bo → cy"},
+		"MovieLens":          {"1::20::4::900000000\n2::20::3::900000060\n", "--delimiter :: --columns src,dst,weight,time", "1 → 20 weight=4; 2 → 20 weight=3"},
+		"arrows":             {"ada->bo\nbo->cy\n", "--delimiter '->'", "ada → bo; bo → cy"},
+		"users and items":    {"user_id,item_id\n1,2\n2,1\n", "--bipartite", "left:1 → right:2; left:2 → right:1"},
+		"MovieLens as CSV":   {"userId,movieId,rating,timestamp\n1,1,4.0,964982703\n", "--field src=userId --field dst=movieId --bipartite", "left:1 → right:1 weight=4"},
+		"STRING":             {"protein1 protein2 score\np q 700\nq r 150\n", "--field src=protein1 --field dst=protein2", "p → q; q → r"},
+		"a Python list":      {"source,target\nada,\"['bo', 'cy']\"\nbo,['cy']\ncy,[]\n", "--lists yes", fan},
+		"a PostgreSQL list":  {"src\tdst\nada\t{bo,cy}\nbo\t{cy}\n", "--lists yes", fan},
+		"a bare list":        {"src,dst\nada,bo;cy\nbo,cy\n", "--lists yes", fan},
+		"lists of strangers": {"src,dst\nada,\"b, c\"\nbo,\"d, e, f\"\n", "--lists yes", "ada → b, c; bo → d, e, f"},
+		"Spark":              {"_c0,_c1\nada,bo\n", "--header yes", "ada → bo"},
+		"pandas, weighted":   {"0,1,2\nada,bo,3\n", "--columns src,dst,weight", "ada → bo weight=3"},
+		"recipients":         {"from,to\na@x.org,\"b@x.org, c@x.org\"\n", "--lists yes", "a@x.org → b@x.org, c@x.org"},
+		"Excel's dates":      {"src,dst,date\nada,bo,3/14/26 9:05\n", "--time-format '%m/%d/%y %H:%M'", "ada → bo"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := tempFile(t, "edges", c.content)
@@ -92,6 +99,12 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"1 2 3 4\n2 3\n3 4\n4 5 6\n":                              "adjacency list",
 		"(1,2)\n(2,3)\n(3,1)\n":                                   "brackets",
 		"('a', 'b', {'weight': 2})\n('b', 'c', {})\n":             "brackets",
+		"src,dst\n<1,2>\n<2,3>\n":                                 "brackets",
+		"1: 2\n2: 3\n":                                            "punctuation",
+		"1 2;\n2 3;\n":                                            "punctuation",
+		"name,e1,e2,e3,e4\nada,1,0,1,0\nbo,0,1,1,0\ncy,1,1,0,1\n": "incidence",
+		"src,dst\nada,bo\ndst,src\ncy,bo\n":                       "another order",
+		`{"nodes": [{"id": 1}], "links": []}`:                     "node-link",
 		"[1, 2]\n[2, 3]\n":                                        "brackets",
 		"src,dst,weight\na,b,1e-50\n":                             "the least above zero is 1e-38",
 		"Source,Target,Id\na,b,0\nb,c,1\nSource,Target,Id\nd,e,0": "--field id=",
@@ -112,7 +125,7 @@ func TestClusterAccountsForEveryRowAndVertex(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, notes, "not retained: 1 edge removed or replaced")
 
-	_, notes, err = invoke(t.Context(), "", "cluster", tempFile(t, "edges", "0,1\nada,bo\nbo,cy\n"))
+	_, notes, err = invoke(t.Context(), "", "cluster", tempFile(t, "edges", "0,1\n1,2\n2,3\n"))
 	require.NoError(t, err)
 	require.Contains(t, notes, "if it is a header, pass --header yes")
 }

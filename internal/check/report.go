@@ -41,9 +41,9 @@ func (r *report) add(where []byte, events []event.Event, skips input.Skips, err 
 	case rejected:
 		r.rejected++
 		if r.rejected == 1 {
-			r.firstRejection = string(where) + ": " + rejection.Message
+			r.firstRejection = string(where) + ": " + err.Error()
 		}
-		fmt.Fprintf(remarks, "%s: rejected (%s): %s\n", where, rejection.Reason, rejection.Message)
+		fmt.Fprintf(remarks, "%s: rejected (%s): %s\n", where, rejection.Reason, err)
 	case len(events) == 0 || skipped != input.Skips{}:
 		fmt.Fprintf(remarks, "%s: skipped %s\n", where, cmp.Or(skipped.String(), "an empty dst list"))
 	}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"shoal/internal/input"
 	"shoal/internal/output"
@@ -59,41 +60,51 @@ func (d *doubt) Error() string {
 	return fmt.Sprintf("%v: choose %s", d.problem, strings.Join(flags, " or "))
 }
 
-// advise returns a doubt's problem with the choices under which the file's
-// first rows can be read, each beside the first edge that it gives.
-func (d *doubt) advise(ctx context.Context, l *lines, o Options) error {
+// adviseIfInDoubt reads a table's first rows on trial. If they raise a doubt, it
+// returns that with each choice that can read them, beside the first edge that it gives.
+func adviseIfInDoubt(ctx context.Context, l *lines, o Options) error {
 	o.OnSkippedEdge = nil
+	_, err := firstEdge(ctx, l.preview(), o)
+	d, inDoubt := errors.AsType[*doubt](err)
+	if !inDoubt {
+		return nil
+	}
 	var offers strings.Builder
 	var firstFailure error
-	var try func(c choice)
-	try = func(c choice) {
+	aligned := tabwriter.NewWriter(&offers, 0, 0, 2, ' ', 0)
+	// One choice may only lead to the next doubt, as a delimiter does to its columns.
+	var try func(taken choice, d *doubt)
+	try = func(taken choice, d *doubt) {
 		const mostFlags = 6
-		edge, err := firstEdge(ctx, l.preview(), o.with(c))
-		if next, ok := errors.AsType[*doubt](err); ok && len(c) < 2*mostFlags {
-			for _, more := range next.choices {
-				try(slices.Concat(c, more))
+		for _, c := range d.choices {
+			c = slices.Concat(taken, c)
+			edge, err := firstEdge(ctx, l.preview(), o.with(c))
+			if next, ok := errors.AsType[*doubt](err); ok && len(c) < 2*mostFlags {
+				try(c, next)
+			} else if err != nil {
+				firstFailure = cmp.Or(firstFailure, err)
+			} else {
+				fmt.Fprintf(aligned, "\n  %s\t%s", c, edge)
 			}
-		} else if err != nil {
-			firstFailure = cmp.Or(firstFailure, err)
-		} else {
-			fmt.Fprintf(&offers, "\n  %-36s  %s", c, edge)
 		}
 	}
-	for _, c := range d.choices {
-		try(c)
-	}
+	try(nil, d)
+	_ = aligned.Flush() // a Builder does not fail
 	switch {
 	case offers.Len() > 0:
+		if strings.Contains(offers.String(), "--columns") && o.Bipartite == "" {
+			offers.WriteString("\nAdd --bipartite if the two ends are numbered separately.")
+		}
 		return fmt.Errorf("%w. Choose the flags that give the right first edge:%s", d.problem, &offers)
 	case firstFailure != nil:
-		return fmt.Errorf("%w. The likeliest reading fails too: %v", d.problem, firstFailure) //nolint:errorlint // not the cause, only a hint at it
+		return fmt.Errorf("%w. The likeliest reading fails too: %w", d.problem, firstFailure)
 	}
 	return d.problem
 }
 
 // firstEdge describes a file's first edge, if all of its first rows can be read.
 func firstEdge(ctx context.Context, l *lines, o Options) (string, error) {
-	r, err := newReader(l, o)
+	r, err := tableReader(l, o)
 	for row := 0; err == nil && row < sampleRows; row++ {
 		_, err = r.Next(ctx)
 		if _, rejected := errors.AsType[*input.Rejection](err); rejected && o.SkipBadLines {
@@ -114,7 +125,7 @@ func firstEdge(ctx context.Context, l *lines, o Options) (string, error) {
 // columnChoices returns the likely meanings of columns that no known name explains.
 func (s *sniffer) columnChoices() (choices []choice) {
 	for _, ends := range s.likelyEnds() {
-		if s.names != nil {
+		if s.names != nil && !isNumber(s.names[ends[0]]) {
 			src, dst := typedName(s.names[ends[0]]), typedName(s.names[ends[1]])
 			choices = append(choices, choice{"--field", "src=" + src, "--field", "dst=" + dst})
 			continue
@@ -184,7 +195,13 @@ func typedName(name string) string {
 	return foldName(name)
 }
 
-func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
+// atLine puts a line's number before an error. A doubt stays one.
+func atLine(line int, err error) error {
+	if d, ok := errors.AsType[*doubt](err); ok {
+		return &doubt{atLine(line, d.problem), d.choices}
+	}
+	return fmt.Errorf("line %d: %w", line, err)
+}
 
 // rowDoubt rejects one row for a value that could mean two things.
 func rowDoubt(choices []choice, format string, value []byte) error {

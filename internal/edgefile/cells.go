@@ -30,17 +30,21 @@ func (d *dialect) split(row []byte, cells [][]byte) ([][]byte, error) {
 			return cells, nil
 		}
 		end := d.cellEnd(row)
-		cell := trim(row[:end])
+		cell := row[:end]
 		if len(row) > 0 && row[0] == '"' {
 			quoted, length, closed := d.unquote(row)
 			switch after := length + d.cellEnd(row[length:]); {
 			case !closed:
 				return cells, errOpenQuote
-			case len(trim(row[length:after])) == 0:
+			case after == length || len(bytes.TrimSpace(row[length:after])) == 0:
 				cell, end = quoted, after
 			case d.delimiter != "\t" || bytes.IndexByte(row[:length], '\n') >= 0: // between tabs, most programs write quotes as they are
 				return cells, errAfterQuote
+			default:
+				cell = bytes.TrimSpace(cell)
 			}
+		} else if !isUnpadded(cell) {
+			cell = bytes.TrimSpace(cell)
 		}
 		cells = append(cells, cell)
 		if end == len(row) {
@@ -71,12 +75,9 @@ func (d *dialect) skipPadding(row []byte) []byte {
 	return row
 }
 
-// trim is bytes.TrimSpace, skipped when both ends are printable ASCII.
-func trim(cell []byte) []byte {
-	if len(cell) == 0 || int8(cell[0]) > ' ' && int8(cell[len(cell)-1]) > ' ' {
-		return cell
-	}
-	return bytes.TrimSpace(cell)
+// isUnpadded is the quick test that spares most cells bytes.TrimSpace: both ends are printable ASCII.
+func isUnpadded(cell []byte) bool {
+	return len(cell) > 0 && int8(cell[0]) > ' ' && int8(cell[len(cell)-1]) > ' '
 }
 
 // unquote reads the quoted cell at the start of text, and says how many bytes it took.

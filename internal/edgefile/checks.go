@@ -14,6 +14,70 @@ import (
 
 // This file checks an edge list's first rows for columns that would parse, and mean something else.
 
+// checkShape refuses a table that holds a graph, but not as an edge on each row.
+func (s *sniffer) checkShape() error {
+	widths := map[int]bool{}
+	for _, r := range s.rows {
+		widths[len(r.cells)] = true
+	}
+	var shape string
+	switch {
+	case len(s.options.Columns) > 0 || len(s.options.Fields) > 0:
+		return nil
+	case s.isMatrix(s.rows, 0) || s.isMatrix(s.rows, 1) || s.isMatrix(s.rows[1:], 0) || s.isMatrix(s.rows[1:], 1):
+		shape = "an incidence or adjacency matrix"
+	case len(widths) > 2 && !s.options.SkipBadLines && !s.isHeader():
+		shape = "rows of many lengths, as an adjacency list or a METIS graph has"
+	default:
+		return nil
+	}
+	return atLine(s.rows[0].line, fmt.Errorf("%s begins %s: write a row for each edge, or name the columns of an edge list with --columns", output.Excerpt(s.rows[0].text), shape))
+}
+
+// isMatrix reports whether rows, after some columns of labels, are a square of
+// numbers with one value on its diagonal, or a block of nothing but 0 and 1.
+func (s *sniffer) isMatrix(rows []row, labels int) bool {
+	size := s.width - labels
+	square := len(rows) == size || len(s.rows) == sampleRows && size > len(rows)
+	binary := true
+	for i, r := range rows {
+		for _, cell := range r.cells[min(labels, len(r.cells)):] {
+			if cell != "" && !isNumber(cell) {
+				return false
+			}
+			binary = binary && (cell == "0" || cell == "1")
+		}
+		square = square && r.cell(labels+i) == rows[0].cell(labels)
+	}
+	return size >= 3 && len(rows) >= 3 && (square || binary)
+}
+
+// leftover is a name with a bracket that it does not close, or with a separator at its end.
+var leftover = regexp.MustCompile(`^[(\[{<][^)\]}>]*$|[:;,]$`)
+
+// checkPunctuation refuses rows such as "(1,2)" and "1: 2", in which "(1" and "1:" would be other vertices than "1".
+func (s *sniffer) checkPunctuation(src, dst int) error {
+	hasLeftover := func(r row) bool {
+		return !strings.Contains(r.text, `"`) && (leftover.MatchString(r.cell(src)) || leftover.MatchString(r.cell(dst)))
+	}
+	if countFunc(s.rows, hasLeftover) <= len(s.rows)/2 {
+		return nil
+	}
+	r := s.rows[slices.IndexFunc(s.rows, hasLeftover)]
+	return atLine(r.line, fmt.Errorf("%s has brackets or other punctuation around its names: remove that, or put the names in double quotes if it is part of them", output.Excerpt(r.text)))
+}
+
+// suggestWeights notes the first unread column of numbers in a table without weights.
+func (s *sniffer) suggestWeights() {
+	for column, name := range s.names {
+		if s.columns[input.FieldWeight] == absent && name != "" && !slices.Contains(s.columns[:], column) &&
+			!slices.ContainsFunc(s.rows, func(r row) bool { return !plainNumber.MatchString(r.cell(column)) }) {
+			s.notes = append(s.notes, fmt.Sprintf("the edges have no weights: if %s holds them, pass %s", output.Excerpt(name), choice{"--field", "weight=" + typedName(name)}))
+			return
+		}
+	}
+}
+
 var neo4jIDSpace = regexp.MustCompile(`(?i)_ID\(.+\)`)
 
 // checkBipartite keeps user 1 and item 1 from becoming one vertex.
@@ -37,16 +101,23 @@ func (s *sniffer) checkBipartite() error {
 	return nil
 }
 
-// checkLists stops at a dst cell that looks like a list, or has another row's vertex among its parts.
+// checkLists stops at a dst cell such as "bo;cy", if one of its parts is another
+// row's vertex, or if cells have differing numbers of parts and no src has any.
 func (s *sniffer) checkLists() error {
 	src, dst := s.columns[input.FieldSrc], s.columns[input.FieldDst]
 	isVertex := func(name []byte) bool {
 		return slices.ContainsFunc(s.rows, func(r row) bool { return r.cell(src) == string(name) || r.cell(dst) == string(name) })
 	}
+	plainSources := !slices.ContainsFunc(s.rows, func(r row) bool { return strings.ContainsAny(r.cell(src), ",;|") })
+	lengths := map[int]bool{}
 	for _, r := range s.rows {
-		cell := []byte(r.cell(dst))
-		if s.options.Lists == "" && (looksLikeList(cell) || strings.ContainsAny(r.cell(dst), ",;|") && slices.ContainsFunc(splitList(nil, cell), isVertex)) {
-			return doubtAt(r.line, either("--lists", "yes", "no"), listProblem, output.Excerpt(cell))
+		parts := splitList(nil, []byte(r.cell(dst)))
+		if s.options.Lists != "" || len(parts) < 2 || !strings.ContainsAny(r.cell(dst), ",;|") {
+			continue
+		}
+		lengths[len(parts)] = true
+		if slices.ContainsFunc(parts, isVertex) || plainSources && len(lengths) > 1 {
+			return doubtAt(r.line, either("--lists", "yes", "no"), listProblem, output.Excerpt(r.cell(dst)))
 		}
 	}
 	return nil

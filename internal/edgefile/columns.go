@@ -34,12 +34,11 @@ var edgeSchema = &schema{
 		namePair("startid", "endid"),
 		namePair("user author actor", "friend"),
 		namePair("u", "v"),
-		namePair("v1", "v2"),
 	},
 	second: input.FieldDst,
 	optional: map[input.Field][]string{
 		input.FieldTime:   strings.Fields("time timestamp ts unixts unixtime eventtime datetime createdat date tsms"),
-		input.FieldWeight: strings.Fields("weight count rating sign"),
+		input.FieldWeight: strings.Fields("weight count rating sign w wt strength"),
 		input.FieldID:     {"id"},
 		input.FieldGraph:  {"graph"},
 		input.FieldText:   {"text"},

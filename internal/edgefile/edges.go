@@ -40,7 +40,7 @@ func newEdgeTable(t *table, builder *input.Builder) *edgeTable {
 
 // build appends the events of the row that was read last.
 func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
-	if t.isTotals() {
+	if label := t.cells[0]; len(label) > 0 && label[0] > '9' && t.isTotals() {
 		return into, errTotals
 	}
 	// A row may end early only where its cells cannot have shifted.
@@ -73,7 +73,7 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 	}
 	if t.ids != nil && t.ids.isReused(&b.Values, t.cell(t.columns[input.FieldDst])) {
 		return into, doubtAt(t.start, either("--field", "id=", "id=id"),
-			"the id %s is also that of an earlier row with other ends; --field id= keeps both edges, and --field id=id only the later one", output.Excerpt(b.Values[input.FieldID]))
+			"the id %s is also that of an earlier row with other ends, and would replace it unless the column is ignored", output.Excerpt(b.Values[input.FieldID]))
 	}
 	if t.dynamic && string(b.Values[input.FieldWeight]) == "-1" {
 		return t.removal(into)

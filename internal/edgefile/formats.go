@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"shoal/internal/input"
 	"shoal/internal/output"
@@ -27,7 +25,7 @@ const networkX = "NetworkX"
 var (
 	konectBanner = regexp.MustCompile(`^%\s*(sym|asym|bip)\s+(\w+)`)
 	marketBanner = regexp.MustCompile(`(?i)^%+\s*MatrixMarket\s+(matrix\s+coordinate\s+(real|double|integer|pattern))?`)
-	networkXRow  = regexp.MustCompile(`^[^{(\[]+([\s,;|])\{('.*)?\}$`)
+	networkXRow  = regexp.MustCompile(`^[^{(\[]+([\s,;|])\{(['"].*)?\}$`)
 )
 
 // followBanner sets the layout of a file whose first lines show its format.
@@ -48,6 +46,9 @@ func (s *sniffer) followBanner(firstRow []byte) (found bool, err error) {
 	}
 	if parts := networkXRow.FindSubmatch(firstRow); parts != nil && s.format == "" {
 		s.format, s.delimiter = networkX, string(parts[1])
+		if len(parts[2]) > 0 && !networkXWeight.Match(firstRow) {
+			s.notes = append(s.notes, "the edges' attributes were ignored: only one called 'weight' is read")
+		}
 	}
 	if s.format == "" {
 		s.width = 0
@@ -70,7 +71,7 @@ func (s *sniffer) readMarketSize(supported bool) error {
 	return nil
 }
 
-var networkXWeight = regexp.MustCompile(`[{ ]'weight': (?:np\.\w+\()?([^,})]+)`)
+var networkXWeight = regexp.MustCompile(`[{ ,]['"]weight['"]: *(?:np\.\w+\()?([^,})]+)`)
 
 // splitNetworkX reads "ada bo {'weight': 2}" as the cells ada, bo and 2.
 func (t *table) splitNetworkX() (err error) {
@@ -85,8 +86,9 @@ func (t *table) splitNetworkX() (err error) {
 }
 
 var (
-	jsonLine = regexp.MustCompile(`^(\{\s*["}]|null$)`)
-	jsonName = regexp.MustCompile(`(?i)\.(jsonl|ndjson)(\.gz|\.zstd?)?$`)
+	jsonLine     = regexp.MustCompile(`^(\{\s*["}]|null$)`)
+	nodeLinkJSON = regexp.MustCompile(`^\{\s*("directed":.*)?"nodes":\s*\[.*"(links|edges)":\s*\[`)
+	jsonName     = regexp.MustCompile(`(?i)\.(jsonl|ndjson)(\.gz|\.zstd?)?$`)
 )
 
 const convertGraph = "export its edges as CSV, as NetworkX, igraph and Gephi can"
@@ -111,7 +113,9 @@ var foreignFormats = []struct {
 
 // holdsJSON tells JSON Lines from a table, and refuses a file that is neither.
 func (l *lines) holdsJSON() (bool, error) {
-	if _, first := l.peekRow(); jsonLine.Match(first) {
+	if _, first := l.peekRow(); nodeLinkJSON.Match(first) {
+		return false, errors.New("the file is a graph in node-link JSON: " + convertGraph)
+	} else if jsonLine.Match(first) {
 		return true, nil
 	}
 	var head []byte
@@ -128,47 +132,4 @@ func (l *lines) holdsJSON() (bool, error) {
 		}
 	}
 	return jsonName.MatchString(l.name), nil
-}
-
-// checkShape refuses a table that holds a graph, but not as an edge on each row.
-func (s *sniffer) checkShape() error {
-	first, last := s.rows[0], s.rows[len(s.rows)-1]
-	widths := map[int]bool{}
-	for _, r := range s.rows {
-		widths[len(r.cells)] = true
-	}
-	var problem string
-	switch {
-	case countFunc(s.rows, func(r row) bool { return opensBracket(r.cell(0)) }) > len(s.rows)/2:
-		first, problem = last, "has brackets around its cells: remove them and any quotes, as tr -d \"()[]{}'\" does"
-	case len(s.options.Columns) > 0:
-	case s.isMatrix(s.rows, 0) || s.isMatrix(s.rows, 1) || s.isMatrix(s.rows[1:], 0) || s.isMatrix(s.rows[1:], 1):
-		problem = "begins an adjacency matrix: write a row for each edge, or name the columns of an edge list with --columns"
-	case len(widths) > 2 && !s.options.SkipBadLines && !s.isHeader():
-		problem = "begins rows of many lengths, as an adjacency list or a METIS graph has: write a row for each edge"
-	}
-	if problem == "" {
-		return nil
-	}
-	return atLine(first.line, fmt.Errorf("%s %s", output.Excerpt(first.text), problem))
-}
-
-// opensBracket reports whether a cell begins with a bracket that it does not close.
-func opensBracket(cell string) bool {
-	return strings.IndexAny(cell, "([{") == 0 && !strings.ContainsAny(cell, ")]}")
-}
-
-// isMatrix reports whether rows, after some columns of labels, begin a square of numbers with one value on its diagonal.
-func (s *sniffer) isMatrix(rows []row, labels int) bool {
-	size := s.width - labels
-	if size < 3 || len(rows) != size && (len(s.rows) < sampleRows || size < len(rows)) {
-		return false
-	}
-	for i, r := range rows {
-		hasWord := slices.ContainsFunc(r.cells[min(labels, len(r.cells)):], func(cell string) bool { return cell != "" && !isNumber(cell) })
-		if hasWord || r.cell(labels+i) != rows[0].cell(labels) {
-			return false
-		}
-	}
-	return true
 }

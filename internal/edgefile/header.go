@@ -1,6 +1,7 @@
 package edgefile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -128,7 +129,7 @@ func (s *sniffer) headerInComment() bool {
 func (s *sniffer) findEdgeColumns() error {
 	first, o := s.rows[0], s.options
 	excerpt := output.Excerpt(first.text)
-	if err := s.checkShape(); err != nil {
+	if err := cmp.Or(s.checkPunctuation(0, 1), s.checkShape()); err != nil {
 		return err
 	}
 	if len(o.Columns) == 0 && len(s.chosen[input.FieldSrc])+len(s.chosen[input.FieldDst]) > 0 {
@@ -155,7 +156,7 @@ func (s *sniffer) findEdgeColumns() error {
 	case s.names != nil:
 		return doubtAt(first.line, s.columnChoices(), "the header %s does not say which columns are the ends of an edge (--field src=COLUMN --field dst=COLUMN)", excerpt)
 	default:
-		return doubtAt(first.line, s.columnChoices(), "%s has %d columns and no header names them for --columns (add --bipartite if the two ends are numbered separately)", excerpt, s.width)
+		return doubtAt(first.line, s.columnChoices(), "%s has %d columns and no header names them for --columns", excerpt, s.width)
 	}
 	return nil
 }
@@ -189,6 +190,10 @@ func (s *sniffer) isHeader() bool {
 	if names := s.withRowNames(0); len(names) > 2 && names[0] == "" && allNumbers(below, 0) {
 		return true
 	}
+	// pandas numbers the columns that have no names.
+	if first.cell(0) == "0" && first.cell(1) == "1" && len(below) > 0 && !slices.ContainsFunc(below, func(r row) bool { return isNumber(r.cell(0)) }) {
+		return true
+	}
 	words := s.wordsOverNumbers(first, below)
 	// Among two columns of vertices, one word over numbers is not enough: "ada bo" may well precede "bo 7".
 	return !slices.ContainsFunc(first.cells, isNumber) && (words > 0 && (len(first.cells) > 2 || s.schema != edgeSchema) || words > 1 && len(below) > 1)
@@ -213,6 +218,10 @@ func (s *sniffer) soundsLikeHeader() bool {
 	}
 	if s.schema == edgeSchema && s.schema.match(first.cells, s.chosen) != noColumns() {
 		return true
+	}
+	// "hero1,hero2" and "_c0,_c1" number their columns.
+	if stem := strings.TrimRight(first.cells[0], "01"); slices.Contains([]string{stem + "0" + stem + "1", stem + "1" + stem + "2"}, first.cells[0]+first.cells[1]) {
+		return !slices.ContainsFunc(below, func(r row) bool { return strings.TrimRight(r.cell(0), "0123456789") != r.cell(0) })
 	}
 	second := kindOf(first.cells[1]) != "" || s.schema != edgeSchema && len(strings.Fields(first.cells[1])) <= columnNameWords
 	return second && kindOf(first.cells[0]) != "" && len(below) > 0 && !slices.ContainsFunc(below, func(r row) bool { return kindOf(r.cell(0)) != "" })

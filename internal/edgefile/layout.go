@@ -42,7 +42,7 @@ type row struct {
 	line, lastLine int
 	text           string
 	cells          []string
-	split          bool // it has a delimiter, if only before an empty cell
+	split          bool // it has two cells, of which a vertex's text or cluster may be empty
 }
 
 func (r row) cell(column int) string {
@@ -84,7 +84,8 @@ func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
 		s.numbers[f] = allNumbers(s.rows, s.columns[f])
 	}
 	if schema == edgeSchema && len(s.rows) > 0 {
-		err = cmp.Or(s.checkBipartite(), s.checkLists(), s.checkTimes())
+		err = cmp.Or(s.checkPunctuation(s.columns[input.FieldSrc], s.columns[input.FieldDst]), s.checkBipartite(), s.checkLists(), s.checkTimes())
+		s.suggestWeights()
 	}
 	return s.table, err
 }
@@ -161,7 +162,7 @@ func (s *sniffer) sampleWith(comments string) error {
 		case err != nil && !rejected:
 			return err
 		case !tooLong && !isEmptyRow(t.text):
-			r := row{line: t.start, lastLine: t.number, text: string(t.text), split: t.written > 1}
+			r := row{line: t.start, lastLine: t.number, text: string(t.text), split: len(t.cells) > 1 || t.written > 1 && s.schema != edgeSchema}
 			for _, cell := range t.cells {
 				r.cells = append(r.cells, string(cell))
 			}

@@ -121,10 +121,16 @@ func (f *lineFeeds) Read(p []byte) (int, error) {
 // lineReader returns lines. Of one past the limit it returns enough to show that, and drops the rest.
 type lineReader struct {
 	text     *bufio.Reader
-	overlong int // the bytes so far of such a line
+	whole    []byte // lines already taken from text, each with its end
+	overlong int    // the bytes so far of such a line
 }
 
 func (r *lineReader) read() ([]byte, error) {
+	if end := bytes.IndexByte(r.whole, '\n'); end >= 0 {
+		line := r.whole[:end]
+		r.whole = r.whole[end+1:]
+		return line, nil
+	}
 	for r.overlong <= maxLineBytes {
 		line, err := r.text.ReadSlice('\n')
 		dropping := r.overlong > 0
@@ -139,6 +145,10 @@ func (r *lineReader) read() ([]byte, error) {
 			return nil, err
 		}
 		if !dropping {
+			// Taking all the whole lines in the buffer at once is faster than a ReadSlice for each.
+			buffered, _ := r.text.Peek(r.text.Buffered())
+			r.whole = buffered[:bytes.LastIndexByte(buffered, '\n')+1]
+			_, _ = r.text.Discard(len(r.whole))
 			return line, nil
 		}
 	}

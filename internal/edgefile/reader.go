@@ -1,7 +1,6 @@
 package edgefile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,15 +34,7 @@ func Open(ctx context.Context, path string, o Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The layout is first worked out on a preview, so that advice can be tried from the file's start.
-	_, err = newReader(l.preview(), o)
-	if d, ok := errors.AsType[*doubt](err); ok {
-		err = d.advise(ctx, l, o)
-	}
-	var r *Reader
-	if err == nil {
-		r, err = newReader(l, o)
-	}
+	r, err := readerOf(ctx, l, o)
 	if err != nil {
 		l.close()
 		return nil, fmt.Errorf("%s: %w", l.name, err)
@@ -51,26 +42,36 @@ func Open(ctx context.Context, path string, o Options) (*Reader, error) {
 	return r, nil
 }
 
-func newReader(l *lines, o Options) (r *Reader, err error) {
-	r = &Reader{lines: l, options: o}
-	if r.decoder, err = input.NewDecoder(o.Options); err != nil {
-		return nil, err
+func readerOf(ctx context.Context, l *lines, o Options) (*Reader, error) {
+	isJSON, err := o.Map != "" || o.Preset != "", error(nil)
+	if !isJSON {
+		isJSON, err = l.holdsJSON()
 	}
-	isJSON, err := l.holdsJSON()
-	switch isJSON = isJSON || o.Map != "" || o.Preset != ""; {
+	switch {
 	case err != nil:
 		return nil, err
 	case isJSON && (len(o.Columns) > 0 || o.Bipartite == "true"):
 		return nil, errors.New("--columns and --bipartite are for tables; JSON records are read with --field, --preset or --map")
 	case isJSON:
-		return r, nil
+		decoder, err := input.NewDecoder(o.Options)
+		return &Reader{lines: l, options: o, decoder: decoder}, err
 	}
-	t, err := openTable(l, edgeSchema, &r.options)
+	if err := adviseIfInDoubt(ctx, l, o); err != nil {
+		return nil, err
+	}
+	return tableReader(l, o)
+}
+
+func tableReader(l *lines, o Options) (*Reader, error) {
+	decoder, err := input.NewDecoder(o.Options)
 	if err != nil {
 		return nil, err
 	}
-	r.table = newEdgeTable(t, &r.decoder.Builder)
-	return r, nil
+	t, err := openTable(l, edgeSchema, &o)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{lines: l, options: o, decoder: decoder, table: newEdgeTable(t, &decoder.Builder)}, nil
 }
 
 // Close releases the file.
@@ -162,10 +163,10 @@ func Read(ctx context.Context, path string, o Options, yield func([]event.Event)
 	defer r.Close()
 	for !r.atEnd {
 		switch events, err := r.Next(ctx); {
-		case ctx.Err() != nil:
+		case (err != nil || r.summary.Records%64 == 0) && ctx.Err() != nil:
 			return Summary{}, ctx.Err()
 		case err != nil:
-			if err := r.passOver(err); err != nil {
+			if err := r.passOver(ctx, err); err != nil {
 				return Summary{}, fmt.Errorf("%s: %w", r.Name(), err)
 			}
 		case len(events) > 0:
@@ -191,7 +192,7 @@ func Read(ctx context.Context, path string, o Options, yield func([]event.Event)
 }
 
 // passOver counts an error that the reading may go on after, and returns any other.
-func (r *Reader) passOver(err error) error {
+func (r *Reader) passOver(ctx context.Context, err error) error {
 	rejection, rejected := errors.AsType[*input.Rejection](err)
 	switch {
 	case errors.Is(err, io.EOF):
@@ -202,55 +203,14 @@ func (r *Reader) passOver(err error) error {
 	case r.options.SkipBadLines:
 		r.summary.bad.add(r.Line(), err)
 	default:
-		return fmt.Errorf("%w (--skip-bad-lines passes over such lines)", atLine(r.Line(), err))
+		err = atLine(r.Line(), err)
+		// Skipping is no remedy for a table whose first rows are all bad.
+		if r.table != nil && r.summary.Records == 1 {
+			if _, next := r.Next(ctx); next != nil {
+				return err
+			}
+		}
+		return fmt.Errorf("%w (--skip-bad-lines passes over such lines)", err)
 	}
 	return nil
-}
-
-// Summary accounts for every record of a file.
-type Summary struct {
-	Records, Events int64
-	Timed           bool // some record had a time of its own
-	input.Skips
-
-	future, bad       rejections
-	passedOver        int
-	firstEdge, layout string
-	firstLine         int
-	ignored, notes    []string
-}
-
-// rejections counts the records that were passed over for one reason.
-type rejections struct {
-	count int64
-	first string
-}
-
-func (r *rejections) add(line int, err error) {
-	r.count++
-	if r.count == 1 {
-		r.first = fmt.Sprintf(" (first on %v)", atLine(line, err))
-	}
-}
-
-// String gives the counts in one line, the first edge in the next, and then each note.
-func (s Summary) String() string {
-	const mostNames = 8
-	text := "read " + cmp.Or(output.Count(s.Events, "event", ""), "no events") + " from " + cmp.Or(output.Count(s.Records, "row", ""), "no rows")
-	if skipped := output.List(s.Skips.String(),
-		output.Count(s.future.count, "record", " dated ahead"+s.future.first),
-		output.Count(s.bad.count, "bad line", s.bad.first),
-		output.Count(s.passedOver, "line", " of titles and comments")); skipped != "" {
-		text += "; skipped " + skipped
-	}
-	if len(s.ignored) > mostNames {
-		s.ignored = append(s.ignored[:mostNames:mostNames], "...")
-	}
-	if len(s.ignored) > 0 {
-		text += "; ignored the columns " + strings.Join(s.ignored, ", ")
-	}
-	if s.firstEdge != "" {
-		text += fmt.Sprintf("\nfirst edge, on line %d: %s (%s)", s.firstLine, s.firstEdge, s.layout)
-	}
-	return strings.Join(append([]string{text}, s.notes...), "\n")
 }

@@ -3,6 +3,7 @@ package edgefile
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"unicode/utf8"
 
 	"shoal/internal/input"
@@ -41,23 +42,46 @@ func (t *table) nextRow() error {
 			return input.ErrTooLong
 		}
 		// Where files were joined, the byte-order mark and the header come again.
-		t.text = bytes.TrimPrefix(line, []byte("\ufeff"))
-		text := trim(t.text)
-		if len(text) == 0 || string(t.text) == t.header {
+		if len(line) >= 3 && string(line[:3]) == "\ufeff" {
+			line = line[3:]
+		}
+		t.text = line
+		if !isUnpadded(line) {
+			line = bytes.TrimSpace(line)
+		}
+		if len(line) == 0 || string(t.text) == t.header || isRuler(line) {
 			continue
 		}
-		if startsComment(text) {
-			if skip, err := t.isComment(text); err != nil {
+		if startsComment(line) {
+			if skip, err := t.isComment(line); err != nil {
 				return err
 			} else if skip {
 				t.passedOver++
 				continue
 			}
 		}
-		if err := t.splitRow(); err != nil || len(t.cells) > 0 {
+		if err := t.splitRow(); err != nil {
 			return err
 		}
+		switch src, dst := t.columns[input.FieldSrc], t.columns[t.schema.second]; {
+		case len(t.cells) == 0 || t.hasName(src, src) && t.hasName(dst, dst):
+		case t.hasName(src, dst) && t.hasName(dst, src):
+			return atLine(t.start, errors.New("the header comes again with its columns in another order: give the joined files one order"))
+		default:
+			return nil
+		}
 	}
+}
+
+// isRuler reports whether a line is such as "---+---", which databases and Markdown put under a header.
+func isRuler(line []byte) bool {
+	return (line[0] == '-' || line[0] == '|' || line[0] == '+') && bytes.Contains(line, []byte("---")) && len(bytes.Trim(line, "-+|:,; \t")) == 0
+}
+
+// hasName reports whether the last row's cell in one column is the header's name for another, in any case.
+func (t *table) hasName(column, other int) bool {
+	return t.header != "" && uint(other) < uint(len(t.names)) && len(t.cell(column)) == len(t.names[other]) &&
+		len(t.names[other]) > 1 && strings.EqualFold(string(t.cell(column)), t.names[other])
 }
 
 func (t *table) splitRow() (err error) {
@@ -102,7 +126,7 @@ func (t *table) splitOpenRow() error {
 		return errOpenQuote
 	}
 	for cell := range bytes.SplitSeq(t.text, []byte("\t")) {
-		t.cells = append(t.cells, trim(cell))
+		t.cells = append(t.cells, bytes.TrimSpace(cell))
 	}
 	return nil
 }

@@ -58,16 +58,20 @@ func looksMissing(cell []byte) bool {
 	return len(cell) <= len("null") && (cell[0]|0x20 == 'n' || cell[0] == '<' || cell[0] == '\\') && missingValue.Match(cell)
 }
 
-var (
-	errTotals   = input.Reject(input.ReasonInvalid, "the last row looks like a total: delete it, or move it up if it is a row like the others")
-	totalsLabel = regexp.MustCompile(`(?i)^(totals?|sum|grand total):?$`)
-)
+var errTotals = input.Reject(input.ReasonInvalid, "the last row looks like a total: delete it, or move it up if it is a row like the others")
+
+func isTotalsLabel(cell []byte) bool {
+	for _, label := range [...]string{"total", "totals", "sum", "grand total"} {
+		if len(cell) >= len(label) && cell[0]|0x20 == label[0] && bytes.EqualFold(bytes.TrimSuffix(cell, []byte(":")), []byte(label)) {
+			return true
+		}
+	}
+	return false
+}
 
 // isTotals reports whether the row that was read last ends the file, and holds a word such as "Total" and only numbers.
 func (t *table) isTotals() bool {
-	label := t.cells[0]
-	if len(label) < 3 || !slices.Contains([]string{"tot", "sum", "gra"}, string([]byte{label[0] | 0x20, label[1] | 0x20, label[2] | 0x20})) ||
-		!totalsLabel.Match(label) || slices.ContainsFunc(t.cells[1:], func(cell []byte) bool { return len(cell) > 0 && !numeric.Match(cell) }) {
+	if !isTotalsLabel(t.cells[0]) || slices.ContainsFunc(t.cells[1:], func(cell []byte) bool { return len(cell) > 0 && !numeric.Match(cell) }) {
 		return false
 	}
 	for i, cell := range t.cells {
@@ -116,7 +120,7 @@ var (
 func looksLikeList(cell []byte) bool {
 	n := len(cell)
 	return n > 1 && (cell[n-1] == ']' || cell[n-1] == ')' || cell[n-1] == '}') && bracketedList.Match(cell) ||
-		n > len("a@b,c@d") && bytes.Count(cell, []byte("@")) > 1 && bytes.ContainsAny(cell, ",;|")
+		n > len("a@b.cc,d@e.ff") && bytes.Count(cell, []byte("@")) > 1 && bytes.ContainsAny(cell, ",;|")
 }
 
 // splitList appends the names in a list, which commas, semicolons or bars separate.
