@@ -169,3 +169,29 @@ func TestStatusTailExportAndReset(t *testing.T) {
 	require.ErrorContains(t, err, "--sasl")
 	require.NotContains(t, err.Error(), password)
 }
+
+func TestAWorkerGoesOnAfterARecordThatExhaustsItsMapping(t *testing.T) {
+	t.Parallel()
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1))
+	require.NoError(t, err)
+	defer broker.Close()
+	brokers := "--brokers=" + broker.ListenAddrs()[0]
+	program := tempFile(t, "map.jq", `("x" * .weight) as $padding | {src, dst}`)
+	_, _, err = invoke(t.Context(), "", "send", brokers, tempFile(t, "edges.csv", "src,dst,weight\nada,bo,2\nada,eve,1e9\nada,cy,2\n"))
+	require.NoError(t, err)
+
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	ended := make(chan error, 1)
+	go func(dataDir string) {
+		_, _, err := invoke(ctx, "", "run", brokers, "--data-dir", dataDir, "--listen", "127.0.0.1:0", "--map", program)
+		ended <- err
+	}(t.TempDir())
+	_, _, err = invoke(ctx, "", "status", brokers, "--wait")
+	require.NoError(t, err)
+	members, _, err := invoke(ctx, "", "export", brokers)
+	require.NoError(t, err)
+	require.Regexp(t, `^ada\t\d+\nbo\t\d+\ncy\t\d+\n$`, members)
+	stop()
+	require.NoError(t, <-ended)
+}

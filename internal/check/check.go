@@ -84,7 +84,7 @@ func (c *Check) Topics(ctx context.Context, connect func(context.Context) (*kgo.
 	}
 	r := c.newReport("the topic " + strings.Join(names, ", "))
 	var events []event.Event
-	_, err = kafka.Scan(ctx, client.Opts(), ends, func(record *kgo.Record) (err error) {
+	err = kafka.ScanBefore(ctx, client.Opts(), ends, func(record *kgo.Record) (err error) {
 		decodable := input.Record{Key: record.Key, Value: record.Value, Topic: record.Topic, Time: record.Timestamp.UnixMicro()}
 		for _, header := range record.Headers {
 			decodable.Headers = append(decodable.Headers, input.Header(header))
@@ -94,10 +94,7 @@ func (c *Check) Topics(ctx context.Context, connect func(context.Context) (*kgo.
 		if err := r.add(where, events, decoder.Skipped(), err); err != nil || !r.isFull() {
 			return err
 		}
-		return io.EOF
+		return kafka.ErrStop
 	})
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
 	return r.verdict(cmp.Or(context.Cause(ctx), err))
 }

@@ -3,7 +3,6 @@ package jq
 import (
 	"math"
 	"reflect"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -15,27 +14,12 @@ import (
 type costFunc func(input any, args []any) float64
 
 // costOf returns the cost of one of gojq's native functions, or nil if it is constant.
-// Operators get both operands as arguments, and ignore their input.
 func (p *Program) costOf(name string) costFunc {
 	switch name {
 	case "type", "has", "utf8bytelength", "_alternative", "_allocator", "_break":
 		return nil
 	case "length":
 		return stringCost
-	case "_index":
-		return binary(indexCost)
-	case "_slice":
-		return func(_ any, args []any) float64 { return stringCost(args[0], nil) + shallow(args[1]) + shallow(args[2]) }
-	case "_add", "_modulo":
-		return binary(copyCost)
-	case "_subtract":
-		return binary(searchCost)
-	case "_multiply":
-		return binary(productCost)
-	case "_divide":
-		return binary(splitCost)
-	case "_equal", "_notequal", "_less", "_lesseq", "_greater", "_greatereq":
-		return binary(comparisonCost)
 	case "_range":
 		return rangeCost
 	case "split", "indices":
@@ -72,14 +56,37 @@ func (p *Program) costOf(name string) costFunc {
 	case "_match", "_splits":
 		return p.regexpCost
 	}
-	// The rest take time and memory in proportion to their operands.
-	return func(input any, args []any) float64 {
-		cost := shallow(input)
-		for _, arg := range args {
-			cost += shallow(arg)
-		}
-		return cost
+	return operatorCost(name)
+}
+
+// operatorCost is costOf for operators, which get their operands as arguments and ignore their input.
+func operatorCost(name string) costFunc {
+	switch name {
+	case "_index":
+		return binary(indexCost)
+	case "_slice":
+		return func(_ any, args []any) float64 { return stringCost(args[0], nil) + shallow(args[1]) + shallow(args[2]) }
+	case "_add", "_modulo":
+		return binary(copyCost)
+	case "_subtract":
+		return binary(searchCost)
+	case "_multiply":
+		return binary(productCost)
+	case "_divide":
+		return binary(splitCost)
+	case "_equal", "_notequal", "_less", "_lesseq", "_greater", "_greatereq":
+		return binary(comparisonCost)
 	}
+	return linearCost
+}
+
+// linearCost suits all other functions, whose time and memory are in proportion to their operands.
+func linearCost(input any, args []any) float64 {
+	cost := shallow(input)
+	for _, arg := range args {
+		cost += shallow(arg)
+	}
+	return cost
 }
 
 func binary(cost func(l, r any) float64) costFunc {
@@ -266,45 +273,4 @@ func delpathsCost(v, paths any) float64 {
 		return pathCost(v, path, func(container, _ any) float64 { return shallow(container) })
 	})
 	return sorting + min(copying, treeSize(v, 0, min(copying, maxBytes), 0))
-}
-
-type regexpKey struct{ pattern, flags string }
-
-type compiledRegexp struct {
-	*regexp.Regexp // nil if the pattern is invalid
-	lastRun        int
-}
-
-// regexpCost takes the arguments pattern, flags and, for _match, whether only to test.
-func (p *Program) regexpCost(input any, args []any) float64 {
-	text, _ := input.(string)
-	pattern, _ := args[0].(string)
-	flags, _ := args[1].(string)
-	key := regexpKey{pattern, flags}
-	cost := float64(len(pattern)+len(flags)) + float64(len(text))*float64(1+len(pattern)/16)
-	re := p.regexps[key]
-	// Compiling is charged once in each run, so that the cost does not depend on earlier runs.
-	if re == nil || re.lastRun != p.runs {
-		// A counted repetition, x{1000}, is compiled to that many copies.
-		cost += 8<<10 + 256*float64(len(pattern))*float64(1+min(1000, 100*strings.Count(pattern, "{")))
-	}
-	if cost > p.budget.bytes {
-		return cost
-	}
-	if re == nil {
-		re = &compiledRegexp{}
-		modes := strings.NewReplacer("g", "", "m", "s").Replace(flags)
-		re.Regexp, _ = regexp.Compile("(?" + modes + ")" + pattern) // gojq reports the error
-		p.regexps[key] = re
-	}
-	re.lastRun = p.runs
-	if re.Regexp == nil {
-		return cost
-	}
-	// Each match and each of its groups becomes an object of four members.
-	perMatch := 4 * memberBytes * (1 + re.NumSubexp())
-	if !strings.Contains(flags, "g") {
-		return cost + float64(perMatch)
-	}
-	return cost + float64(perMatch*len(re.FindAllStringIndex(text, 1+maxBytes/perMatch)))
 }

@@ -34,10 +34,10 @@ func TestDoEndsAtSuccessAtOtherErrorsAndAtTheTimeout(t *testing.T) {
 func TestPausesDoubleUpToTheLimitAndStartOverAfterALongAttempt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancelCause(t.Context())
-		least, attempts, failed := []time.Duration{1, 2, 4, 4, 1, 2}, 0, time.Now()
+		least, attempts, failed := []int{1, 2, 4, 4, 1, 2}, 0, time.Now()
 		err := Policy{Pause: time.Second, MaxPause: 4 * time.Second}.Do(ctx, func() error {
 			if attempts > 0 {
-				pause := least[attempts-1] * time.Second
+				pause := time.Duration(least[attempts-1]) * time.Second
 				require.WithinRange(t, time.Now(), failed.Add(pause), failed.Add(2*pause))
 			}
 			switch attempts++; attempts {
