@@ -112,7 +112,7 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 		return err
 	}
 	n.say(fmt.Sprintf("\nSummary, after %.1f s", took.Seconds()))
-	n.say("  input     " + sent)
+	n.say("  input     " + strings.ReplaceAll(sent, "\n", "\n            "))
 	n.say(fmt.Sprintf("  sampling  %.0f edges kept, %.0f discarded on arrival, %.0f dropped by re-sampling",
 		counts["shoal_events_kept_total"], counts["shoal_events_discarded_total"], counts["shoal_edges_resampled_total"]))
 	n.say(fmt.Sprintf("  changes   %.0f, among them %s; %d of those moved %s or more and are shown",

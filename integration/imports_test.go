@@ -1,0 +1,93 @@
+package integration
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// layers lists the packages from the top down. One may import only those of
+// later lines. docs/architecture.md says what each is for.
+var layers = []string{
+	"cmd/shoal",
+	"internal/demo",
+	"internal/service internal/batch internal/check internal/send",
+	"worker",
+	"internal/api topics worker/internal/simulation",
+	"worker/internal/sampler worker/internal/owner internal/view internal/web internal/judge",
+	"internal/engine internal/kafka internal/edgefile state",
+	"internal/input internal/wire internal/snapshot internal/granularity internal/generate internal/score internal/describe",
+	"internal/event cluster sampling/codicil",
+	"sampling internal/leiden internal/output",
+	"internal/flat internal/invariants internal/jq internal/retry internal/progress internal/gcpacer",
+}
+
+func layerOf(pkg string) int {
+	return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), pkg) })
+}
+
+// listPackages returns a field of 'go list' for each package that matches, by its path in the module.
+func listPackages(t *testing.T, field string, patterns ...string) map[string][]string {
+	format := `{{.Dir}}|{{.ImportPath}}|{{join .` + field + ` " "}}`
+	list := exec.CommandContext(t.Context(), "go", append([]string{"list", "-f", format}, patterns...)...)
+	list.Stderr = t.Output()
+	out, err := list.Output()
+	require.NoError(t, err)
+	packages := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		cells := strings.Split(line, "|")
+		_, _ = os.ReadDir(cells[0]) // so that go test does not reuse its result once the package has changed
+		packages[strings.TrimPrefix(cells[1], "shoal/")] = strings.Fields(cells[2])
+	}
+	require.NotEmpty(t, packages)
+	return packages
+}
+
+func TestImportsPointDown(t *testing.T) {
+	packages := listPackages(t, "Imports", "shoal/...")
+	for _, pkg := range strings.Fields(strings.Join(layers, " ")) {
+		assert.Contains(t, packages, pkg, "it is in a layer, but does not exist")
+	}
+	for pkg, imports := range packages {
+		top, _, _ := strings.Cut(pkg, "/")
+		if layerOf(pkg) < 0 && top != "integration" && top != "examples" {
+			t.Errorf("%s is in no layer: add it here and to docs/architecture.md", pkg)
+		}
+		for _, path := range imports {
+			imported, ours := strings.CutPrefix(path, "shoal/")
+			switch {
+			case !ours || top == "integration":
+			case top == "examples":
+				assert.Equal(t, "topics", imported, "%s must work outside this module", pkg)
+			case layerOf(imported) <= layerOf(pkg):
+				t.Errorf("%s imports %s, which is not below it", pkg, imported)
+			}
+		}
+	}
+}
+
+func TestTheCoreLinksNoIO(t *testing.T) {
+	const pebble, franzGo = "github.com/cockroachdb/pebble", "github.com/twmb/franz-go"
+	// The formats use franz-go's kbin, which only encodes integers and strings.
+	kafkaClient := []string{franzGo + "/pkg/kgo", franzGo + "/pkg/kadm", franzGo + "/pkg/kmsg"}
+	for pattern, banned := range map[string][]string{
+		"shoal/internal/engine":     {pebble, franzGo, "net/http"},
+		"shoal/sampling/...":        {pebble, franzGo, "net/http"},
+		"shoal/cluster/...":         {pebble, franzGo, "net/http"},
+		"shoal/worker/internal/...": append(kafkaClient, pebble),
+		"shoal/topics":              {pebble, "shoal/internal/engine"},
+	} {
+		for pkg, linked := range listPackages(t, "Deps", pattern) {
+			for _, prefix := range banned {
+				if i := slices.IndexFunc(linked, func(dep string) bool { return strings.HasPrefix(dep, prefix) }); i >= 0 {
+					t.Errorf("%s links %s", pkg, linked[i])
+				}
+			}
+		}
+	}
+}
