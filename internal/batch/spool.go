@@ -48,13 +48,15 @@ func (s *spool) send(ctx context.Context) {
 	case <-ctx.Done():
 	}
 	s.events, s.inBlock = s.events+s.inBlock, 0
-	if s.sent++; s.sent == spoolBlocks {
+	s.sent++
+	if s.sent == spoolBlocks {
 		s.backlog <- s.events
 	}
 }
 
 func (s *spool) close(ctx context.Context) {
-	if s.send(ctx); s.sent < spoolBlocks {
+	s.send(ctx)
+	if s.sent < spoolBlocks {
 		s.backlog <- s.events
 	}
 	close(s.blocks)
@@ -73,7 +75,7 @@ func (s *spool) play(ctx context.Context, e *engine.Engine, report func(applied 
 		if _, events, err = block.Read(events[:0], 0, math.MaxInt); err != nil {
 			return err
 		}
-		// Until then the engine has no use for it, and the reader has time to get ahead.
+		// A small graph's steps do not depend on the backlog, so until then the reader has time to get ahead.
 		if !told && applied+len(events) >= engine.SmallGraph {
 			e.Expect(<-s.backlog - applied)
 			told = true

@@ -84,7 +84,8 @@ var word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 func kindOf(name string) (kind string) {
 	words := word.FindAllString(name, columnNameWords+1)
 	for _, w := range words {
-		switch w = strings.TrimSuffix(strings.ToLower(w), "s"); {
+		w = strings.TrimSuffix(strings.ToLower(w), "s")
+		switch {
 		case len(words) > columnNameWords:
 		case slices.Contains(thingWords, strings.TrimSuffix(w, "id")):
 			return strings.TrimSuffix(w, "id")
@@ -192,7 +193,8 @@ func (c *columns) findWeight(names []string) {
 func parseColumns(names []string) (columns, error) {
 	c := noColumns()
 	for i, name := range names {
-		if name = strings.TrimSpace(name); name == "-" || name == "_" || name == "" {
+		name = strings.TrimSpace(name)
+		if name == "-" || name == "_" || name == "" {
 			continue
 		}
 		alone := edgeSchema.match([]string{name}, input.Paths{})

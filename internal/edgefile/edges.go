@@ -89,16 +89,18 @@ func (t *edgeTable) vertex(f input.Field, cell []byte, buffer *[]byte) (_ []byte
 	if !t.firstRowRecurs && t.start != t.firstRow.line {
 		t.firstRowRecurs = string(cell) == t.firstRow.cell(t.columns[input.FieldSrc]) || string(cell) == t.firstRow.cell(t.columns[input.FieldDst])
 	}
-	if t.options.Lists == "" && looksLikeList(cell) {
-		return nil, rowDoubt(either("--lists", "yes", "no"), listProblem, cell)
+	if last := cell[len(cell)-1]; last < '0' || last > '9' { // most names end in a digit, and neither of these does
+		if t.options.Lists == "" && looksLikeList(cell) {
+			return nil, rowDoubt(either("--lists", "yes", "no"), listProblem, cell)
+		}
+		if looksMissing(cell) && !t.isMissing(f, cell) {
+			t.missingNames++
+		}
 	}
 	if t.mayBeRewritten(f, cell) {
 		if cell, err = t.restoreName(f, cell); err != nil {
 			return nil, err
 		}
-	}
-	if looksMissing(cell) {
-		t.missingNames++
 	}
 	if t.bipartite {
 		*buffer = append(append((*buffer)[:0], sides[f]...), cell...)

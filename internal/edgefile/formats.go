@@ -54,7 +54,7 @@ func (s *sniffer) followBanner(firstRow []byte) (found bool, err error) {
 		s.width = 0
 		return false, nil
 	}
-	s.byPosition(0)
+	s.byPosition()
 	s.columns[input.FieldWeight] = 2
 	return true, s.sample()
 }
@@ -76,7 +76,8 @@ var networkXWeight = regexp.MustCompile(`[{ ,]['"]weight['"]: *(?:np\.\w+\()?([^
 // splitNetworkX reads "ada bo {'weight': 2}" as the cells ada, bo and 2.
 func (t *table) splitNetworkX() (err error) {
 	ends, _, _ := bytes.Cut(t.text, []byte("{"))
-	if t.cells, err = t.split(ends, t.cells); len(withoutEmptyTail(t.cells)) != 2 {
+	t.cells, err = t.split(ends, t.cells)
+	if len(withoutEmptyTail(t.cells)) != 2 {
 		return input.Reject(input.ReasonMalformed, "%s is not two names: have NetworkX write the file with a tab as its delimiter", output.Excerpt(ends))
 	}
 	if weight := networkXWeight.FindSubmatch(t.text[len(ends):]); weight != nil {

@@ -144,15 +144,11 @@ func (s *sniffer) findEdgeColumns() error {
 	case o.Header == "" && len(s.rows) > 1:
 		s.firstRow = &first
 	}
-	index := 0
-	if len(s.names) == 3 && s.names[0] == "" { // a data frame's row numbers
-		index = 1
-	}
 	switch {
 	case len(o.Columns) > 0:
-	case s.width-index == 2 || len(s.names) == 2:
+	case s.width-s.indexColumns() == 2 || len(s.names) == 2:
 		s.columns = noColumns()
-		s.byPosition(index)
+		s.byPosition()
 	case s.names != nil:
 		return doubtAt(first.line, s.columnChoices(), "the header %s does not say which columns are the ends of an edge (--field src=COLUMN --field dst=COLUMN)", excerpt)
 	default:
@@ -172,11 +168,7 @@ func (s *sniffer) findVertexColumns() error {
 	if isHeader {
 		s.takeHeader(0)
 	}
-	index := 0
-	if len(s.names) == 3 && s.names[0] == "" {
-		index = 1
-	}
-	s.byPosition(index)
+	s.byPosition()
 	return nil
 }
 

@@ -92,8 +92,8 @@ func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
 
 // findColumns takes the delimiter and the columns from a banner, from a header, or by position.
 func (s *sniffer) findColumns() error {
-	var first []byte
-	s.preamble, first = s.peekRow()
+	comments, first := s.peekRow()
+	s.preamble = comments
 	if s.schema == edgeSchema {
 		if found, err := s.followBanner(first); found {
 			return err
@@ -101,7 +101,8 @@ func (s *sniffer) findColumns() error {
 	}
 	var best []row
 	delimiter, most := "", -1
-	for _, s.delimiter = range s.options.delimiters() {
+	for _, candidate := range s.options.delimiters() {
+		s.delimiter = candidate
 		if err := s.sample(); err != nil {
 			return err
 		}
@@ -120,7 +121,7 @@ func (s *sniffer) findColumns() error {
 	}
 	s.rows, s.delimiter = best, delimiter
 	if len(s.rows) == 0 {
-		s.byPosition(0)
+		s.byPosition()
 		return nil
 	}
 	return s.withoutKnownHeader()
@@ -172,9 +173,18 @@ func (s *sniffer) sampleWith(comments string) error {
 	return nil
 }
 
-// byPosition takes the two needed fields from neighbouring columns.
-func (s *sniffer) byPosition(first int) {
+// byPosition takes the two needed fields from the first two columns with data.
+func (s *sniffer) byPosition() {
+	first := s.indexColumns()
 	s.columns[input.FieldSrc], s.columns[s.schema.second], s.width = first, first+1, max(s.width, 2)
+}
+
+// indexColumns is 1 for two columns after a data frame's unnamed row numbers, and otherwise 0.
+func (s *sniffer) indexColumns() int {
+	if len(s.names) == 3 && s.names[0] == "" {
+		return 1
+	}
+	return 0
 }
 
 // commonWidth is the number of cells that most rows have; of equals, that of the earlier row.

@@ -195,7 +195,8 @@ func (l *lines) skipTo(number int) { l.ahead, l.number = l.ahead[number-l.number
 func (l *lines) peekRow() (comments []string, first []byte) {
 	for i := range maxPreambleLines {
 		line, err := l.peek(i)
-		switch line = bytes.TrimSpace(line); {
+		line = bytes.TrimSpace(line)
+		switch {
 		case err != nil:
 			return comments, nil
 		case startsComment(line):
@@ -218,7 +219,8 @@ func (l *lines) nextJSON() ([]byte, error) {
 		if len(line) > input.MaxRecordBytes {
 			return nil, input.ErrTooLong
 		}
-		if line = bytes.TrimSpace(line); err != nil || len(line) > 0 && !startsComment(line) {
+		line = bytes.TrimSpace(line)
+		if err != nil || len(line) > 0 && !startsComment(line) {
 			return line, err
 		}
 	}

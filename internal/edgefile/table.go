@@ -64,7 +64,10 @@ func (t *table) nextRow() error {
 			return err
 		}
 		switch src, dst := t.columns[input.FieldSrc], t.columns[t.schema.second]; {
-		case len(t.cells) == 0 || t.hasName(src, src) && t.hasName(dst, dst):
+		case len(t.cells) == 0:
+		case t.header == "":
+			return nil
+		case t.hasName(src, src) && t.hasName(dst, dst): // the header again, quoted or capitalised differently
 		case t.hasName(src, dst) && t.hasName(dst, src):
 			return atLine(t.start, errors.New("the header comes again with its columns in another order: give the joined files one order"))
 		default:
@@ -80,14 +83,17 @@ func isRuler(line []byte) bool {
 
 // hasName reports whether the last row's cell in one column is the header's name for another, in any case.
 func (t *table) hasName(column, other int) bool {
-	return t.header != "" && uint(other) < uint(len(t.names)) && len(t.cell(column)) == len(t.names[other]) &&
+	return uint(other) < uint(len(t.names)) && len(t.cell(column)) == len(t.names[other]) &&
 		len(t.names[other]) > 1 && strings.EqualFold(string(t.cell(column)), t.names[other])
 }
 
 func (t *table) splitRow() (err error) {
 	if t.format == networkX {
 		err = t.splitNetworkX()
-	} else if t.cells, err = t.split(t.text, t.cells); err != nil && errors.Is(err, errOpenQuote) {
+	} else {
+		t.cells, err = t.split(t.text, t.cells)
+	}
+	if err != nil && errors.Is(err, errOpenQuote) {
 		err = t.splitOpenRow()
 	}
 	t.written, t.cells = len(t.cells), withoutEmptyTail(t.cells)

@@ -15,10 +15,11 @@ const (
 	mergeRamp  = 0.1
 )
 
-// layout divides seats 0 to Vertices-1 into communities of consecutive seats.
+// layout divides positions 0 to Vertices-1 into communities of consecutive
+// positions. One vertex holds each, until turnover replaces it.
 // Communities 2k and 2k+1 grow together for each k below pairs.
 type layout struct {
-	starts []int // each community's first seat, then the number of seats
+	starts []int // each community's first position, then the number of positions
 	pairs  int
 }
 
@@ -35,8 +36,8 @@ func newLayout(c Config, random *rand.Rand) layout {
 	return layout{starts: append(starts, c.Vertices), pairs: pairs}
 }
 
-func (l layout) communityOf(seat int) int {
-	next, _ := slices.BinarySearch(l.starts, seat+1)
+func (l layout) communityOf(position int) int {
+	next, _ := slices.BinarySearch(l.starts, position+1)
 	return next - 1
 }
 

@@ -20,8 +20,8 @@ const (
 type Stream struct {
 	config  Config
 	layout  layout
-	numbers shuffle // from seat to vertex number
-	fame    shuffle // from a celebrity's rank to its seat
+	numbers shuffle // from position to vertex number
+	fame    shuffle // from a celebrity's rank to its position
 	graphs  []string
 }
 
@@ -62,11 +62,12 @@ func (s *Stream) Events() iter.Seq[*event.Event] {
 func (s *Stream) Truth() iter.Seq2[[]byte, int] {
 	return func(yield func([]byte, int) bool) {
 		var name []byte
-		for seat := range s.config.Vertices {
-			label := s.layout.finalLabel(s.layout.communityOf(seat))
-			last := s.occupant(seat, 1)
-			for vertex := s.occupant(seat, 0); vertex <= last; vertex += s.config.Vertices {
-				if name = s.appendVertex(name[:0], vertex); !yield(name, label) {
+		for position := range s.config.Vertices {
+			label := s.layout.finalLabel(s.layout.communityOf(position))
+			last := s.occupant(position, 1)
+			for vertex := s.occupant(position, 0); vertex <= last; vertex += s.config.Vertices {
+				name = s.appendVertex(name[:0], vertex)
+				if !yield(name, label) {
 					return
 				}
 			}
@@ -74,10 +75,10 @@ func (s *Stream) Truth() iter.Seq2[[]byte, int] {
 	}
 }
 
-// occupant returns the vertex that holds a seat. Seats change hands one after
+// occupant returns the vertex that holds a position. Positions change hands one after
 // another, so turnover is steady.
-func (s *Stream) occupant(seat int, progress float64) int {
-	number := s.numbers.of(seat)
+func (s *Stream) occupant(position int, progress float64) int {
+	number := s.numbers.of(position)
 	generation := int(progress*s.config.Turnover + float64(number)/float64(s.config.Vertices))
 	return generation*s.config.Vertices + number
 }
@@ -134,7 +135,7 @@ func (r *run) newEdge() edge {
 	}
 }
 
-// target draws the seat that a member of community writes to.
+// target draws the position that a member of community writes to.
 func (r *run) target(community int, progress float64) int {
 	if r.chance(r.config.Hubs) {
 		return r.fame.of(r.zipf(r.config.Vertices))
@@ -145,7 +146,7 @@ func (r *run) target(community int, progress float64) int {
 	if r.chance(r.layout.closeness(community, progress) / 2) {
 		community ^= 1
 	}
-	// A community's first seats are its popular members.
+	// A community's first positions are its popular members.
 	first, end := r.layout.starts[community], r.layout.starts[community+1]
 	u := r.random.Float64()
 	return first + int(u*math.Sqrt(u)*float64(end-first))

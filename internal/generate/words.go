@@ -21,7 +21,8 @@ func appendName(dst []byte, number int, separator string) []byte {
 	dst = append(dst, adjectives[number%len(adjectives)]...)
 	number /= len(adjectives)
 	dst = append(append(dst, separator...), fishes[number%len(fishes)]...)
-	if number /= len(fishes); number > 0 {
+	number /= len(fishes)
+	if number > 0 {
 		dst = strconv.AppendInt(append(dst, separator...), int64(number+1), 10)
 	}
 	return dst

@@ -10,9 +10,9 @@ import (
 )
 
 // randomRows fills a template's two %d with vertices out of a million.
-func randomRows(template string, n int) (rows [][]byte) {
+func randomRows(template string) (rows [][]byte) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range n {
+	for range 4096 {
 		rows = append(rows, fmt.Appendf(nil, template, random.IntN(1e6), random.IntN(1e6)))
 	}
 	return rows
@@ -37,13 +37,13 @@ func BenchmarkDecode(b *testing.B) {
 			})
 		}
 	}
-	run("native")(Options{}, randomRows(`{"src":"u%d","dst":"u%d"}`, 4096))
-	run("native-timed")(Options{}, randomRows(timed, 4096))
-	run("field-flat")(fields("src=from", "dst=to", "time=at"), randomRows(strings.NewReplacer("src", "from", "dst", "to", "time", "at").Replace(timed), 4096))
-	run("field-nested")(fields("src=follower.id", "dst=followee.id", "time=at"), randomRows(nested, 4096))
-	run("map")(Options{Map: writeFile(b, "map.jq", "{src: .follower.id, dst: .followee.id, time: .at}")}, randomRows(nested, 4096))
+	run("native")(Options{}, randomRows(`{"src":"u%d","dst":"u%d"}`))
+	run("native-timed")(Options{}, randomRows(timed))
+	run("field-flat")(fields("src=from", "dst=to", "time=at"), randomRows(strings.NewReplacer("src", "from", "dst", "to", "time", "at").Replace(timed)))
+	run("field-nested")(fields("src=follower.id", "dst=followee.id", "time=at"), randomRows(nested))
+	run("map")(Options{Map: writeFile(b, "map.jq", "{src: .follower.id, dst: .followee.id, time: .at}")}, randomRows(nested))
 	run("avro")(Options{Fields: []string{"time=ts_ms"}, Registry: Registry{URL: newFakeRegistry(b).URL}}, [][]byte{avroEdge(b)})
-	run("json-schema")(Options{Registry: Registry{URL: newFakeRegistry(b).URL}}, randomRows(string(frame(11, []byte(timed))), 4096))
+	run("json-schema")(Options{Registry: Registry{URL: newFakeRegistry(b).URL}}, randomRows(string(frame(11, []byte(timed)))))
 	run("jetstream-v1")(preset("jetstream", "jetstream-v1.jsonl"))
 	run("jetstream-v2")(preset("jetstream", "jetstream-v2.jsonl"))
 	run("debezium")(preset("debezium", "debezium-plain.jsonl"))

@@ -66,7 +66,8 @@ func (b *Builder) Build(defaultTime int64, into []event.Event) ([]event.Event, e
 		targets, e.Weight = nil, 1
 	}
 	for _, dst := range targets {
-		switch e = &into[first]; {
+		e = &into[first]
+		switch {
 		case bytes.Equal(dst, e.Src):
 			b.skipEdge(&b.skips.SelfLoops, e, dst)
 		case e.Dst == nil:
@@ -78,7 +79,8 @@ func (b *Builder) Build(defaultTime int64, into []event.Event) ([]event.Event, e
 		}
 	}
 	// Without an edge, an ID still replaces the earlier record and text still counts.
-	if e = &into[first]; e.Dst == nil && e.ID == nil && e.Text == nil {
+	e = &into[first]
+	if e.Dst == nil && e.ID == nil && e.Text == nil {
 		return into[:first], nil
 	}
 	if b.IsList {
@@ -117,7 +119,8 @@ func (b *Builder) fill(e *event.Event, defaultTime int64) (err error) {
 		}
 	}
 	if e.Op == event.Add {
-		if e.Weight = 1; len(v[FieldWeight]) > 0 {
+		e.Weight = 1
+		if len(v[FieldWeight]) > 0 {
 			if e.Weight, err = parseWeight(v[FieldWeight]); err != nil {
 				return err
 			}
@@ -126,7 +129,8 @@ func (b *Builder) fill(e *event.Event, defaultTime int64) (err error) {
 			e.Text = v[FieldText]
 		}
 	}
-	if e.Time = defaultTime; len(v[FieldTime]) > 0 {
+	e.Time = defaultTime
+	if len(v[FieldTime]) > 0 {
 		if e.Time, err = b.times.parse(v[FieldTime]); err != nil {
 			return err
 		}
@@ -197,7 +201,8 @@ func checkRecordSize(events []event.Event) error {
 	size := 0
 	for i := range events {
 		e := &events[i]
-		if size += len(e.Dst); !e.Continues {
+		size += len(e.Dst)
+		if !e.Continues {
 			size += len(e.Src) + len(e.ID) + len(e.Text) + len(e.Graph)
 		}
 	}

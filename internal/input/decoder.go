@@ -175,7 +175,8 @@ func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error
 			return nil, err
 		}
 	}
-	switch value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte(byteOrderMark))); string(value) {
+	value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte(byteOrderMark)))
+	switch string(value) {
 	case "":
 		return nil, Reject(ReasonMalformed, "the record is blank")
 	case "null":

@@ -85,7 +85,8 @@ func lookUpField(paths *Paths, input any, args []any) (value any, present bool, 
 	for _, path := range alternatives {
 		candidate, found := lookUp(input, path)
 		if candidate != nil {
-			if value = candidate; value != "" {
+			value = candidate
+			if value != "" {
 				return value, true, nil
 			}
 		}

@@ -142,7 +142,8 @@ func (r *jsonReader) noteOutcome(f Field, err error) {
 // set takes a field's value as valid JSON.
 func (r *jsonReader) set(f Field, raw []byte) (err error) {
 	if f == FieldDst {
-		if r.Targets, r.IsList = r.Targets[:0], raw[0] == '['; r.IsList {
+		r.Targets, r.IsList = r.Targets[:0], raw[0] == '['
+		if r.IsList {
 			r.Values[f] = nil
 			return r.setTargets(raw)
 		}

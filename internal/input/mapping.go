@@ -101,7 +101,8 @@ func (m *mapping) apply(r *Record, key, value []byte, defaultTime int64, into []
 		if result == nil {
 			continue
 		}
-		if given++; given > MaxEvents || len(into)-start > MaxEvents {
+		given++
+		if given > MaxEvents || len(into)-start > MaxEvents {
 			return nil, errTooManyEvents
 		}
 		if into, err = m.buildResult(result, defaultTime, into); err != nil {
@@ -216,7 +217,8 @@ func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event)
 		case name == "time_unit":
 			unit, _ := value.(string)
 			m.times.format = ""
-			if m.times.unit, ok = timeUnits[unit]; !ok {
+			m.times.unit, ok = timeUnits[unit]
+			if !ok {
 				err = Reject(ReasonMapping, "time_unit is %s: want s, ms, us or ns", output.Excerpt(gojq.Preview(value)))
 			}
 		}
@@ -234,7 +236,8 @@ func (m *mapping) set(f Field, value any) (err error) {
 		m.Values[f], err = m.scalar(f, value)
 		return err
 	}
-	if m.IsList = true; len(list) > MaxEvents {
+	m.IsList = true
+	if len(list) > MaxEvents {
 		return errTooManyEvents
 	}
 	for _, element := range list {
@@ -272,7 +275,8 @@ func (m *mapping) scalar(f Field, value any) ([]byte, error) {
 		number = v.String()
 	case float64:
 		// From 2⁵³ a float stands for several integers: the exponent bars it from being a name.
-		if number = strconv.FormatFloat(v, 'f', -1, 64); !(math.Abs(v) < 1<<53) {
+		number = strconv.FormatFloat(v, 'f', -1, 64)
+		if !(math.Abs(v) < 1<<53) {
 			number = strconv.FormatFloat(v, 'e', -1, 64)
 		}
 	default:

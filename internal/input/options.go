@@ -68,7 +68,8 @@ func ParsePaths(specs []string) (Paths, error) {
 		if r[f] == nil {
 			r[f] = []string{}
 		}
-		if path = strings.TrimPrefix(strings.TrimSpace(path), "."); path != "" {
+		path = strings.TrimPrefix(strings.TrimSpace(path), ".")
+		if path != "" {
 			r[f] = append(r[f], path)
 		}
 	}

@@ -65,7 +65,8 @@ func (p *timeParser) parseISO(text string) (int64, error) {
 	}
 	for _, layout := range isoLayouts {
 		if t, err := time.Parse(layout, upper); err == nil {
-			if p.layout = layout; layout == "2006-01-02T15:04:05Z07:00" {
+			p.layout = layout
+			if layout == "2006-01-02T15:04:05Z07:00" {
 				p.layout = "" // back to the quick path
 			}
 			return t.UnixMicro(), nil
@@ -122,7 +123,8 @@ func (p *timeParser) checkLead(micros int64) error {
 	if micros <= p.horizon {
 		return nil
 	}
-	if p.horizon = time.Now().Add(event.MaxLead).UnixMicro(); micros <= p.horizon {
+	p.horizon = time.Now().Add(event.MaxLead).UnixMicro()
+	if micros <= p.horizon {
 		return nil
 	}
 	return Reject(ReasonFuture, "time is %s, more than %.0f hours ahead (if the unit is wrong, name it with --time-unit)",

@@ -65,7 +65,8 @@ func (g *Graph) Apply(e *event.Event) {
 	case event.Add:
 		id := int32(noID)
 		if len(e.ID) > 0 {
-			if id = g.ids.number(e.ID); !e.Continues {
+			id = g.ids.number(e.ID)
+			if !e.Continues {
 				g.byID.raise(id, now)
 			}
 		}
@@ -123,7 +124,8 @@ func (g *Graph) Fit() (*Fit, error) {
 		fit.hasEdge[e.src], fit.hasEdge[e.dst] = true, true
 	}
 	assigned := fit.hasEdge[:a.Vertices()]
-	switch fit.Isolated.Count = len(assigned) - countTrue(assigned); {
+	fit.Isolated.Count = len(assigned) - countTrue(assigned)
+	switch {
 	case fit.Edges == 0:
 		return nil, errors.New("it leaves no edges")
 	case fit.Isolated.Count == len(assigned):

@@ -29,7 +29,10 @@ func (t *Truth) Add(vertex, community []byte) {
 	v, known := t.assignment.vertices[string(vertex)]
 	if known && (t.assignment.assigned(v) || t.fit != nil && t.fit.hasEdge[v]) {
 		t.memberships[v] = append(t.memberships[v], t.communities.number(community))
-	} else if t.unknown.Count++; t.unknown.Count == 1 {
+		return
+	}
+	t.unknown.Count++
+	if t.unknown.Count == 1 {
 		t.unknown.First = string(vertex)
 	}
 }

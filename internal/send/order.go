@@ -54,7 +54,8 @@ func (o *order) place(e *event.Event, micros int64) int64 {
 
 func (o *order) moveTo(t tie) {
 	const cheapToClear = 64
-	if o.current = t; len(o.ids) > cheapToClear {
+	o.current = t
+	if len(o.ids) > cheapToClear {
 		o.ids = nil
 	}
 	clear(o.ids)
