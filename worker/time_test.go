@@ -166,3 +166,32 @@ func TestGraphsThatHoldOnlyRemovalsTakeNoPlace(t *testing.T) {
 	r.requireRetained(5)
 	require.Empty(t, r.read(name.Rejected()))
 }
+
+func TestBackfillBesideALiveGraphLosesNoEdgeOfASlowerPartition(t *testing.T) {
+	r := newRig(t)
+	r.config.Engine.Window = window
+	r.start()
+	r.send(0, edges(0, 100, at(1000))...)
+	r.send(1, edges(100, 200, at(1000))...)
+	r.drain()
+	backfill := func(first int) (values []string) {
+		for hour := range 50 {
+			values = append(values, edges(first+100*hour, first+100*(hour+1), at(hour)+`,"graph":"old"`)...)
+		}
+		return values
+	}
+	slow := r.newClient(kgo.TransactionalID("slow"), kgo.TransactionTimeout(5*patience), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	require.NoError(t, slow.BeginTransaction())
+	require.NoError(t, slow.ProduceSync(t.Context(), inputRecords(1, backfill(10_000))...).FirstErr())
+	r.send(0, backfill(0)...)
+	r.eventually(func(c *assert.CollectT) { require.EqualValues(c, 5200, r.metric("shoal_events_kept_total")) })
+
+	require.NoError(t, slow.EndTransaction(t.Context(), kgo.TryCommit))
+	graphs := r.drain()
+	require.EqualValues(t, 2*100*11, graphs["old"].Retained)
+	require.EqualValues(t, 200, graphs["default"].Retained)
+	r.eventually(func(c *assert.CollectT) {
+		require.EqualValues(c, 10_200, r.metric("shoal_events_kept_total")+r.metric("shoal_events_ignored_total"))
+	})
+	require.Zero(t, r.metric("shoal_events_ignored_total"))
+}

@@ -85,9 +85,11 @@ type Owner struct {
 	// stepping holds the graphs with work left that needs no input, in the order of their turns.
 	stepping []*graph
 
-	uncommitted                      uncommitted
-	roundAt, committedAt, reviewedAt time.Time
-	commitDue, committing            bool
+	uncommitted uncommitted
+	// roundAt is the last round that had work, and tendedAt the last of any.
+	roundAt, tendedAt       time.Time
+	committedAt, reviewedAt time.Time
+	commitDue, committing   bool
 	// busy is what the last commit told the control topic.
 	busy bool
 }
@@ -198,7 +200,7 @@ func (o *Owner) nextRound() time.Time {
 	case b.fetched || o.uncommitted.dirty || o.busy:
 		return due
 	}
-	return o.roundAt.Add(idleRound)
+	return o.tendedAt.Add(idleRound)
 }
 
 // round applies the batch, and decides whether to commit.
@@ -209,7 +211,10 @@ func (o *Owner) nextRound() time.Time {
 // put off, up to maxCommitDelay or maxCommitBytes.
 func (o *Owner) round(now time.Time) error {
 	b := o.batch
-	o.batch, o.roundAt = batch{}, now
+	o.batch, o.tendedAt = batch{}, now
+	if b.fetched || o.uncommitted.dirty || o.busy {
+		o.roundAt = now
+	}
 	if b.listed {
 		o.setEnds(b.ends)
 	}

@@ -1,0 +1,222 @@
+package owner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/engine"
+	"shoal/internal/event"
+	"shoal/internal/wire"
+)
+
+const interval = 100 * time.Millisecond
+
+// emptyStore is the store of a partition without history.
+type emptyStore struct{}
+
+func (emptyStore) Position(int32) (int64, error)                { return 0, nil }
+func (emptyStore) Apply(int32, []wire.StateRecord, int64) error { return nil }
+func (emptyStore) Read(int32) (*wire.Snapshot, error)           { return new(wire.Snapshot), nil }
+func (emptyStore) Drop(int32) error                             { return nil }
+
+// script drives an owner whose transactions commit at once.
+type script struct {
+	*Owner
+	t   *testing.T
+	now time.Time
+	// inputEnds are listed to the owner, and sent is how far blocks have come.
+	inputEnds, sent wire.Offsets
+	clocks          map[int32]int64
+	sampledEnd      int64
+	commits         int
+	vertex          int
+}
+
+func newScript(t *testing.T, window time.Duration) *script {
+	t.Helper()
+	settings := engine.DefaultSettings()
+	settings.Window = window
+	s := &script{t: t, now: time.Unix(1e9, 0), inputEnds: wire.Offsets{}, sent: wire.Offsets{}, clocks: map[int32]int64{}}
+	s.Owner = New(Config{Name: wire.DefaultName, Engine: settings, CommitInterval: interval, Store: emptyStore{}, Budget: NewBudget(1 << 30), Log: zerolog.Nop()})
+	s.run(0)
+	require.NoError(t, s.Fetched([]wire.Record{{Key: []byte(wire.BarrierKey)}}, s.now))
+	s.run(time.Second)
+	s.commits = 0
+	return s
+}
+
+// run lets time pass.
+func (s *script) run(d time.Duration) {
+	for end := s.now.Add(d); ; {
+		ready, err := s.Ready(s.t.Context(), s.now)
+		require.NoError(s.t, err)
+		switch {
+		case ready.Transaction != nil:
+			s.commits++
+			s.Committed(0)
+		case ready.ListOwn:
+			require.NoError(s.t, s.ListedOwn(Range{}, Range{}))
+		case ready.ListInputs:
+			s.ListedInputs(maps.Clone(s.inputEnds))
+		case s.now.Add(ready.Wait).After(end):
+			s.now = end
+			return
+		default:
+			s.now = s.now.Add(ready.Wait)
+		}
+	}
+}
+
+func partition(number int32) wire.TopicPartition {
+	return wire.TopicPartition{Topic: "edges", Partition: number}
+}
+
+// expect says that so many more records are in an input partition than blocks have brought.
+func (s *script) expect(number int32, records int64) {
+	s.inputEnds[partition(number)] = s.sent[partition(number)] + records
+}
+
+// send delivers a block of new edges, one to a record, dated so long after the epoch.
+func (s *script) send(number int32, graph string, edges int, at time.Duration) {
+	var block wire.BlockWriter
+	p, micros := partition(number), time.Unix(1e9, 0).Add(at).UnixMicro()
+	from := s.sent[p]
+	for range edges {
+		s.vertex++
+		block.Add(s.sent[p], &event.Event{Graph: graph, Src: fmt.Append(nil, s.vertex), Dst: fmt.Append(nil, s.vertex+1), Weight: 1, Time: micros})
+		s.sent[p]++
+	}
+	s.inputEnds[p], s.clocks[number] = max(s.inputEnds[p], s.sent[p]), max(s.clocks[number], micros)
+	value := block.Finish(nil, from, wire.Position{TopicPartition: p, Next: s.sent[p], Time: s.clocks[number]})
+	require.NoError(s.t, s.Fetched([]wire.Record{{Offset: s.sampledEnd, Value: value}}, s.now))
+	s.sampledEnd++
+}
+
+// committed returns a graph's figures at its last commit.
+func (s *script) committed(graph string) engine.Stats {
+	if g := s.byName[graph]; g != nil {
+		return g.committed
+	}
+	return engine.Stats{}
+}
+
+func TestEdgeAfterASilenceIsCommittedAtOnceAndTheNextAfterAnInterval(t *testing.T) {
+	s := newScript(t, 0)
+	s.send(0, "g", 1, 0)
+	s.run(0)
+	require.Equal(t, 1, s.committed("g").Retained)
+	s.send(0, "g", 1, 0)
+	s.run(interval - 1)
+	require.Equal(t, 1, s.committed("g").Retained)
+	s.run(1)
+	require.Equal(t, 2, s.committed("g").Retained)
+}
+
+func TestCommitsArePutOffOnlyWhileMoreIsWaitingThanWasApplied(t *testing.T) {
+	commitsWith := func(waiting int64) int {
+		s := newScript(t, 0)
+		for range 3 * maxCommitDelay {
+			s.expect(0, 10+waiting)
+			s.send(0, "g", 10, 0)
+			s.run(interval)
+		}
+		return s.commits
+	}
+	require.InDelta(t, 3*maxCommitDelay, commitsWith(5), 1)
+	require.InDelta(t, 3*maxCommitDelay/4, commitsWith(35), 1)
+	require.InDelta(t, 3, commitsWith(1e6), 1)
+}
+
+func TestOneGraphsBacklogIsNotAnothers(t *testing.T) {
+	s := newScript(t, 0)
+	s.expect(0, 1e6)
+	s.send(0, "small", 1, 0)
+	s.send(0, "large", 999, 0)
+	s.run(interval)
+	require.InEpsilon(t, 1e3, s.merger.backlogOf(s.byName["small"]), 0.1)
+	require.InEpsilon(t, 1e6, s.merger.backlogOf(s.byName["large"]), 0.1)
+}
+
+func TestOwnerWaitsAWhileForTheRestOfABurst(t *testing.T) {
+	s := newScript(t, 0)
+	s.expect(1, 50)
+	s.send(0, "g", 50, time.Minute)
+	s.run(interval)
+	require.Zero(t, s.commits)
+	s.send(1, "g", 50, 0)
+	s.run(0)
+	require.Equal(t, 100, s.committed("g").Retained)
+
+	s.run(time.Second)
+	s.expect(1, 50)
+	s.send(0, "g", 50, time.Minute)
+	s.run(2 * interval)
+	require.Equal(t, 150, s.committed("g").Retained, "the rest never came")
+}
+
+func TestPartitionsWhoseTimesTieAdvanceInProportion(t *testing.T) {
+	s := newScript(t, 0)
+	s.vertex = 1000
+	s.send(0, "g", 40, 0)
+	s.send(1, "g", 360, 0)
+	s.run(interval)
+	applied := slices.Collect(s.byName["g"].engine.Edges())
+	halfway := slices.IndexFunc(applied, func(e engine.Edge) bool { return e.Src == "1020" })
+	require.InDelta(t, len(applied)/2, halfway, 20)
+}
+
+func TestSilentGraphsTimeRunsOnlyWhileOthersGetInputWithoutLag(t *testing.T) {
+	const window = time.Minute
+	s := newScript(t, window)
+	s.send(0, "silent", 100, 0)
+	began := s.now
+	live := func(d time.Duration, lead time.Duration, waiting int64) {
+		for range d / time.Second {
+			s.expect(1, 5+waiting)
+			s.send(1, "live", 5, s.now.Sub(began)+lead)
+			s.run(time.Second)
+		}
+	}
+	live(window/2, 0, 0)
+	require.Equal(t, 100, s.committed("silent").Retained)
+
+	s.run(10 * window)
+	live(5*time.Second, 0, 0)
+	require.Equal(t, 100, s.committed("silent").Retained, "after an outage")
+	live(3*window, 0, 1000)
+	live(5*time.Second, 0, 0)
+	require.Equal(t, 100, s.committed("silent").Retained, "after a time of lag")
+	live(10*time.Second, 100*window, 0)
+	require.Equal(t, 100, s.committed("silent").Retained, "after another graph's leap")
+
+	live(window/2, 100*window, 0)
+	require.Zero(t, s.committed("silent").Vertices)
+	require.Positive(t, s.committed("live").Retained)
+}
+
+func TestBackfillWaitsForItsSlowestPartitionAndStillExpires(t *testing.T) {
+	const window, present = 10 * time.Hour, 1000 * time.Hour
+	s := newScript(t, window)
+	s.send(0, "live", 100, present)
+	s.send(1, "live", 100, present)
+	s.run(time.Second)
+
+	s.expect(0, 5000)
+	s.expect(1, 5000)
+	for number := range int32(2) {
+		for hour := range 50 {
+			s.send(number, "old", 100, time.Duration(hour)*time.Hour)
+			s.run(time.Second)
+		}
+	}
+	s.run(time.Second)
+	require.Zero(t, s.committed("old").TooOld)
+	require.Equal(t, 2*100*11, s.committed("old").Retained)
+	require.Equal(t, 200, s.committed("live").Retained)
+}
