@@ -11,6 +11,9 @@ import (
 // looked at again, which makes the work constant per edge, even for a hub.
 const minSlack = 0.1
 
+// readsPerMove is about how often a move has the links of its vertex read again: to tell the neighbours and to mend the trees.
+const readsPerMove = 4
+
 // mover moves single vertices to better clusters. Each vertex has slack, the lead of
 // its cluster over the next best, and becomes active when changes nearby have used that up.
 type mover struct {
@@ -85,6 +88,7 @@ func (m *mover) visit(v Vertex) (moved bool) {
 	if to == nowhere {
 		to = p.newSlot()
 	}
+	m.budget -= readsPerMove * len(links)
 	p.move(v, to)
 	m.announce(v, from)
 	return true

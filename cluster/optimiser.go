@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"shoal/internal/flat"
@@ -39,7 +40,7 @@ func (o *optimiser) linkChanged(v, neighbour Vertex, was, now float32) {
 		o.mover.slack = flat.Extend(o.mover.slack, len(label))
 	}
 	o.schedule.markDirty(label[v], o.null.reweigh(v, was, now))
-	used := max(now-was, was-now)
+	used := float32(math.Abs(float64(now - was)))
 	if (label[neighbour] == label[v]) == (now > was) {
 		used *= -0.5 // the change favours the cluster that v is in
 	}

@@ -22,7 +22,7 @@ const (
 
 	// Vertex moves may read movesPerEdit links for each edit, as if a step had leastEdits at least.
 	movesPerEdit = 64
-	leastEdits   = stepLinks / 4
+	leastEdits   = stepLinks / 8
 
 	// distantShare is how much a change to the whole graph counts against each cluster.
 	distantShare = 0.25

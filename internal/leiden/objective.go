@@ -93,9 +93,15 @@ func (o *Objective) Choose(weights *flat.Accumulator, loads []Load, own uint32, 
 // Decide returns where a node should go, None for a new community, and what that
 // gains after the switching penalty. The node should stay unless that is positive.
 func (o *Objective) Decide(weights *flat.Accumulator, loads []Load, own uint32, node Load) (to uint32, net float64) {
-	host, margin := o.host(weights, loads, own, node), noise*node.Volume
+	host, margin := uint32(None), noise*node.Volume
+	if o.PlainNullModel > 0 {
+		host = o.host(weights, loads, own, node)
+	}
 	to, gain, stay := o.Choose(weights, loads, own, node, 0)
-	joining := gain - o.penalty(node, loads[own], loads[to])
+	joining := 0.0
+	if to != None {
+		joining = gain - o.penalty(node, loads[own], loads[to])
+	}
 	switch {
 	case o.FixedCount && (to == None || loads[own].Size == node.Size):
 		return None, 0
@@ -113,9 +119,6 @@ func (o *Objective) Decide(weights *flat.Accumulator, loads []Load, own uint32, 
 // resolution, or None. A node is no community of its own if it has more weight to another
 // than inside itself, and is about as densely tied to it. A single vertex never is.
 func (o *Objective) host(weights *flat.Accumulator, loads []Load, own uint32, node Load) uint32 {
-	if o.PlainNullModel == 0 {
-		return None
-	}
 	const aboutAsDense = 0.75
 	c, weight, outward := weights.Peek()
 	others, innerVolume := loads[c], node.Volume-outward
