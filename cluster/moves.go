@@ -80,10 +80,15 @@ func (m *mover) visit(v Vertex) (moved bool) {
 	for _, link := range links {
 		m.weights.Add(p.label[link.To], link.Weight)
 	}
+	scattered := false
+	if m.objective.PlainNullModel > 0 && len(links) >= twinProbes {
+		_, most, total := m.weights.Peek()
+		scattered = most < scatteredShare*total
+	}
 	to, net := m.objective.Decide(&m.weights, p.loads, from, load)
 	m.slack[v] = float32(max(-net, minSlack*load.Volume))
 	if net <= 0 {
-		return false
+		return scattered && m.gatherTwins(v)
 	}
 	if to == nowhere {
 		to = p.newSlot()

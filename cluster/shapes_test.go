@@ -215,6 +215,26 @@ func TestAnEstimatedResolutionKeepsDenseGroupsWhole(t *testing.T) {
 	}
 }
 
+func TestAnEstimatedResolutionFindsABicliqueOfEstablishedVertices(t *testing.T) {
+	const groups, size = 2000, 6
+	options := testOptions()
+	options.Resolution = 0
+	for seed, sides := range [][2]int{{50, 20}, {20, 20}, {200, 15}} {
+		random := rand.New(rand.NewPCG(uint64(seed), 8))
+		background, ring, members := planted(random, groups, size, 2, 0.1), biclique(0, sides[0], sides[1]), random.Perm(groups*size)
+		for i, e := range ring {
+			ring[i].a, ring[i].b = Vertex(members[e.a]), Vertex(members[e.b])
+		}
+		for _, steps := range []int{1, 30} {
+			w := clustered(t, options, slices.Concat(background, ring), steps)
+			for _, e := range ring {
+				w.must(w.members[e.a] == w.members[e.b], "biclique of %v in %d steps is cut", sides, steps)
+			}
+			require.Greater(t, w.g.Clusters(), groups/2)
+		}
+	}
+}
+
 func TestALargeClusterIsRefinedOverSeveralStepsWhileItChanges(t *testing.T) {
 	const size = 10_000
 	random := rand.New(rand.NewPCG(7, 0))

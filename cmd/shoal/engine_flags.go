@@ -15,7 +15,8 @@ import (
 // addEngineFlags binds the clustering flags to settings, whose values become
 // the defaults. The command calls settings.Validate once flags are parsed.
 func addEngineFlags(flags *pflag.FlagSet, settings *engine.Settings) {
-	flags.IntVar(&settings.MaxClusterSize, "max-cluster-size", settings.MaxClusterSize, "most vertices in a cluster")
+	flags.IntVar(&settings.MaxClusterSize, "max-cluster-size", settings.MaxClusterSize,
+		"most vertices in a cluster (default: no cap, or 10000 with --method patent)")
 	flags.IntVar(&settings.MaxEdges, "max-edges", settings.MaxEdges, "most edges retained per graph")
 	flags.Float64Var(&settings.MinThreshold, "min-threshold", settings.MinThreshold,
 		"least sampling threshold that cluster sizes may bring about; --max-edges overrides it")
