@@ -2,53 +2,8 @@ package sampling
 
 import (
 	"iter"
-	"math"
 	"slices"
 )
-
-// SegmentSize is how many edges a Segment holds when full.
-const SegmentSize = 4096
-
-// Edge is one retained event. The caller numbers the vertices.
-type Edge struct {
-	Time     int64
-	Src, Dst uint32
-	Tag      Tag
-	Weight   float32 // 0 once the edge is dead
-}
-
-// Live reports whether the edge is still in the sample.
-func (e *Edge) Live() bool { return e.Weight != 0 }
-
-// Segment is a run of edges in arrival order. Edges are only ever appended or
-// killed in place, so storage can write just what is new.
-type Segment struct {
-	// Serial tells this segment from an earlier one in the same place.
-	Serial uint64
-	Edges  []Edge
-	// Keys holds the hashed record IDs. It is shorter than Edges if the last edges have none.
-	Keys []uint64
-	Dead int
-
-	// Bounds on the live edges, which let a sweep skip the segment.
-	highestTag     Tag
-	oldest, newest int64
-	erasures       uint64 // how many of the sample's erasures it is clear of
-}
-
-// Key returns the hashed record ID of the i-th edge, or 0.
-func (s *Segment) Key(i int) uint64 {
-	if i < len(s.Keys) {
-		return s.Keys[i]
-	}
-	return 0
-}
-
-func (s *Segment) resetBounds() { s.highestTag, s.oldest, s.newest = 0, math.MaxInt64, math.MinInt64 }
-
-func (s *Segment) widenBounds(e *Edge) {
-	s.highestTag, s.oldest, s.newest = max(s.highestTag, e.Tag), min(s.oldest, e.Time), max(s.newest, e.Time)
-}
 
 // position is a segment's index times SegmentSize, plus an edge's index in it.
 type position = uint32
@@ -62,23 +17,56 @@ type Log struct {
 	live, dead int
 	latest     int64 // no edge is later, if there is one
 
-	byKey  chains
-	byPair *chains // built on first use: a stream without removals never pays for it
+	// An entry stays in an index for as long as its segment does, dead or alive.
+	byKey, byPair index
+	// indexingPairs is set by the first removal by pair. Other streams never pay for that index.
+	indexingPairs bool
+
+	sealedBytes, entries int
+	found                []position
 }
 
 // Len returns the number of live edges.
 func (l *Log) Len() int { return l.live }
 
+// Bytes estimates the log's memory.
+func (l *Log) Bytes() int {
+	const entryBytes = 8
+	bytes := l.sealedBytes + entryBytes*l.entries
+	if l.tail != 0 {
+		bytes += l.segments[l.tail-1].bytes()
+	}
+	return bytes
+}
+
 // Segments returns the segments by index, some of them nil. They are read-only.
 func (l *Log) Segments() []*Segment { return l.segments }
 
-// All yields each live edge and its key.
-func (l *Log) All() iter.Seq2[*Edge, uint64] {
-	return func(yield func(*Edge, uint64) bool) {
-		for at := range l.positions() {
-			if !yield(l.at(at)) {
+// All yields each live edge.
+func (l *Log) All(yield func(Edge) bool) {
+	for _, s := range l.segments {
+		for i := 0; s != nil && i < s.Len(); i++ {
+			if s.Live(i) && !yield(s.Edge(i)) {
 				return
 			}
+		}
+	}
+}
+
+// Spread yields about count live edges, evenly spaced, or all if there are fewer than twice as many.
+func (l *Log) Spread(count int) iter.Seq[Edge] {
+	return func(yield func(Edge) bool) {
+		stride, at := max(1, l.live/count), 0
+		for _, s := range l.segments {
+			if s == nil {
+				continue
+			}
+			for ; at < s.Len(); at += stride {
+				if s.Live(at) && !yield(s.Edge(at)) {
+					return
+				}
+			}
+			at -= s.Len()
 		}
 	}
 }
@@ -89,65 +77,54 @@ func (l *Log) Restore(index int, s *Segment) {
 		l.vacant, l.segments = append(l.vacant, len(l.segments)), append(l.segments, nil)
 	}
 	l.serial++
-	l.segments, s.Serial, s.Dead = append(l.segments, s), l.serial, 0
+	l.segments, s.Serial = append(l.segments, s), l.serial
 	s.resetBounds()
-	for i := range s.Edges {
-		if e := &s.Edges[i]; e.Live() {
-			s.widenBounds(e)
-			l.index(position(index*SegmentSize+i), e, s.Key(i))
-			l.live++
-		} else {
-			s.Dead++
+	for i := range s.Len() {
+		e := s.Edge(i)
+		l.indexEdge(position(index*SegmentSize+i), &e)
+		if s.Live(i) {
+			s.widenBounds(&e)
+			l.countLive(&e)
 		}
 	}
 	l.dead += s.Dead
-	if len(s.Edges) < SegmentSize {
+	if s.Len() < SegmentSize {
 		l.tail = index + 1
+	} else {
+		l.sealedBytes += s.bytes()
 	}
 }
 
-func (l *Log) positions() iter.Seq[position] {
-	return func(yield func(position) bool) {
-		for index, s := range l.segments {
-			for i := 0; s != nil && i < len(s.Edges); i++ {
-				if s.Edges[i].Live() && !yield(position(index*SegmentSize+i)) {
-					return
-				}
-			}
-		}
-	}
-}
+func (l *Log) at(at position) Edge { return l.segments[at/SegmentSize].Edge(int(at % SegmentSize)) }
 
-func (l *Log) at(at position) (*Edge, uint64) {
-	s, i := l.segments[at/SegmentSize], int(at%SegmentSize)
-	return &s.Edges[i], s.Key(i)
-}
-
-// append adds an edge that is clear of the given number of erasures.
-func (l *Log) append(e Edge, key, erasures uint64) {
+func (l *Log) append(e Edge) {
 	if l.tail == 0 {
-		l.openSegment(erasures)
+		l.openSegment()
 	}
 	s := l.segments[l.tail-1]
-	l.index(position((l.tail-1)*SegmentSize+len(s.Edges)), &e, key)
-	if key != 0 {
-		s.Keys = slices.Grow(s.Keys, cap(s.Edges)-len(s.Keys))[:len(s.Edges)]
-		s.Keys = append(s.Keys, key)
-	}
-	s.Edges = append(s.Edges, e)
+	l.indexEdge(position((l.tail-1)*SegmentSize+s.Len()), &e)
+	e.Tag = longTag(shortTag(e.Tag))
+	s.Append(e)
 	s.widenBounds(&e)
-	l.live++
-	if len(s.Edges) == SegmentSize {
-		l.tail = 0
+	l.countLive(&e)
+	if s.Len() == SegmentSize {
+		l.tail, l.sealedBytes = 0, l.sealedBytes+s.bytes()
 	}
 }
 
-func (l *Log) openSegment(erasures uint64) {
+func (l *Log) countLive(e *Edge) {
+	if l.live == 0 || e.Time > l.latest {
+		l.latest = e.Time
+	}
+	l.live++
+}
+
+func (l *Log) openSegment() {
 	l.serial++
-	s := &Segment{Serial: l.serial, erasures: erasures}
+	s := &Segment{Serial: l.serial, pairsIndexed: l.indexingPairs}
 	s.resetBounds()
 	if l.live >= SegmentSize { // a small graph grows its one segment as it goes
-		s.Edges = make([]Edge, 0, SegmentSize)
+		s.open = spareEdges.Get().(*[SegmentSize]Edge)[:0]
 	}
 	if last := len(l.vacant) - 1; last >= 0 {
 		l.segments[l.vacant[last]] = s
@@ -158,53 +135,52 @@ func (l *Log) openSegment(erasures uint64) {
 	l.tail = len(l.segments)
 }
 
-func pairKey(src, dst uint32) uint64 { return uint64(src)<<32 | uint64(dst) }
-
-func (l *Log) index(at position, e *Edge, key uint64) {
-	if l.live == 0 || e.Time > l.latest {
-		l.latest = e.Time
+func (l *Log) indexEdge(at position, e *Edge) {
+	if e.Key != 0 {
+		l.byKey.add(e.Key, at/runSize)
+		l.entries++
 	}
-	if key != 0 {
-		l.byKey.add(key, at)
-	}
-	if l.byPair != nil {
-		l.byPair.add(pairKey(e.Src, e.Dst), at)
+	if l.indexingPairs {
+		l.byPair.add(pairOf(e.Src, e.Dst), at/runSize)
+		l.entries++
 	}
 }
 
-func (l *Log) pairs() *chains {
-	if l.byPair == nil {
-		l.byPair = &chains{}
-		for at := range l.positions() {
-			e, _ := l.at(at)
-			l.byPair.add(pairKey(e.Src, e.Dst), at)
+// Warm pulls a key's index entry into the cache. See flat.Table.Warm.
+func (l *Log) Warm(key uint64) uint32 { return l.byKey.warm(key) }
+
+// withKey returns the live edges of a record. The list is valid until the next search.
+func (l *Log) withKey(key uint64) []position { return l.search(&l.byKey, key, (*Segment).key) }
+
+// withPair is withKey for a directed pair, among the segments whose pairs are indexed.
+func (l *Log) withPair(pair uint64) []position { return l.search(&l.byPair, pair, (*Segment).pair) }
+
+func (l *Log) search(x *index, key uint64, keyOf func(*Segment, int) uint64) []position {
+	l.found = l.found[:0]
+	for run := range x.runs(key) {
+		s, start := l.segments[run*runSize/SegmentSize], int(run*runSize%SegmentSize)
+		for i := start; i < min(start+runSize, s.Len()); i++ {
+			if keyOf(s, i) == key && s.Live(i) {
+				l.found = append(l.found, run*runSize+position(i-start))
+			}
 		}
 	}
-	return l.byPair
+	slices.Sort(l.found)
+	return slices.Compact(l.found)
 }
 
-// kill takes a live edge out, leaving no trace of its ends, and returns what it was.
-func (l *Log) kill(at position) (Edge, uint64) {
-	e, key := l.at(at)
-	s, was := l.segments[at/SegmentSize], *e
-	if key != 0 {
-		l.byKey.remove(key, at)
-		s.Keys[at%SegmentSize] = 0
-	}
-	if l.byPair != nil {
-		l.byPair.remove(pairKey(e.Src, e.Dst), at)
-	}
-	*e = Edge{Time: e.Time}
-	s.Dead++
+// kill marks a live edge as dead and returns it.
+func (l *Log) kill(at position) Edge {
+	l.segments[at/SegmentSize].Kill(int(at % SegmentSize))
 	l.live, l.dead = l.live-1, l.dead+1
-	return was, key
+	return l.at(at)
 }
 
 // wasteful reports whether a segment should be given back. Survivors are copied
 // only when the log as a whole is short of them, since in a window those of a
 // half-dead segment are about to expire anyway.
 func (l *Log) wasteful(s *Segment) bool {
-	return s.Dead == len(s.Edges) || 2*s.Dead > len(s.Edges) && 2*l.dead > l.live
+	return s.Dead == s.Len() || 4*s.Dead > s.Len() && 4*l.dead > l.live
 }
 
 // compact gives a segment back and appends its survivors to the log.
@@ -212,11 +188,22 @@ func (l *Log) compact(index int) {
 	s := l.segments[index]
 	if l.tail == index+1 {
 		l.tail = 0
+	} else if s.Len() == SegmentSize {
+		l.sealedBytes -= s.bytes()
 	}
-	for i := range s.Edges {
-		if s.Edges[i].Live() {
-			e, key := l.kill(position(index*SegmentSize + i))
-			l.append(e, key, s.erasures)
+	for i := range s.Len() {
+		run := uint32(index*SegmentSize+i) / runSize
+		if key := s.key(i); key != 0 {
+			l.byKey.remove(key, run)
+			l.entries--
+		}
+		if s.pairsIndexed {
+			l.byPair.remove(s.pair(i), run)
+			l.entries--
+		}
+		if s.Live(i) {
+			l.live--
+			l.append(s.Edge(i))
 		}
 	}
 	l.dead -= s.Dead

@@ -1,7 +1,5 @@
 package sampling
 
-import "math"
-
 // How many removals a graph remembers. The oldest are forgotten beyond
 // KeptRemovals once stream time has passed them, and beyond MaxRemovals regardless.
 const (
@@ -30,13 +28,13 @@ const (
 
 // Remember notes a removal of the given kind, unless a later one is known.
 func (r *Removals) Remember(kind uint32, key uint64, time int64) {
-	if at, ok := r.byKey.heads.Get(key); ok {
-		if known, _ := r.at(at); known.Time >= time {
+	for _, at := range r.withKey(key) {
+		if r.at(at).Time >= time {
 			return
 		}
 		r.kill(at)
 	}
-	r.append(Edge{Time: time, Src: kind, Weight: 1}, key, 0)
+	r.append(Edge{Time: time, Key: key, Src: kind, Weight: 1})
 }
 
 // AnySince reports whether some removal may be at or after this time. For a
@@ -45,17 +43,13 @@ func (r *Removals) AnySince(time int64) bool { return r.live > 0 && r.latest >= 
 
 // Time returns when the key was last removed, or math.MinInt64.
 func (r *Removals) Time(key uint64) int64 {
-	at, ok := r.byKey.heads.Get(key)
-	if !ok {
-		return math.MinInt64
-	}
-	e, _ := r.at(at)
-	return e.Time
+	time, _ := r.TimeOf(key)
+	return time
 }
 
 // Trim forgets, a segment at a time, the removals before horizon, which no edge
-// could be older than, and the oldest of those beyond the bounds.
-func (r *Removals) Trim(horizon, streamTime int64) {
+// could be older than, and the oldest of those beyond the bounds or beyond limit.
+func (r *Removals) Trim(horizon, streamTime int64, limit int) {
 	for {
 		oldest := -1
 		for index, s := range r.segments {
@@ -69,12 +63,12 @@ func (r *Removals) Trim(horizon, streamTime int64) {
 			return
 		}
 		s := r.segments[oldest]
-		rest := r.live - (len(s.Edges) - s.Dead)
-		if s.newest >= horizon && r.live <= MaxRemovals && (rest < KeptRemovals || s.newest > streamTime) {
+		rest := r.live - (s.Len() - s.Dead)
+		if s.newest >= horizon && r.live <= min(limit, MaxRemovals) && (rest < KeptRemovals || s.newest > streamTime) {
 			return
 		}
-		for i := range s.Edges {
-			if s.Edges[i].Live() {
+		for i := range s.Len() {
+			if s.Live(i) {
 				r.kill(position(oldest*SegmentSize + i))
 			}
 		}

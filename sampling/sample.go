@@ -18,18 +18,30 @@ const (
 	Erased                  // with one of its ends
 )
 
+// Listener hears what becomes of a sample's edges. It must not call the sample.
+type Listener interface {
+	Dropped(e Edge, why Reason)
+	// Unmatched tells of a removal by pair that found no retained edge.
+	Unmatched(src, dst uint32)
+}
+
 // Sample is the retained edges of one graph and the rules that they must meet.
 // A change of rule takes effect on new edges at once, and on retained ones as
 // Sweep reaches them.
 type Sample struct {
 	Log
-	drop      func(e Edge, key uint64, why Reason)
+	listener  Listener
 	threshold Threshold
 	horizon   int64 // edges before this time are expired
 
-	erasures  uint64 // how many there have been
-	erasing   map[uint32]erasure
-	isErasing flat.Bits // the keys of erasing, quicker to ask
+	erasures   uint64 // how many there have been
+	suspectAll uint64 // the first that every segment has yet to be marked for, or 0
+	erasing    map[uint32]erasure
+	isErasing  flat.Bits // the keys of erasing, quicker to ask
+
+	pending     map[uint64]PendingRemoval // by pair
+	unindexed   int                       // segments that the index of pairs lacks
+	indexCursor int
 
 	cursor   int
 	unswept  int // segments to look at before all are known to meet the rules
@@ -37,9 +49,9 @@ type Sample struct {
 	turnover int // edges that came or went since the threshold was last reviewed
 }
 
-// NewSample returns an empty sample, which calls drop for each edge that leaves it.
-func NewSample(threshold Threshold, drop func(e Edge, key uint64, why Reason)) *Sample {
-	return &Sample{drop: drop, threshold: threshold, horizon: math.MinInt64, erasing: map[uint32]erasure{}}
+// NewSample returns an empty sample.
+func NewSample(threshold Threshold, listener Listener) *Sample {
+	return &Sample{listener: listener, threshold: threshold, horizon: math.MinInt64, erasing: map[uint32]erasure{}, pending: map[uint64]PendingRemoval{}}
 }
 
 // Threshold returns the share of new edges that are retained.
@@ -48,38 +60,31 @@ func (s *Sample) Threshold() Threshold { return s.threshold }
 // Horizon returns the time before which edges are expired.
 func (s *Sample) Horizon() int64 { return s.horizon }
 
-// Insert retains an edge that the threshold keeps (claim 7). Key is its hashed record ID, or 0.
-func (s *Sample) Insert(e Edge, key uint64) {
-	s.append(e, key, s.erasures)
+// Insert retains an edge that the threshold keeps (claim 7).
+func (s *Sample) Insert(e Edge) {
+	if len(s.pending) > 0 {
+		s.spare(&e)
+	}
+	s.append(e)
 	s.turnover++
 }
 
 // TimeOf returns the time of the record with this key, if any of its edges is retained.
-func (s *Sample) TimeOf(key uint64) (int64, bool) {
-	at, ok := s.byKey.heads.Get(key)
-	if !ok {
-		return 0, false
+func (l *Log) TimeOf(key uint64) (int64, bool) {
+	if found := l.withKey(key); len(found) > 0 {
+		return l.at(found[0]).Time, true
 	}
-	e, _ := s.at(at)
-	return e.Time, true
+	return math.MinInt64, false
 }
-
-// Warm pulls a key's index entry into the cache. See flat.Table.Warm.
-func (l *Log) Warm(key uint64) uint32 { return l.byKey.heads.Warm(key) }
 
 // RemoveKey drops a record's edges unless they are later than until, and returns how many went.
 func (s *Sample) RemoveKey(key uint64, until int64) int {
-	return s.removeChain(&s.byKey, key, until, Removed)
+	return s.removeAll(s.withKey(key), until, Removed)
 }
 
-// RemovePair drops the edges from src to dst that are no later than until, and returns how many went.
-func (s *Sample) RemovePair(src, dst uint32, until int64) int {
-	return s.removeChain(s.pairs(), pairKey(src, dst), until, Unpaired)
-}
-
-func (s *Sample) removeChain(index *chains, key uint64, until int64, why Reason) (removed int) {
-	for at := range index.of(key) {
-		if e, _ := s.at(at); e.Time <= until {
+func (s *Sample) removeAll(edges []position, until int64, why Reason) (removed int) {
+	for _, at := range edges {
+		if s.at(at).Time <= until {
 			s.evict(at, why)
 			removed++
 			if s.wasteful(s.segments[at/SegmentSize]) {
@@ -91,11 +96,10 @@ func (s *Sample) removeChain(index *chains, key uint64, until int64, why Reason)
 }
 
 func (s *Sample) evict(at position, why Reason) {
-	e, key := s.kill(at)
 	if why != Resampled {
 		s.turnover++
 	}
-	s.drop(e, key, why)
+	s.listener.Dropped(s.kill(at), why)
 }
 
 // Expire has Sweep drop the edges before horizon. An earlier horizon than the last brings nothing back.

@@ -11,7 +11,7 @@ import (
 )
 
 func sweepAll(s *Sample) {
-	for s.Sweeping() {
+	for s.Busy() {
 		s.Sweep(1000)
 	}
 }
@@ -20,12 +20,16 @@ func sweepAll(s *Sample) {
 func offer(s *Sample, from, count int) {
 	for i := from; i < from+count; i++ {
 		if tag := (Tagger{1}).AtPosition(1, int64(i), 0); s.Threshold().Keeps(tag) {
-			s.Insert(Edge{Src: uint32(i), Tag: tag, Weight: 1}, 0)
+			s.Insert(Edge{Src: uint32(i), Tag: tag, Weight: 1})
 		}
 	}
 }
 
-func ignore(Edge, uint64, Reason) {}
+// counter counts the dropped edges and the unmatched removals.
+type counter struct{ dropped, unmatched int }
+
+func (c *counter) Dropped(Edge, Reason)  { c.dropped++ }
+func (c *counter) Unmatched(_, _ uint32) { c.unmatched++ }
 
 // requireBinomial fails beyond four standard deviations.
 func requireBinomial(t *testing.T, successes, trials int, p float64) {
@@ -35,7 +39,7 @@ func requireBinomial(t *testing.T, successes, trials int, p float64) {
 
 func TestRetainedShareFollowsTheThreshold(t *testing.T) {
 	for _, threshold := range []Threshold{1, 0.9, 0.5, 0.1, 0.003} {
-		s, byID := NewSample(threshold, ignore), 0
+		s, byID := NewSample(threshold, new(counter)), 0
 		offer(s, 0, 50_000)
 		requireBinomial(t, s.Len(), 50_000, float64(threshold))
 		for i := range 50_000 {
@@ -73,7 +77,7 @@ func TestResamplingMatchesATwinThatDrawsFreshNumbers(t *testing.T) {
 		phase int
 		at    Threshold
 	}
-	random, s := rand.New(rand.NewPCG(1, 0)), NewSample(1, ignore)
+	random, s := rand.New(rand.NewPCG(1, 0)), NewSample(1, new(counter))
 	var twin []sampled
 	phases := []Threshold{0.8, 0.4, 0.7, 0.5, 0.2}
 	for phase, q := range phases {
@@ -96,7 +100,7 @@ func TestResamplingMatchesATwinThatDrawsFreshNumbers(t *testing.T) {
 		}
 
 		got, want := make([]int, phase+1), make([]int, phase+1)
-		for e := range s.All() {
+		for e := range s.All {
 			got[e.Src/perPhase]++
 		}
 		for _, e := range twin {
@@ -111,7 +115,7 @@ func TestResamplingMatchesATwinThatDrawsFreshNumbers(t *testing.T) {
 }
 
 func TestOneCutFitsTheBudgetAndIsSpreadOverSweeps(t *testing.T) {
-	s := NewSample(1, ignore)
+	s := NewSample(1, new(counter))
 	offer(s, 0, 40_000)
 	require.True(t, s.Cut(10_000))
 	s.Sweep(1000)
@@ -126,7 +130,7 @@ func TestOneCutFitsTheBudgetAndIsSpreadOverSweeps(t *testing.T) {
 
 func TestThresholdRisesOnlyWithRoomAndAtThePaceOfTurnover(t *testing.T) {
 	rise := func(newEdges, budget int) Threshold {
-		s := NewSample(0.1, ignore)
+		s := NewSample(0.1, new(counter))
 		offer(s, 0, 100_000)
 		s.turnover = 0
 		offer(s, 100_000, newEdges)
@@ -139,54 +143,56 @@ func TestThresholdRisesOnlyWithRoomAndAtThePaceOfTurnover(t *testing.T) {
 	require.Less(t, rise(20_000, 1e6), Threshold(0.12))
 }
 
-type keyed struct {
-	Edge
-	key uint64
-}
-
 func TestSampleMatchesAPlainList(t *testing.T) {
-	byTime := func(a, b keyed) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Tag, b.Tag)) }
+	byTime := func(a, b Edge) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Tag, b.Tag), cmp.Compare(pairOf(a.Src, a.Dst), pairOf(b.Src, b.Dst)))
+	}
 	for seed := range uint64(3) {
-		random, inserted, dropped := rand.New(rand.NewPCG(seed, 0)), 0, 0
-		s := NewSample(1, func(Edge, uint64, Reason) { dropped++ })
-		var twin []keyed
-		drop := func(doomed func(keyed) bool) { twin = slices.DeleteFunc(twin, doomed) }
+		random, inserted, heard := rand.New(rand.NewPCG(seed, 0)), 0, new(counter)
+		s := NewSample(1, heard)
+		var twin []Edge
+		drop := func(doomed func(Edge) bool) { twin = slices.DeleteFunc(twin, doomed) }
 		for now := range int64(150) {
 			for range 500 {
-				e := keyed{Edge{now*10 + random.Int64N(10), random.Uint32N(30), random.Uint32N(30), Tag(random.Uint32()), 1}, random.Uint64N(2) * random.Uint64N(50)}
+				e := Edge{now*10 + random.Int64N(10), random.Uint64N(2) * random.Uint64N(50), random.Uint32N(30), random.Uint32N(30), Tag(random.Uint32()), 1}
 				if s.Threshold().Keeps(e.Tag) {
-					s.Insert(e.Edge, e.key)
+					s.Insert(e)
 					twin, inserted = append(twin, e), inserted+1
 				}
 			}
 			a, b, until := random.Uint32N(30), random.Uint32N(30), now*10-random.Int64N(100)
-			switch random.IntN(6) {
+			switch max(random.IntN(6), 3*min(1, int(seed*30/uint64(now+1)))) { // some seeds index their pairs late
 			case 0:
 				s.RemoveKey(uint64(a+1), until)
-				drop(func(e keyed) bool { return e.key == uint64(a+1) && e.Time <= until })
+				drop(func(e Edge) bool { return e.Key == uint64(a+1) && e.Time <= until })
 			case 1:
 				s.RemovePair(a, b, until)
-				drop(func(e keyed) bool { return e.Src == a && e.Dst == b && e.Time <= until })
+				drop(func(e Edge) bool { return e.Src == a && e.Dst == b && e.Time <= until })
 			case 2:
-				s.Erase(a, until)
-				drop(func(e keyed) bool { return (e.Src == a || e.Dst == a) && e.Time <= until })
+				var neighbours []uint32
+				for v := uint32(0); b%2 == 0 && v < 30; v++ {
+					neighbours = append(neighbours, v)
+				}
+				s.Erase(a, until, neighbours)
+				drop(func(e Edge) bool { return (e.Src == a || e.Dst == a) && e.Time <= until })
 			case 3:
 				s.Expire(max(s.Horizon(), until-700))
-				drop(func(e keyed) bool { return e.Time < until-700 })
+				drop(func(e Edge) bool { return e.Time < until-700 })
 			case 4:
 				s.lower(s.threshold * 0.97)
-				drop(func(e keyed) bool { return !s.threshold.Keeps(e.Tag) })
+				drop(func(e Edge) bool { return !s.threshold.Keeps(e.Tag) })
 			}
 			if s.Sweep(1); now%30 == 29 {
 				sweepAll(s)
-				var got []keyed
-				for e, key := range s.All() {
-					got = append(got, keyed{*e, key})
-				}
+				got := slices.Collect(s.All)
 				slices.SortFunc(got, byTime)
-				slices.SortFunc(twin, byTime)
-				require.True(t, slices.Equal(twin, got), "seed %d at %d: %d edges, want %d", seed, now, len(got), len(twin))
-				require.Equal(t, []int{len(twin), len(twin)}, []int{s.Len(), inserted - dropped})
+				want := slices.Clone(twin)
+				for i := range want {
+					want[i].Tag = longTag(shortTag(want[i].Tag))
+				}
+				slices.SortFunc(want, byTime)
+				require.True(t, slices.Equal(want, got), "seed %d at %d: %d edges, want %d", seed, now, len(got), len(twin))
+				require.Equal(t, []int{len(twin), len(twin)}, []int{s.Len(), inserted - heard.dropped})
 				require.False(t, s.Erasing())
 			}
 		}
@@ -202,11 +208,65 @@ func TestRemovalsAreKeptUntilPassedAndBeyondTheBound(t *testing.T) {
 	r.Remember(OfRecord, count, 5)
 	require.EqualValues(t, count-1, r.Time(count), "the later removal stands")
 
-	r.Trim(math.MinInt64, 0)
+	r.Trim(math.MinInt64, 0, MaxRemovals)
 	require.Equal(t, count, r.Len(), "some origin has yet to pass them")
-	r.Trim(math.MinInt64, count)
+	r.Trim(math.MinInt64, count, MaxRemovals)
 	require.Equal(t, KeptRemovals, r.Len())
 	require.EqualValues(t, math.MinInt64, r.Time(1))
-	r.Trim(count, count)
+	r.Trim(count, count, MaxRemovals)
 	require.Zero(t, r.Len(), "an edge that they could block is outside the window")
+}
+
+func TestShortTagsCompareLikeWholeOnes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 100_000 {
+		tag := Tag(random.Uint32() >> random.IntN(32))
+		threshold := Threshold(float64(tag) / tagRange * (0.999 + random.Float64()/500)).rounded()
+		require.Equal(t, threshold.Keeps(tag), threshold.Keeps(longTag(shortTag(tag))))
+	}
+}
+
+func TestFirstRemovalByPairIndexesLittleAndOutlastsARestart(t *testing.T) {
+	heard := new(counter)
+	s := NewSample(1, heard)
+	offer(s, 0, 20*SegmentSize)
+	s.RemovePair(10*SegmentSize, 0, 0)
+	s.RemovePair(0, 1, 0)
+	require.GreaterOrEqual(t, s.unindexed, 17)
+	require.Equal(t, counter{}, *heard)
+
+	restarted := NewSample(1, heard)
+	for i, segment := range s.Segments() {
+		stored := new(Segment)
+		require.True(t, stored.ReadPiece(segment.AppendPiece(nil, 0)))
+		restarted.Restore(i, stored)
+	}
+	restarted.Resume(s.Pending())
+	sweepAll(restarted)
+	require.Equal(t, counter{1, 1}, *heard)
+
+	// At equal times the later arrival wins.
+	s.Insert(Edge{Src: 10 * SegmentSize, Weight: 1})
+	sweepAll(s)
+	require.Equal(t, 20*SegmentSize, s.Len())
+}
+
+func TestErasureReadsOnlyTheSegmentsOfItsPairs(t *testing.T) {
+	s := NewSample(1, new(counter))
+	offer(s, 0, 20*SegmentSize)
+	s.Erase(1, 0, []uint32{0})
+	sweepAll(s)
+	s.Erase(5*SegmentSize, 0, []uint32{0})
+	require.Len(t, slices.DeleteFunc(slices.Clone(s.segments), func(segment *Segment) bool { return !s.stale(segment) }), 1)
+	sweepAll(s)
+	require.Equal(t, 20*SegmentSize-2, s.Len())
+}
+
+func TestThresholdRecoversAtOnceFarBelowTheBudget(t *testing.T) {
+	s := NewSample(0.01, new(counter))
+	offer(s, 0, 100_000)
+	s.Recover(3000, 1)
+	require.EqualValues(t, 0.01, s.Threshold())
+	s.Recover(1e6, 0.25)
+	require.EqualValues(t, 0.25, s.Threshold())
 }

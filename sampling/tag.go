@@ -5,7 +5,12 @@
 // calls and seed give the same sample.
 package sampling
 
-import "github.com/zeebo/xxh3"
+import (
+	"math"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
 
 // Tag is an edge's random number: Tag/2³² is uniform in [0,1).
 type Tag uint32
@@ -20,6 +25,27 @@ type Threshold float64
 // It is also the re-sampling rule. An edge that survived threshold p has the
 // new uniform number tag/p, and tag/p < q/p is the same test as tag < q.
 func (t Threshold) Keeps(tag Tag) bool { return float64(tag) < float64(t)*tagRange }
+
+// A retained edge keeps only the first tagBits significant bits of its tag. Every
+// threshold has no more than that, so each comparison comes out as with the whole tag.
+const tagBits = 12
+
+// shortTag is a floating-point number: an exponent, and a mantissa without its leading 1.
+func shortTag(tag Tag) uint16 {
+	shift := max(bits.Len32(uint32(tag)), tagBits) - tagBits
+	return uint16(shift<<(tagBits-1)) + uint16(tag>>shift)
+}
+
+func longTag(short uint16) Tag {
+	shift := max(short>>(tagBits-1), 1) - 1
+	return Tag(short-shift<<(tagBits-1)) << shift
+}
+
+// rounded returns the least threshold from t on that short tags can be compared with.
+func (t Threshold) rounded() Threshold {
+	fraction, exponent := math.Frexp(math.Ceil(float64(t) * tagRange))
+	return min(1, Threshold(math.Ldexp(math.Ceil(fraction*(1<<tagBits)), exponent-tagBits)/tagRange))
+}
 
 // Tagger derives tags from a seed by hashing, so that an edge read twice, or
 // by two workers, gets the same tag. Stored samples depend on these hashes.

@@ -13,12 +13,16 @@ const (
 	riseFill = 0.85
 	// maxRise bounds the factor by which the threshold rises while the sample turns over once.
 	maxRise = 3
+	// A sample under roomyFill of its budget does not wait for that: the budget was raised, or the traffic is gone.
+	roomyFill = 0.25
 	// fallFactor is one step down for crowded clusters.
 	fallFactor = 0.9
 	// reviewShare is how much of the sample must come or go between reviews,
 	// and minReviewEdges the least in edges.
 	reviewShare    = 0.1
 	minReviewEdges = 64
+	// cutTags is how many tags a cut looks at. It then misses its aim by about 0.1% of the sample.
+	cutTags = 1 << 16
 	// lowestThreshold still keeps one tag.
 	lowestThreshold Threshold = 1.0 / tagRange
 )
@@ -32,12 +36,8 @@ type Census struct {
 	Floor Threshold
 }
 
-// ReviewDue reports whether enough has changed since the last Review. An empty
-// sample is always due, since nothing else would raise its threshold.
+// ReviewDue reports whether enough has changed since the last Review.
 func (s *Sample) ReviewDue() bool {
-	if s.live == 0 {
-		return s.threshold < 1
-	}
 	return float64(s.turnover) >= max(minReviewEdges, reviewShare*float64(s.live)) && !s.Resampling()
 }
 
@@ -47,13 +47,20 @@ func (s *Sample) ReviewDue() bool {
 func (s *Sample) Review(census Census, budget int) {
 	turns := min(1, float64(s.turnover)/2/float64(max(s.live, 1)))
 	s.turnover = 0
-	switch room := riseFill * float64(budget) / float64(s.live); {
-	case s.live == 0:
-		s.threshold = 1
-	case census.Crowded > 0.5:
+	if census.Crowded > 0.5 {
 		s.lower(max(s.threshold*fallFactor, census.Floor))
-	case room > 1:
-		s.threshold = min(1, s.threshold*Threshold(math.Pow(min(room, maxRise), turns)))
+	} else if room := riseFill * float64(budget) / float64(s.live); room > 1 {
+		s.threshold = (s.threshold * Threshold(math.Pow(min(room, maxRise), turns))).rounded()
+	}
+}
+
+// Recover raises the threshold at once, up to ceiling, if the sample is far below
+// its budget. That of an empty sample returns to 1.
+func (s *Sample) Recover(budget int, ceiling Threshold) {
+	if s.live == 0 {
+		s.threshold = 1
+	} else if s.threshold < ceiling && float64(s.live) < roomyFill*float64(budget) && !s.Resampling() {
+		s.threshold = min(ceiling, s.threshold*Threshold(riseFill*float64(budget)/float64(s.live))).rounded()
 	}
 }
 
@@ -67,23 +74,18 @@ func (s *Sample) Resampling() bool {
 // Cut lowers the threshold to where the retained tags say that the sample will fit the budget.
 // It returns false if the threshold can go no lower.
 func (s *Sample) Cut(budget int) bool {
-	var counts [4096]int32
-	width := float64(s.threshold) * tagRange / float64(len(counts))
-	for e := range s.All() {
-		if bin := int(float64(e.Tag) / width); bin < len(counts) {
-			counts[bin]++
-		}
+	var tags []Tag
+	for e := range s.Spread(cutTags) {
+		tags = append(tags, e.Tag)
 	}
-	bins, room := 0, int32(math.Ceil(budgetFill*float64(budget)))
-	for ; bins < len(counts) && counts[bins] <= room; bins++ {
-		room -= counts[bins]
-	}
-	// If even the first bin overflows, the next cut looks closer.
-	return s.lower(s.threshold * Threshold(max(bins, 1)) / Threshold(len(counts)))
+	slices.Sort(tags)
+	first := int(math.Ceil(budgetFill*float64(budget)) * float64(len(tags)) / float64(s.live))
+	return first < len(tags) && s.lower(Threshold(tags[first])/tagRange)
 }
 
 func (s *Sample) lower(to Threshold) bool {
-	if to = max(to, lowestThreshold); to >= s.threshold {
+	to = max(to, lowestThreshold).rounded()
+	if to >= s.threshold {
 		return false
 	}
 	s.threshold = to

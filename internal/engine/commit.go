@@ -107,7 +107,7 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 
 	stored := snapshot.Graph{Names: e.names.list, Edges: &e.sample.Log, Removals: &e.removals.Log, Header: snapshot.Header{
 		Seq: e.stats.Seq, StreamTime: e.time.now() - e.time.elapsed, Elapsed: e.time.elapsed, Clock: e.time.clock.State(),
-		Threshold: e.Threshold(), Clustering: e.graph.Checkpoint(), Patent: e.settings.Patent,
+		Threshold: e.Threshold(), Clustering: e.graph.Checkpoint(), Patent: e.settings.Patent, Pending: e.sample.Pending(),
 	}}
 	for _, l := range e.layers {
 		l.save(sink, &stored.Header)

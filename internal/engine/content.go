@@ -186,17 +186,8 @@ func (c *content) Links() codicil.Links {
 }
 
 func (c *content) SampleLinks(n int) (edges []codicil.Edge) {
-	stride, at := 1+c.engine.sample.Len()/n, 0
-	for _, segment := range c.engine.sample.Segments() {
-		if segment == nil {
-			continue
-		}
-		for ; at < len(segment.Edges); at += stride {
-			if edge := &segment.Edges[at]; edge.Live() {
-				edges = append(edges, codicil.Edge{A: edge.Src, B: edge.Dst, Weight: edge.Weight})
-			}
-		}
-		at -= len(segment.Edges)
+	for edge := range c.engine.sample.Spread(n) {
+		edges = append(edges, codicil.Edge{A: edge.Src, B: edge.Dst, Weight: edge.Weight})
 	}
 	return edges
 }

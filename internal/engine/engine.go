@@ -76,7 +76,7 @@ func New(settings Settings, emit func(*event.Change)) *Engine {
 		time:  graphTime{clock: event.NewClock(settings.Window), limit: math.MaxInt64},
 		names: newNames(new(flat.Strings)),
 	}
-	e.sample = sampling.NewSample(1, e.dropped)
+	e.sample = sampling.NewSample(1, (*sampleListener)(e))
 	e.graph = cluster.New(e.clusterOptions())
 	e.linker, e.stepRoom = e.graph, e.stepSize()
 	if settings.Content {
@@ -124,7 +124,7 @@ func (e *Engine) Drop() {
 		e.sweep(math.MaxInt)
 		e.update()
 	}
-	e.removals.Trim(math.MaxInt64, math.MaxInt64)
+	e.removals.Trim(math.MaxInt64, math.MaxInt64, 0)
 	e.sample.Expire(math.MinInt64)
 	e.time.clock, e.time.elapsed = event.NewClock(e.settings.Window), 0
 	e.Finish()
@@ -175,7 +175,7 @@ type Edge struct {
 // Edges yields the retained events.
 func (e *Engine) Edges() iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
-		for edge := range e.sample.All() {
+		for edge := range e.sample.All {
 			if !yield(Edge{e.names.of(cluster.Vertex(edge.Src)), e.names.of(cluster.Vertex(edge.Dst)), edge.Weight}) {
 				return
 			}

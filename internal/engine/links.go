@@ -17,12 +17,21 @@ type linker interface {
 
 // retain puts an edge in the sample and in the graph.
 func (e *Engine) retain(ev *event.Event, src, dst cluster.Vertex) {
-	e.sample.Insert(sampling.Edge{Time: ev.Time, Src: uint32(src), Dst: uint32(dst), Tag: ev.Tag, Weight: ev.Weight}, ev.Key)
+	e.sample.Insert(sampling.Edge{Time: ev.Time, Src: uint32(src), Dst: uint32(dst), Tag: ev.Tag, Weight: ev.Weight, Key: ev.Key})
 	e.linker.Link(src, dst, ev.Weight)
 }
 
-// dropped takes an edge that has left the sample out of the graph.
-func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
+// sampleListener is the engine as the sample sees it.
+type sampleListener Engine
+
+// Unmatched takes a vote back, since the edge may have been discarded.
+func (l *sampleListener) Unmatched(src, dst uint32) {
+	l.stats.UnknownRemovals++
+}
+
+// Dropped takes an edge that has left the sample out of the graph.
+func (l *sampleListener) Dropped(edge sampling.Edge, why sampling.Reason) {
+	e := (*Engine)(l)
 	e.linker.Unlink(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	e.unlinking = true
 	switch why {
@@ -34,7 +43,7 @@ func (e *Engine) dropped(edge sampling.Edge, key uint64, why sampling.Reason) {
 		e.stats.Removed++
 	case sampling.Unpaired, sampling.Erased:
 		e.stats.Removed++
-		e.supersede(key, edge.Time)
+		e.supersede(edge.Key, edge.Time)
 	}
 }
 
@@ -46,7 +55,7 @@ func (e *Engine) flush() {
 
 // allLinks lists the retained edges, and what the layers have derived.
 func (e *Engine) allLinks(link func(a, b cluster.Vertex, weight float32)) {
-	for edge := range e.sample.All() {
+	for edge := range e.sample.All {
 		link(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight)
 	}
 	for _, l := range e.layers {

@@ -36,7 +36,7 @@ func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) 
 	if err != nil {
 		return nil, err
 	}
-	e.sample = sampling.NewSample(header.Threshold, e.dropped)
+	e.sample = sampling.NewSample(header.Threshold, (*sampleListener)(e))
 	stored := snapshot.Graph{Header: header, Edges: &e.sample.Log, Removals: &e.removals.Log}
 	labels, err = e.layout.Load(read, &stored)
 	if err != nil {
@@ -56,6 +56,7 @@ func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) 
 	e.graph = cluster.Restore(e.clusterOptions(), header.Clustering, labels, e.allLinks)
 	e.linker = e.graph
 	e.resumeErasures()
+	e.sample.Resume(header.Pending)
 	e.sample.Recheck()
 	e.stepRoom = e.stepSize()
 	return labels, nil
@@ -64,14 +65,14 @@ func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) 
 // resumeErasures finds the vertices whose erasure may have been under way.
 func (e *Engine) resumeErasures() {
 	erased := map[uint64]int64{}
-	for removal, key := range e.removals.All() {
+	for removal := range e.removals.All {
 		if removal.Src == sampling.OfVertex {
-			erased[key] = removal.Time
+			erased[removal.Key] = removal.Time
 		}
 	}
 	for v := 0; v < e.names.list.Len() && len(erased) > 0; v++ {
 		if time, ok := erased[sampling.VertexKey([]byte(e.names.list.At(v)))]; ok {
-			e.sample.Erase(uint32(v), time)
+			e.sample.Erase(uint32(v), time, nil)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 
+	"shoal/cluster"
 	"shoal/internal/event"
 	"shoal/sampling"
 )
@@ -52,9 +53,11 @@ func (e *Engine) removeRecord(ev *event.Event) {
 func (e *Engine) removePair(ev *event.Event) {
 	e.removals.Remember(sampling.OfPair, sampling.PairKey(ev.Src, ev.Dst), ev.Time)
 	src, dst := e.names.find(ev.Src), e.names.find(ev.Dst)
-	if src == noVertex || dst == noVertex || e.sample.RemovePair(uint32(src), uint32(dst), ev.Time) == 0 {
+	if src == noVertex || dst == noVertex {
 		e.stats.UnknownRemovals++
+		return
 	}
+	e.sample.RemovePair(uint32(src), uint32(dst), ev.Time)
 }
 
 // clockSkew is how far, in microseconds, honest clocks may differ.
@@ -74,8 +77,22 @@ func (e *Engine) erase(ev *event.Event) {
 		ahead = e.time.clock.Now() + clockSkew
 	}
 	e.sample.EraseAhead(uint32(v), ahead)
-	e.sample.Erase(uint32(v), ev.Time)
+	e.sample.Erase(uint32(v), ev.Time, e.fewNeighbours(v))
 	for _, l := range e.layers {
 		l.erase(v, ev.Time, ahead)
 	}
+}
+
+// fewNeighbours lists a vertex's neighbours, or returns nil if they are so many that most segments have one.
+func (e *Engine) fewNeighbours(v cluster.Vertex) []uint32 {
+	e.flush()
+	links := e.graph.Links(v)
+	if len(links) > len(e.sample.Segments()) {
+		return nil
+	}
+	neighbours := make([]uint32, 0, len(links))
+	for _, link := range links {
+		neighbours = append(neighbours, uint32(link.To))
+	}
+	return neighbours
 }

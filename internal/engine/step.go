@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 
 	"shoal/cluster"
@@ -53,7 +54,7 @@ func (e *Engine) stepSize() int {
 
 // Busy reports whether Step has work to do, even if no more events come.
 func (e *Engine) Busy() bool {
-	return e.stepEvents > 0 || e.sample.Sweeping() || e.graph.Unsettled() || e.sample.Len() > e.budget ||
+	return e.stepEvents > 0 || e.sample.Busy() || e.graph.Unsettled() || e.sample.Len() > e.budget ||
 		e.horizon() > e.sample.Horizon() || slices.ContainsFunc(e.layers, layer.busy)
 }
 
@@ -71,7 +72,7 @@ func (e *Engine) Step() {
 		for e.sample.Erasing() {
 			e.sweep(limit)
 		}
-		e.removals.Trim(e.sample.Horizon(), e.time.now())
+		e.removals.Trim(e.sample.Horizon(), e.time.now(), sampling.MaxRemovals)
 	}
 	e.update()
 }
@@ -89,6 +90,7 @@ func (e *Engine) update() {
 	if e.sample.ReviewDue() {
 		e.sample.Review(e.census(), e.budget)
 	}
+	e.sample.Recover(e.budget, e.uncrowdedThreshold())
 	e.stepEvents, e.stepRoom = 0, e.stepSize()
 }
 
@@ -100,7 +102,7 @@ func (e *Engine) Finish() {
 }
 
 func (e *Engine) sweep(limit int) {
-	for ; limit > 0 && (e.sample.Sweeping() || e.sample.Erasing()); limit -= sampling.SegmentSize {
+	for ; limit > 0 && e.sample.Busy(); limit -= sampling.SegmentSize {
 		e.sample.Sweep(sampling.SegmentSize)
 	}
 }
@@ -114,6 +116,14 @@ func (e *Engine) holdBudget(limit int) {
 		}
 		e.sample.Sweep(1)
 	}
+}
+
+// uncrowdedThreshold is the threshold below which only the budget can have brought it.
+func (e *Engine) uncrowdedThreshold() sampling.Threshold {
+	if e.settings.SizeCap() < math.MaxInt32 {
+		return sampling.Threshold(e.settings.MinThreshold)
+	}
+	return 1
 }
 
 // census measures the clusters for the threshold (claims 5 and 6). The patent

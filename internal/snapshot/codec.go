@@ -29,6 +29,13 @@ func appendCount[T ~int | ~uint32 | ~uint64](block []byte, n T) []byte {
 	return binary.AppendUvarint(block, uint64(n))
 }
 
+func appendBool(block []byte, set bool) []byte {
+	if set {
+		return append(block, 1)
+	}
+	return append(block, 0)
+}
+
 func appendFloat(block []byte, f float64) []byte {
 	return binary.LittleEndian.AppendUint64(block, math.Float64bits(f))
 }

@@ -26,6 +26,7 @@ type Header struct {
 	Threshold           sampling.Threshold
 	Clustering          cluster.Checkpoint
 	Patent              bool
+	Pending             []sampling.PendingRemoval
 	// Content says that the blocks of a ContentLayout belong to the graph too.
 	Content bool
 }
@@ -91,7 +92,12 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	block = l.labels.appendListing(appendCount(block, l.vertices))
 	block = binary.AppendVarint(l.removals.appendListing(l.edges.appendListing(block)), g.Elapsed)
 	block = binary.AppendVarint(block, g.Clock.Last)
-	sink.Put(HeaderKey, appendCount(appendCount(appendCount(block, g.Clock.Seen), g.Clock.Records), g.Clock.Accounts))
+	block = appendCount(appendCount(appendCount(block, g.Clock.Seen), g.Clock.Records), g.Clock.Accounts)
+	block = appendCount(block, len(g.Pending))
+	for _, p := range g.Pending {
+		block = appendBool(binary.AppendVarint(appendCount(appendCount(block, p.Src), p.Dst), p.Until), p.Found)
+	}
+	sink.Put(HeaderKey, block)
 	if l.hasClockBlock {
 		sink.Delete(clockKey)
 		l.hasClockBlock = false
@@ -117,21 +123,12 @@ func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
 	}
 	h.Elapsed, h.Clock.Last = r.varint(), r.varint()
 	h.Clock.Seen, h.Clock.Records, h.Clock.Accounts = r.count(math.MaxInt32), r.count(math.MaxInt32), r.count(math.MaxInt32)
-	return h, r.close()
-}
-
-// loadClockBlock reads the clock of version 1, which a graph with a window kept in a block of its own.
-func (l *Layout) loadClockBlock(read BlockSource, h *Header) error {
-	latest := h.Clock.Now
-	h.Clock = event.SettledClock(h.StreamTime)
-	h.Clock.Last = latest
-	_, l.hasClockBlock = read(clockKey)
-	if !l.hasClockBlock {
-		return nil
+	for range r.count(len(r.rest)) {
+		h.Pending = append(h.Pending, sampling.PendingRemoval{
+			Src: uint32(r.count(math.MaxInt32)), Dst: uint32(r.count(math.MaxInt32)), Until: r.varint(), Found: r.count(1) == 1,
+		})
 	}
-	r := openBlock(read, clockKey)
-	h.Clock.Now = r.varint()
-	return r.close()
+	return h, r.close()
 }
 
 // Load fills g's names and its two empty logs, and returns each vertex's cluster.
@@ -148,11 +145,11 @@ func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err erro
 			named.Add(uint32(v))
 		}
 	}
-	err = l.edges.load(read, edgesPrefix, g.Edges, func(e *sampling.Edge) bool {
-		return e.Src != e.Dst && named.Has(e.Src) && named.Has(e.Dst)
+	err = l.edges.load(read, edgesPrefix, g.Edges, func(e sampling.Edge) bool {
+		return e.Src != e.Dst && named.Has(e.Src) && named.Has(e.Dst) && e.Weight > 0 && e.Weight <= math.MaxFloat32
 	})
 	if err != nil {
 		return nil, err
 	}
-	return labels, l.removals.load(read, removalsPrefix, g.Removals, func(*sampling.Edge) bool { return true })
+	return labels, l.removals.load(read, removalsPrefix, g.Removals, func(sampling.Edge) bool { return true })
 }

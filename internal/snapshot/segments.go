@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -56,12 +55,12 @@ func (s *storedSegment) update(sink BlockSink, prefix string, index int, segment
 	if s.serial != segment.Serial {
 		*s = storedSegment{serial: segment.Serial}
 	}
-	if end := len(segment.Edges); end > s.start(len(s.ends)) {
+	if end := segment.Len(); end > s.start(len(s.ends)) {
 		piece := len(s.ends)
 		for piece > 0 && (end == sampling.SegmentSize || s.start(piece)-s.start(piece-1) <= 2*(end-s.start(piece))) {
 			piece--
 		}
-		sink.Put(pieceKey(prefix, index, piece), encodePiece(segment, s.start(piece)))
+		sink.Put(pieceKey(prefix, index, piece), segment.AppendPiece(newBlock(0), s.start(piece)))
 		s.ends = append(s.ends[:piece], end)
 	}
 	if s.dead != segment.Dead {
@@ -77,67 +76,10 @@ func (s *storedSegment) start(piece int) int {
 	return s.ends[piece-1]
 }
 
-// Columns that a piece may leave out.
-const (
-	hasWeights = 1 << iota
-	hasKeys
-)
-
-func encodePiece(segment *sampling.Segment, start int) []byte {
-	edges, columns := segment.Edges[start:], 0
-	if len(segment.Keys) > start {
-		columns |= hasKeys
-	}
-	for i := range edges {
-		if edges[i].Live() && edges[i].Weight != 1 {
-			columns |= hasWeights
-		}
-	}
-	block := appendCount(appendCount(newBlock(16+13*len(edges)), len(edges)), columns)
-	var time int64
-	for i := range edges {
-		e := &edges[i]
-		block = binary.AppendVarint(appendCount(appendCount(block, e.Src), e.Dst), e.Time-time)
-		block, time = binary.LittleEndian.AppendUint32(block, uint32(e.Tag)), e.Time
-		if columns&hasWeights != 0 {
-			block = binary.LittleEndian.AppendUint32(block, math.Float32bits(e.Weight))
-		}
-		if columns&hasKeys != 0 {
-			block = binary.LittleEndian.AppendUint64(block, segment.Key(start+i))
-		}
-	}
-	return block
-}
-
-func decodePiece(r *blockReader, segment *sampling.Segment) {
-	count, columns := r.count(sampling.SegmentSize-len(segment.Edges)), r.count(hasWeights|hasKeys)
-	if segment.Edges == nil {
-		segment.Edges = make([]sampling.Edge, 0, count)
-	}
-	if columns&hasKeys != 0 {
-		segment.Keys = append(segment.Keys, make([]uint64, len(segment.Edges)+count-len(segment.Keys))...)
-	}
-	e := sampling.Edge{Weight: 1}
-	for range count {
-		e.Src, e.Dst = uint32(r.count(math.MaxInt32)), uint32(r.count(math.MaxInt32))
-		e.Time += r.varint()
-		e.Tag = sampling.Tag(r.uint32())
-		if columns&hasWeights != 0 {
-			e.Weight = math.Float32frombits(r.uint32())
-			r.require(e.Weight >= 0 && e.Weight <= math.MaxFloat32)
-		}
-		if columns&hasKeys != 0 {
-			segment.Keys[len(segment.Edges)] = r.uint64()
-		}
-		segment.Edges = append(segment.Edges, e)
-	}
-	r.require(count > 0)
-}
-
 func encodeDead(segment *sampling.Segment) []byte {
-	bitmap := make([]byte, (len(segment.Edges)+7)/8)
-	for i := range segment.Edges {
-		if !segment.Edges[i].Live() {
+	bitmap := make([]byte, (segment.Len()+7)/8)
+	for i := range segment.Len() {
+		if !segment.Live(i) {
 			bitmap[i/8] |= 1 << (i % 8)
 		}
 	}
@@ -146,9 +88,9 @@ func encodeDead(segment *sampling.Segment) []byte {
 
 func decodeDead(r *blockReader, segment *sampling.Segment) {
 	bitmap := r.bytes(len(r.rest))
-	for i := range min(len(segment.Edges), 8*len(bitmap)) {
+	for i := range min(segment.Len(), 8*len(bitmap)) {
 		if bitmap[i/8]&(1<<(i%8)) != 0 {
-			segment.Edges[i] = sampling.Edge{Time: segment.Edges[i].Time}
+			segment.Kill(i)
 		}
 	}
 }
@@ -171,7 +113,7 @@ func (b *segmentBlocks) readListing(r *blockReader) {
 	}
 }
 
-func (b *segmentBlocks) load(read BlockSource, prefix string, log *sampling.Log, valid func(*sampling.Edge) bool) error {
+func (b *segmentBlocks) load(read BlockSource, prefix string, log *sampling.Log, valid func(sampling.Edge) bool) error {
 	for index := range *b {
 		stored := &(*b)[index]
 		if len(stored.ends) == 0 {
@@ -188,23 +130,27 @@ func (b *segmentBlocks) load(read BlockSource, prefix string, log *sampling.Log,
 	return nil
 }
 
-func (s *storedSegment) load(read BlockSource, prefix string, index int, valid func(*sampling.Edge) bool) (*sampling.Segment, error) {
+func (s *storedSegment) load(read BlockSource, prefix string, index int, valid func(sampling.Edge) bool) (*sampling.Segment, error) {
 	segment := &sampling.Segment{}
 	var r *blockReader
 	for piece := range s.ends {
 		r = openBlock(read, pieceKey(prefix, index, piece))
-		decodePiece(r, segment)
+		if r.version == 1 {
+			readRows(r, segment)
+		} else {
+			r.require(segment.ReadPiece(r.bytes(len(r.rest))))
+		}
 		if err := r.close(); err != nil {
 			return nil, err
 		}
-		s.ends[piece] = len(segment.Edges)
+		s.ends[piece] = segment.Len()
 	}
 	if s.dead > 0 {
 		r = openBlock(read, deadKey(prefix, index))
 		decodeDead(r, segment)
 	}
-	for i := range segment.Edges {
-		r.require(!segment.Edges[i].Live() || valid(&segment.Edges[i]))
+	for i := range segment.Len() {
+		r.require(!segment.Live(i) || valid(segment.Edge(i)))
 	}
 	return segment, r.close()
 }
