@@ -145,7 +145,7 @@ func TestThresholdRisesOnlyWithRoomAndAtThePaceOfTurnover(t *testing.T) {
 
 func TestSampleMatchesAPlainList(t *testing.T) {
 	byTime := func(a, b Edge) int {
-		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Tag, b.Tag), cmp.Compare(pairOf(a.Src, a.Dst), pairOf(b.Src, b.Dst)))
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.Key, b.Key), cmp.Compare(pairOf(a.Src, a.Dst), pairOf(b.Src, b.Dst)))
 	}
 	for seed := range uint64(3) {
 		random, inserted, heard := rand.New(rand.NewPCG(seed, 0)), 0, new(counter)
