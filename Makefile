@@ -4,17 +4,17 @@ FUZZTIME ?= 1m
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: build test race lint test-kafka faults scale fuzz smoke clean
+.PHONY: build test race lint test-kafka faults simulate scale fuzz smoke clean
 
 # The static binary, bin/shoal.
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/shoal ./cmd/shoal
 
 test:
-	go test ./...
+	go test -tags invariants ./...
 
 race:
-	go test -race ./...
+	go test -race -tags invariants ./...
 
 # Needs golangci-lint, shellcheck, ruff, mypy, promtool and npm.
 lint:
@@ -36,6 +36,11 @@ test-kafka:
 faults: FAULTS ?= 200
 faults:
 	scripts/with-kafka.sh go test -count=1 -timeout 0 -v ./integration -run TestRandomFaults -faults $(FAULTS) -seed $(SEED)
+
+# Seeded random faults on a model of Kafka.
+simulate: FAULTS ?= 100000
+simulate:
+	go test -tags invariants -count=1 -timeout 0 -v ./worker/internal/simulation -run TestSimulation -faults $(FAULTS) -seed $(SEED)
 
 # Restore times, each role's CPU, and memory and disk under a backlog.
 scale:

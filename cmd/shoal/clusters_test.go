@@ -87,7 +87,9 @@ func TestHeavyPairsChangeNobodyElsesCluster(t *testing.T) {
 }
 
 func TestAutoResolutionKeepsABicliqueTogether(t *testing.T) {
-	ring := rows(50*20, func(i int) (src, dst any, weight float64) { return fmt.Sprint("fan", i/20), fmt.Sprint("idol", i%20), 1 })
+	ring := rows(50*20, func(i int) (src, dst any, weight float64) {
+		return fmt.Sprint("fan", i/20), fmt.Sprint("idol", i%20), 1
+	})
 	clusterOf, sizes := clustersOf(t, plantedRows(1000, 8, 2)+ring, "--resolution=auto")
 	require.Equal(t, 70, sizes[clusterOf["fan0"]])
 	require.Greater(t, len(sizes), 500)

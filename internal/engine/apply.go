@@ -29,8 +29,8 @@ func (e *Engine) Apply(events []event.Event) {
 // UseSecondCore has Apply keep two cores busy. Until stop is called the engine
 // may be used for Apply and Expect only.
 func (e *Engine) UseSecondCore() (stop func()) {
-	// Layers reach the graph by ways of their own.
-	if len(e.layers) == 0 {
+	// Content edits the graph as events arrive.
+	if e.content() == nil {
 		e.linker = &relay{graph: e.graph, size: min(e.maxPending()/2, relayEdits), peak: e.graph.PeakRepeats()}
 	}
 	return func() {
@@ -70,9 +70,9 @@ func (e *Engine) applyBatch(events []event.Event) {
 func (e *Engine) add(ev *event.Event, src, dst cluster.Vertex) {
 	if !ev.Continues {
 		e.outdated = ev.Key != 0 && !e.replace(ev)
-		for _, l := range e.layers {
-			e.outdated = e.outdated || l.add(ev, src)
-		}
+	}
+	for _, l := range e.layers {
+		e.outdated = e.outdated || l.add(ev, src)
 	}
 	switch {
 	case len(ev.Dst) == 0:

@@ -23,7 +23,11 @@ type Commit struct {
 	Names      *flat.Strings
 	Links      cluster.Frozen
 	// Text is nil for a graph without any.
-	Text *codicil.TextChanges
+	Text      *codicil.TextChanges
+	Levels    LevelCommit
+	Lifecycle LifecycleCommit
+	History   HistoryCommit
+	Rings     RingCommit
 
 	left []string
 }
@@ -109,8 +113,10 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 		Seq: e.stats.Seq, StreamTime: e.time.now() - e.time.elapsed, Elapsed: e.time.elapsed, Clock: e.time.clock.State(),
 		Threshold: e.Threshold(), Clustering: e.graph.Checkpoint(), Patent: e.settings.Patent, Pending: e.sample.Pending(),
 	}}
-	for _, l := range e.layers {
-		l.save(sink, &stored.Header)
+	for i, l := range e.layers {
+		if l.save(sink) {
+			stored.Layers = append(stored.Layers, e.layerNames[i])
+		}
 	}
 	e.layout.Save(sink, &stored, changed)
 	return c

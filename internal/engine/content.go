@@ -14,6 +14,8 @@ import (
 const (
 	// textPerEdge is how many terms and picks the budget allows for each edge.
 	textPerEdge = 5
+	// bytesPerTerm is what a term or pick takes, with its share of the index and the vocabulary.
+	bytesPerTerm = 24
 
 	// In a step with events a few vertices pick, so that a backlog drains fast
 	// and a vertex that changes often picks once. The rest wait for idle steps.
@@ -24,6 +26,7 @@ const (
 
 // content is the layer that links each vertex with text to those whose text is most like it.
 type content struct {
+	baseLayer
 	snapshot.ContentLayout
 	engine *Engine
 	layer  *codicil.Layer
@@ -31,17 +34,13 @@ type content struct {
 	picked bool // the graph may have picks that it does not show yet
 }
 
-// content returns the layer of text, and adds it if there is none.
-func (e *Engine) content() *content {
-	for _, l := range e.layers {
-		if c, ok := l.(*content); ok {
-			return c
-		}
-	}
+func newContent(e *Engine) layer {
 	c := &content{engine: e, spread: onAllCores()}
-	c.layer, e.layers = codicil.NewLayer(e.settings.Fusion, c), append(e.layers, c)
+	c.layer = codicil.NewLayer(e.settings.Fusion, c)
 	return c
 }
+
+func (e *Engine) content() *content { return layerOf[content](e) }
 
 // onAllCores spreads searches, which only read. Past a few cores the rest of a step dominates.
 func onAllCores() codicil.Spread {
@@ -65,6 +64,9 @@ func onAllCores() codicil.Spread {
 
 // add replaces the text of the record that ev begins, whatever becomes of its edges.
 func (c *content) add(ev *event.Event, src cluster.Vertex) (outdated bool) {
+	if ev.Continues {
+		return false
+	}
 	e := c.engine
 	if ev.Key != 0 {
 		c.layer.Remove(ev.Key, ev.Time)
@@ -89,7 +91,9 @@ func (c *content) insert(name []byte, v cluster.Vertex, post codicil.Post, text 
 	}
 }
 
-func (c *content) budget() int { return textPerEdge * c.engine.budget }
+func (c *content) budget() int {
+	return min(textPerEdge*c.engine.budget, int(c.engine.layerBytes()/bytesPerTerm))
+}
 
 func (c *content) overBudget() bool { return c.layer.Authors() > 0 && c.layer.Size() > c.budget() }
 
@@ -98,9 +102,15 @@ func (c *content) expired() bool {
 	return found && oldest < c.engine.sample.Horizon()
 }
 
-func (c *content) removeRecord(ev *event.Event) bool { return c.layer.Remove(ev.Key, ev.Time) }
+func (c *content) remove(ev *event.Event) bool {
+	return ev.Op == event.RemoveID && c.layer.Remove(ev.Key, ev.Time)
+}
 
-func (c *content) erase(v cluster.Vertex, until, ahead int64) { c.layer.Erase(uint32(v), until, ahead) }
+func (c *content) erase(ev *event.Event, v cluster.Vertex, ahead int64) {
+	if v != noVertex {
+		c.layer.Erase(uint32(v), ev.Time, ahead)
+	}
+}
 
 func (c *content) busy() bool { return c.layer.Backlog() > 0 || c.expired() || c.overBudget() }
 
@@ -125,13 +135,18 @@ func (c *content) shed(limit int) {
 
 func (c *content) holds(v cluster.Vertex) bool { return c.layer.HasText(uint32(v)) }
 
-func (c *content) size() int { return c.layer.Size() / textPerEdge }
+func (c *content) bytes() int64 { return int64(c.layer.Size()) * bytesPerTerm }
 
 func (c *content) report(stats *Stats) { stats.Texts, stats.Words = c.layer.Len(), c.layer.Words() }
 
-func (c *content) save(sink snapshot.BlockSink, header *snapshot.Header) {
-	header.Content = true
+func (c *content) save(sink snapshot.BlockSink) bool {
 	c.Save(sink, c.layer)
+	return true
+}
+
+// load keeps the stored text even without Settings.Content, which only keeps new text out.
+func (c *content) load(read snapshot.BlockSource) error {
+	return c.Load(read, c.layer, c.engine.names.list)
 }
 
 func (c *content) share(commit *Commit) { commit.Text = c.layer.Changes() }

@@ -19,15 +19,17 @@ import (
 type Engine struct {
 	name     string
 	settings Settings
-	budget   int
+	budget   int   // edges
+	memory   int64 // bytes
 
-	time     graphTime
-	names    names
-	sample   *sampling.Sample
-	removals sampling.Removals
-	layers   []layer
-	graph    *cluster.Graph
-	linker   linker
+	time       graphTime
+	names      names
+	sample     *sampling.Sample
+	removals   sampling.Removals
+	layers     []layer
+	layerNames []string
+	graph      *cluster.Graph
+	linker     linker
 
 	backlog    int              // events known to be waiting
 	stepRoom   int              // events until the next step
@@ -72,16 +74,14 @@ type Stats struct {
 // which may be nil, during Apply and Step, and reuses the Change.
 func New(settings Settings, emit func(*event.Change)) *Engine {
 	e := &Engine{
-		name: event.DefaultGraph, settings: settings, budget: settings.MaxEdges, emit: emit,
+		name: event.DefaultGraph, settings: settings, budget: settings.MaxEdges, memory: math.MaxInt64, emit: emit,
 		time:  graphTime{clock: event.NewClock(settings.Window), limit: math.MaxInt64},
 		names: newNames(new(flat.Strings)),
 	}
 	e.sample = sampling.NewSample(1, (*sampleListener)(e))
 	e.graph = cluster.New(e.clusterOptions())
 	e.linker, e.stepRoom = e.graph, e.stepSize()
-	if settings.Content {
-		e.content()
-	}
+	e.createLayers(nil)
 	return e
 }
 
@@ -104,13 +104,28 @@ func (e *Engine) clusterOptions() cluster.Options {
 // LimitEdges sets a budget below Settings.MaxEdges.
 func (e *Engine) LimitEdges(edges int) { e.budget = max(1, min(edges, e.settings.MaxEdges)) }
 
-// BudgetUsed returns the least budget that holds the retained edges and each layer.
+// BudgetUsed returns the least budget that holds the retained edges and the text.
 func (e *Engine) BudgetUsed() int {
 	used := e.sample.Len()
-	for _, l := range e.layers {
-		used = max(used, l.size())
+	if c := e.content(); c != nil {
+		used = max(used, c.layer.Size()/textPerEdge)
 	}
 	return used
+}
+
+// LimitBytes sets the memory that the graph may take.
+func (e *Engine) LimitBytes(bytes int64) { e.memory = bytes }
+
+// layerBytes is the most that one layer may take.
+func (e *Engine) layerBytes() int64 { return e.memory / 4 }
+
+// Bytes estimates the memory that the graph takes.
+func (e *Engine) Bytes() int64 {
+	bytes := int64(e.sample.Len()) * 64
+	for _, l := range e.layers {
+		bytes += l.bytes()
+	}
+	return bytes
 }
 
 // Empty reports whether the graph holds nothing but, perhaps, remembered removals.
@@ -123,6 +138,9 @@ func (e *Engine) Drop() {
 	for !e.Empty() {
 		e.sweep(math.MaxInt)
 		e.update()
+	}
+	for _, l := range e.layers {
+		l.drop()
 	}
 	e.removals.Trim(math.MaxInt64, math.MaxInt64, 0)
 	e.sample.Expire(math.MinInt64)

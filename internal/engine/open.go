@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"fmt"
+	"slices"
+
 	"shoal/cluster"
 	"shoal/internal/snapshot"
 	"shoal/sampling"
@@ -45,10 +48,13 @@ func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) 
 	e.stats.Seq, e.names = header.Seq, newNames(stored.Names)
 	e.time.clock.Restore(header.Clock)
 	e.time.limit, e.time.elapsed = header.StreamTime, header.Elapsed
-	// Stored text outlives a start without Settings.Content, which only keeps new text out.
-	if header.Content {
-		c := e.content()
-		if err := c.Load(read, c.layer, stored.Names); err != nil {
+	e.createLayers(header.Layers)
+	for _, name := range header.Layers {
+		i := slices.Index(e.layerNames, name)
+		if i < 0 {
+			return nil, fmt.Errorf("%w %s: it lists the unknown layer %q", snapshot.ErrMalformed, snapshot.HeaderKey, name)
+		}
+		if err := e.layers[i].load(read); err != nil {
 			return nil, err
 		}
 	}
@@ -59,6 +65,9 @@ func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) 
 	e.sample.Resume(header.Pending)
 	e.sample.Recheck()
 	e.stepRoom = e.stepSize()
+	for _, l := range e.layers {
+		l.opened()
+	}
 	return labels, nil
 }
 

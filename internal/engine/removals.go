@@ -43,7 +43,7 @@ func (e *Engine) removeRecord(ev *event.Event) {
 	e.supersede(ev.Key, ev.Time)
 	found := e.sample.RemoveKey(ev.Key, ev.Time) > 0
 	for _, l := range e.layers {
-		found = l.removeRecord(ev) || found
+		found = l.remove(ev) || found
 	}
 	if !found {
 		e.stats.UnknownRemovals++
@@ -52,6 +52,9 @@ func (e *Engine) removeRecord(ev *event.Event) {
 
 func (e *Engine) removePair(ev *event.Event) {
 	e.removals.Remember(sampling.OfPair, sampling.PairKey(ev.Src, ev.Dst), ev.Time)
+	for _, l := range e.layers {
+		l.remove(ev)
+	}
 	src, dst := e.names.find(ev.Src), e.names.find(ev.Dst)
 	if src == noVertex || dst == noVertex {
 		e.stats.UnknownRemovals++
@@ -65,22 +68,22 @@ const clockSkew = 60e6
 
 func (e *Engine) erase(ev *event.Event) {
 	e.removals.Remember(sampling.OfVertex, sampling.VertexKey(ev.Src), ev.Time)
-	v := e.names.find(ev.Src)
-	if v == noVertex {
-		e.stats.UnknownRemovals++
-		return
-	}
 	// An edge that is dated ahead of the graph's clock came before an erasure that is
 	// on time, whatever its date says. An erasure that lags cannot know, and spares it.
 	ahead := int64(math.MaxInt64)
 	if e.time.clock.Current(ev.Time) {
 		ahead = e.time.clock.Now() + clockSkew
 	}
+	v := e.names.find(ev.Src)
+	for _, l := range e.layers {
+		l.erase(ev, v, ahead)
+	}
+	if v == noVertex {
+		e.stats.UnknownRemovals++
+		return
+	}
 	e.sample.EraseAhead(uint32(v), ahead)
 	e.sample.Erase(uint32(v), ev.Time, e.fewNeighbours(v))
-	for _, l := range e.layers {
-		l.erase(v, ev.Time, ahead)
-	}
 }
 
 // fewNeighbours lists a vertex's neighbours, or returns nil if they are so many that most segments have one.

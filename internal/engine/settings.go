@@ -26,11 +26,18 @@ type Settings struct {
 	// Resolution scales modularity's null model. Zero estimates it.
 	Resolution float64
 	Seed       uint64
+	// Votes has an edge that is not retained vote for its ends' clusters. The patent's method ignores it.
+	Votes bool
 	// Step is the number of events between updates. Zero lets it grow with the graph.
 	Step int
 	// Content has the events' text count, in the way that Fusion says.
 	Content bool
 	Fusion  codicil.Fusion
+
+	Levels    LevelSettings
+	Lifecycle LifecycleSettings
+	History   HistorySettings
+	Rings     RingSettings
 }
 
 // DefaultSettings returns the settings that apply without flags.
@@ -39,11 +46,19 @@ func DefaultSettings() Settings {
 		MergeEdges:   2,
 		MaxEdges:     20_000_000,
 		MinThreshold: 0.25,
+		Votes:        true,
 		Resolution:   1,
 		Seed:         1,
 		Fusion:       codicil.DefaultFusion(),
+		Levels:       defaultLevels(),
+		Lifecycle:    defaultLifecycle(),
+		History:      defaultHistory(),
+		Rings:        defaultRings(),
 	}
 }
+
+// Voting reports whether discarded edges vote.
+func (s Settings) Voting() bool { return s.Votes && !s.Patent }
 
 // patentCap is the patent method's default. Its merge rule needs a cap, or all would end in one cluster.
 const patentCap = 10_000
@@ -81,5 +96,5 @@ func (s Settings) Validate() error {
 	case s.Fusion.Weight > 1000:
 		return errors.New("--content-weight must be at most 1000")
 	}
-	return nil
+	return cmp.Or(s.Levels.validate(s), s.Lifecycle.validate(s), s.History.validate(s), s.Rings.validate(s))
 }

@@ -83,7 +83,15 @@ func (e *Engine) update() {
 	for _, l := range e.layers {
 		l.step(e.stepEvents)
 	}
-	e.graph.Settle(e.publish)
+	e.graph.Settle(func(change *cluster.Change) {
+		e.publish(change)
+		for _, l := range e.layers {
+			l.changed(change)
+		}
+	})
+	for _, l := range e.layers {
+		l.settled()
+	}
 	e.release(e.graph.Departed())
 	e.release(e.unheld)
 	e.unheld = e.unheld[:0]

@@ -9,7 +9,7 @@ type Op uint8
 
 const (
 	// Add inserts the edge Src→Dst, after removing whatever an earlier record
-	// with the same ID added. With an empty Dst it only replaces, or carries Text.
+	// with the same ID added. With an empty Dst it only replaces, or carries Text or an Object.
 	Add Op = iota
 	// RemoveID removes what the record named by ID added.
 	RemoveID
@@ -31,6 +31,7 @@ type Event struct {
 	Src, Dst []byte
 	ID       []byte // as the user wrote it; the engine reads only Key
 	Text     []byte // on the first event of a record only
+	Object   []byte // the post, link or image acted on; on the first event of a record only
 	Graph    string // empty means DefaultGraph
 
 	Time   int64   // Unix microseconds

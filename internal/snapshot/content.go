@@ -20,6 +20,9 @@ const (
 	perContentPage = 8
 )
 
+// ContentLayer is the name under which a header lists the blocks of a ContentLayout.
+const ContentLayer = "content"
+
 // ContentLayout knows which of a graph's content blocks are out of date. The
 // zero value is that of a graph never saved.
 type ContentLayout struct {

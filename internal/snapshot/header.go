@@ -27,8 +27,8 @@ type Header struct {
 	Clustering          cluster.Checkpoint
 	Patent              bool
 	Pending             []sampling.PendingRemoval
-	// Content says that the blocks of a ContentLayout belong to the graph too.
-	Content bool
+	// Layers names the engine's layers that have blocks of their own.
+	Layers []string
 }
 
 // Graph is a graph's stored state. Adjacency, trees and totals are derived from it.
@@ -64,7 +64,7 @@ const (
 const (
 	flagUnsettled = 1 << iota
 	flagPatent
-	flagContent
+	flagContent // version 1 only
 )
 
 // Save writes the blocks that changed, then the header.
@@ -82,9 +82,6 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	if g.Patent {
 		flags |= flagPatent
 	}
-	if g.Content {
-		flags |= flagContent
-	}
 	block := appendCount(newBlock(96+len(l.edges)+len(l.removals)), flags)
 	block = appendCount(appendCount(block, g.Seq), g.Clustering.NextID)
 	block = binary.AppendVarint(binary.AppendVarint(block, g.StreamTime), g.Clock.Now)
@@ -96,6 +93,10 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	block = appendCount(block, len(g.Pending))
 	for _, p := range g.Pending {
 		block = appendBool(binary.AppendVarint(appendCount(appendCount(block, p.Src), p.Dst), p.Until), p.Found)
+	}
+	block = appendCount(block, len(g.Layers))
+	for _, name := range g.Layers {
+		block = append(appendCount(block, len(name)), name...)
 	}
 	sink.Put(HeaderKey, block)
 	if l.hasClockBlock {
@@ -109,7 +110,9 @@ func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
 	r := openBlock(read, HeaderKey)
 	flags := r.count(flagUnsettled | flagPatent | flagContent)
 	h.Clustering.Unsettled, h.Patent = flags&flagUnsettled != 0, flags&flagPatent != 0
-	h.Content = flags&flagContent != 0
+	if flags&flagContent != 0 {
+		h.Layers = []string{ContentLayer}
+	}
 	h.Seq, h.Clustering.NextID = r.uvarint(), cluster.ID(r.uvarint())
 	h.StreamTime, h.Clock.Now = r.varint(), r.varint()
 	h.Threshold, h.Clustering.Resolution = sampling.Threshold(r.float()), r.float()
@@ -127,6 +130,9 @@ func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
 		h.Pending = append(h.Pending, sampling.PendingRemoval{
 			Src: uint32(r.count(math.MaxInt32)), Dst: uint32(r.count(math.MaxInt32)), Until: r.varint(), Found: r.count(1) == 1,
 		})
+	}
+	for range r.count(len(r.rest)) {
+		h.Layers = append(h.Layers, string(r.bytes(r.count(len(r.rest)))))
 	}
 	return h, r.close()
 }
