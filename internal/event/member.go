@@ -12,6 +12,9 @@ type Member struct {
 	Graph   string `json:"graph"`
 	Vertex  string `json:"vertex"`
 	Cluster uint64 `json:"cluster"`
+	// Subcluster and Subsubcluster are the vertex's IDs at the second and third level, or 0 without those.
+	Subcluster    uint64 `json:"subcluster,omitempty"`
+	Subsubcluster uint64 `json:"subsubcluster,omitempty"`
 	// Seq is the graph's last change in the commit that wrote the record.
 	Seq uint64 `json:"seq"`
 }
@@ -32,6 +35,12 @@ func (m *Member) AppendJSON(dst []byte) []byte {
 	dst = output.AppendJSON(append(dst, `{"graph":`...), m.Graph)
 	dst = output.AppendJSON(append(dst, `,"vertex":`...), m.Vertex)
 	dst = strconv.AppendUint(append(dst, `,"cluster":`...), m.Cluster, 10)
+	if m.Subcluster != 0 {
+		dst = strconv.AppendUint(append(dst, `,"subcluster":`...), m.Subcluster, 10)
+	}
+	if m.Subsubcluster != 0 {
+		dst = strconv.AppendUint(append(dst, `,"subsubcluster":`...), m.Subsubcluster, 10)
+	}
 	dst = strconv.AppendUint(append(dst, `,"seq":`...), m.Seq, 10)
 	return append(dst, '}')
 }
