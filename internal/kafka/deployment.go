@@ -43,8 +43,11 @@ func layoutOf(topic kadm.TopicDetail) Layout {
 // Owners returns the number of partitions that graphs are spread over.
 func (d *Deployment) Owners() int32 { return d.Topics[d.Name.Sampled()].Partitions }
 
-// Partition returns a graph's partition in the sampled, state, changes, merges
-// or members topic.
+// Has reports whether the topic is one of the deployment's. One that an earlier
+// release set up lacks the lifecycle and rings topics until [SetUp] adds them.
+func (d *Deployment) Has(topic string) bool { return d.Topics[topic].Partitions > 0 }
+
+// Partition returns a graph's partition in a topic that the deployment [Deployment.Has].
 func (d *Deployment) Partition(topic, graph string) int32 {
 	return PartitionOf(graph, d.Topics[topic].Partitions)
 }
@@ -92,7 +95,7 @@ func decodeDeployment(value []byte) (*Deployment, error) {
 	if d.Version != 0 && d.Version != wire.FormatVersion {
 		return nil, wire.CheckVersion(what, d.Version, wire.FormatVersion)
 	}
-	unrouted := func(topic string) bool { return d.Topics[topic].Partitions < 1 }
+	unrouted := func(topic string) bool { return !d.Has(topic) && !slices.Contains(addedTopics(d.Name), topic) }
 	if err != nil || d.Version == 0 || slices.ContainsFunc(trackedTopics(d.Name), unrouted) {
 		return nil, wire.Damaged(what)
 	}
@@ -147,7 +150,7 @@ func (d *Deployment) verify(ctx context.Context, client *kgo.Client) error {
 			"start afresh with 'shoal reset'", d.Name, ErrReplaced)
 	}
 	for _, topic := range trackedTopics(d.Name) {
-		if now, ok := existing[topic]; ok && layoutOf(now).ID == d.Topics[topic].ID {
+		if now, ok := existing[topic]; !d.Has(topic) || ok && layoutOf(now).ID == d.Topics[topic].ID {
 			continue
 		}
 		remedy := "start afresh with 'shoal reset'"
@@ -165,7 +168,12 @@ func trackedTopics(n wire.Name) []string {
 }
 
 // historyTopics lists the tracked topics that a deployment can lose and still go on.
-func historyTopics(n wire.Name) []string { return []string{n.Changes(), n.Merges()} }
+func historyTopics(n wire.Name) []string {
+	return append([]string{n.Changes(), n.Merges()}, addedTopics(n)...)
+}
+
+// addedTopics lists the tracked topics that the first release did not have.
+func addedTopics(n wire.Name) []string { return []string{n.Lifecycle(), n.Rings()} }
 
 // PartitionOf returns the partition, out of count, that holds a graph's
 // records. It is the one that Java's default partitioner gives the graph's name.

@@ -18,7 +18,7 @@ type Plan struct {
 	Inputs     []string
 	Partitions int32
 	Seed       uint64
-	// AcceptLoss adopts a changes or merges topic that was deleted or recreated.
+	// AcceptLoss adopts a topic of events that was deleted or recreated.
 	AcceptLoss bool
 }
 
@@ -44,10 +44,12 @@ func SetUp(ctx context.Context, client *kgo.Client, plan Plan) (*Deployment, err
 		return nil, fmt.Errorf("--seed is %d, but the stored sample was drawn with seed %d: "+
 			"run with --seed %[2]d, or start afresh with 'shoal reset'", plan.Seed, d.Seed)
 	}
-	if plan.AcceptLoss {
-		if err := d.adopt(ctx, client); err != nil {
-			return nil, err
-		}
+	adopted := historyTopics(plan.Name)
+	if !plan.AcceptLoss {
+		adopted = slices.DeleteFunc(adopted, d.Has)
+	}
+	if err := d.adopt(ctx, client, adopted); err != nil {
+		return nil, err
 	}
 	if err := d.Verify(ctx, client); err != nil {
 		return nil, err
@@ -97,9 +99,12 @@ func createDeployment(ctx context.Context, client *kgo.Client, plan Plan) (*Depl
 	return ReadDeployment(ctx, client, name)
 }
 
-// adopt creates the history topics if they are missing, and records their present IDs.
-func (d *Deployment) adopt(ctx context.Context, client *kgo.Client) error {
-	existing, err := create(ctx, client, d.Owners(), specsFor(d.Name, historyTopics(d.Name)...))
+// adopt creates the topics if they are missing, and records their present IDs.
+func (d *Deployment) adopt(ctx context.Context, client *kgo.Client, topics []string) error {
+	if len(topics) == 0 {
+		return nil
+	}
+	existing, err := create(ctx, client, d.Owners(), specsFor(d.Name, topics...))
 	if err != nil {
 		return err
 	}

@@ -126,3 +126,27 @@ func TestBrokerThatBrieflyDeniesATopicIsNotBelieved(t *testing.T) {
 	require.NoError(t, d.Verify(t.Context(), uncached))
 	require.EqualValues(t, 1, denial.Hits())
 }
+
+func TestDeploymentOfTheFirstReleaseGainsTheAddedTopics(t *testing.T) {
+	broker, client := startBroker(t)
+	d, err := SetUp(t.Context(), client, testPlan)
+	require.NoError(t, err)
+	for _, topic := range addedTopics(d.Name) {
+		require.NoError(t, broker.DeleteTopic(topic))
+		delete(d.Topics, topic)
+	}
+	require.NoError(t, d.write(t.Context(), client))
+	earlier, err := ReadDeployment(t.Context(), client, d.Name)
+	require.NoError(t, err)
+	require.False(t, earlier.Has(d.Name.Lifecycle()))
+	require.NoError(t, earlier.Verify(t.Context(), client))
+
+	_, err = SetUp(t.Context(), client, testPlan)
+	require.NoError(t, err)
+	upgraded, err := ReadDeployment(t.Context(), client, d.Name)
+	require.NoError(t, err)
+	require.Equal(t, d.ID, upgraded.ID)
+	for _, topic := range addedTopics(d.Name) {
+		require.Equal(t, d.Partition(d.Name.Changes(), "g"), upgraded.Partition(topic, "g"))
+	}
+}

@@ -45,6 +45,8 @@ func topicSpecs(n wire.Name) []spec {
 			"retention.ms": week, "retention.bytes": "-1"}},
 		{n.Changes(), 0, "delete", wire.BatchBytes, nil},
 		{n.Merges(), 0, "delete", wire.BatchBytes, nil},
+		{n.Lifecycle(), 0, "delete", wire.BatchBytes, nil},
+		{n.Rings(), 0, "delete", wire.BatchBytes, nil},
 		{n.Rejected(), 1, "delete", wire.LargeBatchBytes, nil},
 	}
 }
