@@ -34,7 +34,7 @@ func (c *Check) newReport(source string) *report {
 // File checks a file, or standard input for "-".
 func (c *Check) File(ctx context.Context, path string) error {
 	options := c.Options
-	options.KeepUntimed = true
+	options.KeepUntimed, options.Objects = true, true
 	file, err := edgefile.Open(ctx, path, options)
 	if err != nil {
 		return err
@@ -61,6 +61,7 @@ func (c *Check) Topics(ctx context.Context, connect func(context.Context) (*kgo.
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	options := c.Options.Options
+	options.Objects = true
 	options.Registry.Waiting = func(err error) {
 		giveUp(fmt.Errorf("cannot use the schema registry, which a worker would wait for: %w", err))
 	}

@@ -63,7 +63,7 @@ func (d *doubt) Error() string {
 // adviseIfInDoubt reads a table's first rows on trial. If they raise a doubt, it
 // returns that with each choice that can read them, beside the first edge that it gives.
 func adviseIfInDoubt(ctx context.Context, l *lines, o Options) error {
-	o.OnSkippedEdge = nil
+	o.OnSkippedEdge, o.Objects = nil, true
 	_, err := firstEdge(ctx, l.preview(), o)
 	d, inDoubt := errors.AsType[*doubt](err)
 	if !inDoubt {

@@ -139,13 +139,16 @@ func (c *columns) claim(f input.Field, header []headerName, wanted []string, suf
 // headerName is a column's folded name, with and without its annotation.
 type headerName struct{ whole, bare string }
 
-// match finds the columns that a row names, if it is a header.
-func (s *schema) match(cells []string, chosen input.Paths) columns {
-	var header []headerName
+func headerNames(cells []string) (header []headerName) {
 	for _, cell := range cells {
 		header = append(header, headerName{foldName(cell), foldName(annotation.ReplaceAllString(cell, "$1"))})
 	}
-	c := noColumns()
+	return header
+}
+
+// match finds the columns that a row names, if it is a header.
+func (s *schema) match(cells []string, chosen input.Paths) columns {
+	c, header := noColumns(), headerNames(cells)
 	for f := range input.FieldCount {
 		c.claim(f, header, chosen[f], "")
 	}
@@ -189,6 +192,19 @@ func (c *columns) findWeight(names []string) {
 	}
 }
 
+// findObject takes a free column called object. That is not among a schema's names
+// because it is a common word, and must not make a first row pass for a header.
+func (c *columns) findObject(names []string, chosen input.Paths) {
+	if c[input.FieldObject] == absent && chosen[input.FieldObject] == nil {
+		c.claim(input.FieldObject, headerNames(names), []string{"object"}, "", "id")
+	}
+}
+
+// areActions reports whether rows say who acted on what, which needs no dst.
+func (c columns) areActions() bool {
+	return c[input.FieldSrc] != absent && c[input.FieldObject] != absent
+}
+
 // parseColumns reads --columns.
 func parseColumns(names []string) (columns, error) {
 	c := noColumns()
@@ -198,17 +214,18 @@ func parseColumns(names []string) (columns, error) {
 			continue
 		}
 		alone := edgeSchema.match([]string{name}, input.Paths{})
+		alone.findObject([]string{name}, input.Paths{})
 		f := slices.Index(alone[:], 0)
 		if f < 0 {
-			return c, fmt.Errorf("--columns: %q is not one of src, dst, time, weight, id, graph, text, op, or - for a column to ignore", name)
+			return c, fmt.Errorf("--columns: %q is not one of src, dst, time, weight, id, graph, text, op, object, or - for a column to ignore", name)
 		}
 		if c[f] != absent {
 			return c, fmt.Errorf("--columns names %s twice", input.Field(f))
 		}
 		c[f] = i
 	}
-	if !edgeSchema.isComplete(c) {
-		return c, errors.New("--columns needs src and dst, as in --columns src,dst,time")
+	if !edgeSchema.isComplete(c) && !c.areActions() {
+		return c, errors.New("--columns needs src and dst, or src and object, as in --columns src,dst,time")
 	}
 	return c, nil
 }

@@ -61,6 +61,8 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 		case len(cell) == 0:
 		case f <= input.FieldDst:
 			cell, err = t.vertex(f, cell, &t.prefixed[f])
+		case f == input.FieldObject && (looksMissing(cell) || t.isMissing(f, cell)):
+			cell = nil
 		case f == input.FieldWeight:
 			cell, err = t.withDecimalPoint(cell)
 		case f == input.FieldTime && t.delimiter == ";" && bytes.IndexByte(cell, ',') > 0 && commaSeconds.Match(cell):

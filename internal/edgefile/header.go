@@ -132,6 +132,9 @@ func (s *sniffer) findEdgeColumns() error {
 	if err := cmp.Or(s.checkPunctuation(0, 1), s.checkShape()); err != nil {
 		return err
 	}
+	if s.takeActionsHeader() {
+		return nil
+	}
 	if len(o.Columns) == 0 && len(s.chosen[input.FieldSrc])+len(s.chosen[input.FieldDst]) > 0 {
 		return atLine(first.line, fmt.Errorf("the header %s lacks a src or dst column: check --field", excerpt))
 	}
@@ -155,6 +158,21 @@ func (s *sniffer) findEdgeColumns() error {
 		return doubtAt(first.line, s.columnChoices(), "%s has %d columns and no header names them for --columns", excerpt, s.width)
 	}
 	return nil
+}
+
+// takeActionsHeader takes a first row such as "src,object,time". Two columns alone
+// are the ends of an edge whatever they are called, unless --field names the object.
+func (s *sniffer) takeActionsHeader() bool {
+	names := s.withRowNames(0)
+	named := s.schema.match(names, s.chosen)
+	onlyEnds := named[input.FieldObject] == absent && countFunc(names, func(name string) bool { return name != "" }) == 2
+	named.findObject(names, s.chosen)
+	if !named.areActions() || onlyEnds || len(s.options.Columns) > 0 || s.options.Header == "no" {
+		return false
+	}
+	s.columns = named
+	s.takeHeader(0)
+	return true
 }
 
 // findVertexColumns reads a file of vertices whose first row does not name both columns.

@@ -28,6 +28,9 @@ func show(e event.Event) string {
 	if len(e.Dst) > 0 {
 		text += ">" + string(e.Dst)
 	}
+	if len(e.Object) > 0 {
+		text += " on " + string(e.Object)
+	}
 	if len(e.ID) > 0 {
 		text += " id=" + string(e.ID)
 	}

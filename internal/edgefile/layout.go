@@ -74,6 +74,8 @@ func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
 		if s.columns, err = parseColumns(o.Columns); err != nil {
 			return nil, err
 		}
+	} else if schema == edgeSchema {
+		s.columns.findObject(s.names, s.chosen)
 	}
 	for f, names := range s.chosen {
 		if len(names) > 0 && s.columns[f] == absent && len(s.rows) > 0 {

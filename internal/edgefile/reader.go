@@ -131,7 +131,7 @@ func (r *Reader) Next(ctx context.Context) (_ []event.Event, err error) {
 	}
 	s.Records++
 	s.Events += int64(len(r.events))
-	if s.firstEdge == "" && len(r.events) > 0 && r.events[0].Dst != nil {
+	if s.firstEdge == "" && len(r.events) > 0 && (r.events[0].Dst != nil || r.events[0].Object != nil) {
 		description := event.AppendDescription(nil, event.FirstRecord(r.events))
 		s.firstEdge, s.firstLine = strings.TrimPrefix(string(description), "add "), r.Line()
 	}

@@ -63,7 +63,7 @@ func (t *table) nextRow() error {
 		if err := t.splitRow(); err != nil {
 			return err
 		}
-		switch src, dst := t.columns[input.FieldSrc], t.columns[t.schema.second]; {
+		switch src, dst := t.columns[input.FieldSrc], t.secondColumn(); {
 		case len(t.cells) == 0:
 		case t.header == "":
 			return nil
@@ -74,6 +74,14 @@ func (t *table) nextRow() error {
 			return nil
 		}
 	}
+}
+
+// secondColumn is the column beside src that every row has.
+func (l *layout) secondColumn() int {
+	if l.columns[l.schema.second] == absent {
+		return l.columns[input.FieldObject]
+	}
+	return l.columns[l.schema.second]
 }
 
 // isRuler reports whether a line is such as "---+---", which databases and Markdown put under a header.

@@ -29,7 +29,7 @@ func AppendRecord(dst []byte, record []Event) []byte {
 		dst = append(dst, `,"op":"erase"`...)
 	}
 	dst = appendMember(dst, `,"src":`, e.Src)
-	if len(record) == 1 && (len(e.Dst) > 0 || e.Op != Add) {
+	if len(record) == 1 && (len(e.Dst) > 0 || len(e.Object) > 0 || e.Op != Add) {
 		dst = appendMember(dst, `,"dst":`, e.Dst)
 	} else {
 		dst = append(dst, `,"dst":[`...)
@@ -39,6 +39,7 @@ func AppendRecord(dst []byte, record []Event) []byte {
 		}
 		dst = append(dst, ']')
 	}
+	dst = appendMember(dst, `,"object":`, e.Object)
 	if e.Time != NoTime {
 		dst = append(time.UnixMicro(e.Time).UTC().AppendFormat(append(dst, `,"time":"`...), time.RFC3339Nano), '"')
 	}
@@ -72,6 +73,7 @@ func AppendDescription(line []byte, record []Event) []byte {
 	if e.Op == Add && len(e.Dst) == 0 {
 		line = append(line, " (no edge)"...)
 	}
+	line = appendName(line, " object=", e.Object)
 	if e.Time != NoTime {
 		line = time.UnixMicro(e.Time).UTC().AppendFormat(append(line, " time="...), time.RFC3339Nano)
 	}

@@ -16,6 +16,9 @@ type Draft struct {
 	Targets [][]byte // dst, when it is a list
 	IsList  bool
 	HasText bool // even an empty one
+	// BadObject says why the record's object is no name. Many feeds have a member
+	// of that name with another meaning, so it rejects only a record with nothing else.
+	BadObject error
 }
 
 // Reset empties the draft.
@@ -27,6 +30,7 @@ func (d *Draft) Reset() {
 type Builder struct {
 	Draft
 	times         timeParser
+	objects       bool
 	skips         Skips
 	onSkippedEdge func(graph string, src, dst []byte)
 	arena         []byte // holds the bytes of events that cannot point into their record
@@ -74,13 +78,16 @@ func (b *Builder) Build(defaultTime int64, into []event.Event) ([]event.Event, e
 			e.Dst = dst
 		default:
 			next := *e
-			next.Dst, next.Text, next.Continues = dst, nil, true
+			next.Dst, next.Text, next.Object, next.Continues = dst, nil, nil, true
 			into = append(into, next)
 		}
 	}
-	// Without an edge, an ID still replaces the earlier record and text still counts.
+	// Without an edge, an ID still replaces the earlier record, and text and an object still count.
 	e = &into[first]
-	if e.Dst == nil && e.ID == nil && e.Text == nil {
+	if e.Dst == nil && e.ID == nil && e.Text == nil && e.Object == nil {
+		if len(targets) == 0 && len(b.Values[FieldObject]) > 0 && !b.objects {
+			b.skips.Actions++
+		}
 		return into[:first], nil
 	}
 	if b.IsList {
@@ -128,6 +135,9 @@ func (b *Builder) fill(e *event.Event, defaultTime int64) (err error) {
 		if len(v[FieldText]) > 0 {
 			e.Text = v[FieldText]
 		}
+		if b.objects {
+			e.Object = b.object()
+		}
 	}
 	e.Time = defaultTime
 	if len(v[FieldTime]) > 0 {
@@ -138,6 +148,24 @@ func (b *Builder) fill(e *event.Event, defaultTime int64) (err error) {
 	return b.times.checkLead(e.Time)
 }
 
+// object returns the draft's object, or nil if it has none that can be used.
+func (b *Builder) object() []byte {
+	switch object := b.Values[FieldObject]; {
+	case b.objectFault() != nil:
+		b.skips.BadObjects++
+	case len(object) > 0:
+		return object
+	}
+	return nil
+}
+
+func (d *Draft) objectFault() error {
+	if size := len(d.Values[FieldObject]); size > MaxObjectBytes {
+		return overLimit("object", size, MaxObjectBytes)
+	}
+	return d.BadObject
+}
+
 // operation reads op, and checks that the fields it needs are there.
 func (b *Builder) operation() (event.Op, error) {
 	v := &b.Values
@@ -145,6 +173,12 @@ func (b *Builder) operation() (event.Op, error) {
 	switch name := v[FieldOp]; {
 	case len(name) == 0 || bytes.EqualFold(name, []byte("add")):
 		hasDst = hasDst || b.HasText || len(v[FieldText]) > 0
+		if !hasDst {
+			if err := b.objectFault(); err != nil {
+				return 0, Reject(ReasonMissing, "dst is missing or empty, and %v", err)
+			}
+			hasDst = len(v[FieldObject]) > 0
+		}
 	case bytes.EqualFold(name, []byte("remove")):
 		if len(v[FieldID]) > 0 {
 			return event.RemoveID, nil
@@ -203,7 +237,7 @@ func checkRecordSize(events []event.Event) error {
 		e := &events[i]
 		size += len(e.Dst)
 		if !e.Continues {
-			size += len(e.Src) + len(e.ID) + len(e.Text) + len(e.Graph)
+			size += len(e.Src) + len(e.ID) + len(e.Text) + len(e.Object) + len(e.Graph)
 		}
 	}
 	if size > MaxEventBytes {

@@ -50,7 +50,7 @@ func NewDecoder(o Options) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{Builder: Builder{times: timeParser{unit: unit, format: o.TimeFormat}, onSkippedEdge: o.OnSkippedEdge}}
+	d := &Decoder{Builder: Builder{times: timeParser{unit: unit, format: o.TimeFormat}, objects: o.Objects, onSkippedEdge: o.OnSkippedEdge}}
 	d.json = jsonReader{Builder: &d.Builder, root: newMemberTree(paths.withDefaults())}
 	if o.Map != "" || o.Preset != "" {
 		if d.mapping, err = newMapping(o, paths, &d.Builder); err != nil {
@@ -120,13 +120,13 @@ func joinRepeatedIDs(events []event.Event) error {
 		if head.Dst == nil || e.Dst == nil || !differsOnlyInDst(head, *e) {
 			return Reject(ReasonMapping, "the mapping gave two different records the id %s, and one would replace the other", output.Excerpt(e.ID))
 		}
-		e.Text, e.Continues = nil, true
+		e.Text, e.Object, e.Continues = nil, nil, true
 	}
 	return nil
 }
 
 func differsOnlyInDst(a, b event.Event) bool {
-	a.Dst = b.Dst
+	a.Dst, a.Object = b.Dst, b.Object
 	return reflect.DeepEqual(a, b)
 }
 

@@ -92,6 +92,7 @@ func (r *jsonReader) read(record []byte) error {
 	r.parser.ResetBytes(record)
 	err := r.object(r.root)
 	if err == nil && r.failures != nil {
+		r.BadObject, r.failures[FieldObject] = r.failures[FieldObject], nil
 		err = cmp.Or(r.failures[:]...)
 	}
 	if err != nil {

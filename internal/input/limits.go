@@ -11,6 +11,7 @@ const (
 	MaxRecordBytes = 8 << 20
 	MaxDepth       = 128
 	MaxNameBytes   = 1024 // of src, dst and id
+	MaxObjectBytes = 4096 // links are longer than names
 	MaxGraphBytes  = 128
 	MaxTextBytes   = 256 << 10
 	MaxEvents      = 10_000 // the length of a dst list, and all that a mapping gives for one record
@@ -53,6 +54,8 @@ type Skips struct {
 	NonPositive int64 // edges with a weight of zero or less
 	EmptyTexts  int64 // records with an empty text and no dst
 	Unmapped    int64 // records for which the mapping gave nothing
+	Actions     int64 // records with nothing but an object, when objects are not wanted
+	BadObjects  int64 // objects that were left off their events
 }
 
 // Sub returns what was skipped since the earlier counts.
@@ -63,6 +66,8 @@ func (s Skips) Sub(earlier Skips) Skips {
 		NonPositive: s.NonPositive - earlier.NonPositive,
 		EmptyTexts:  s.EmptyTexts - earlier.EmptyTexts,
 		Unmapped:    s.Unmapped - earlier.Unmapped,
+		Actions:     s.Actions - earlier.Actions,
+		BadObjects:  s.BadObjects - earlier.BadObjects,
 	}
 }
 
@@ -74,5 +79,7 @@ func (s Skips) String() string {
 		output.Count(s.NonPositive, "edge", " without a positive weight"),
 		output.Count(s.EmptyTexts, "empty text", ""),
 		output.Count(s.Unmapped, "record", " that the mapping gave nothing for"),
+		output.Count(s.Actions, "action", " without a dst, which only --rings reads"),
+		output.Count(s.BadObjects, "object", " too long, or neither string nor integer"),
 	)
 }

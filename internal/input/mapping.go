@@ -212,6 +212,8 @@ func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event)
 		f := slices.Index(fieldNames[:], name)
 		switch {
 		case value == nil:
+		case f == int(FieldObject):
+			m.BadObject = m.set(FieldObject, value)
 		case f >= 0:
 			err = m.set(Field(f), value)
 		case name == "time_unit":

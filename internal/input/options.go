@@ -19,6 +19,9 @@ type Options struct {
 	TimeUnit   string   // of numeric times: s, ms, us or ns; empty goes by size
 	TimeFormat string   // strptime layout of times that are not ISO 8601
 	Registry   Registry
+	// Objects puts each record's object on its event. Without it a record gives
+	// the events that it would give if it had no object.
+	Objects bool
 	// OnSkippedEdge, if set, is told of each self-loop and each edge without a positive weight.
 	OnSkippedEdge func(graph string, src, dst []byte)
 }
@@ -45,10 +48,11 @@ const (
 	FieldGraph
 	FieldText
 	FieldOp
+	FieldObject
 	FieldCount
 )
 
-var fieldNames = [FieldCount]string{"src", "dst", "time", "weight", "id", "graph", "text", "op"}
+var fieldNames = [FieldCount]string{"src", "dst", "time", "weight", "id", "graph", "text", "op", "object"}
 
 func (f Field) String() string { return fieldNames[f] }
 

@@ -62,7 +62,7 @@ func File(ctx context.Context, client *kgo.Client, topic, path string, o edgefil
 		acknowledged.Add(1)
 	}
 	defer line.Clear()
-	o.KeepUntimed = true
+	o.KeepUntimed, o.Objects = true, true
 	summary, err := edgefile.Read(ctx, path, o, func(events []event.Event) error {
 		line.Count("sent %d events", len(events))
 		for len(events) > 0 {

@@ -9,8 +9,9 @@ def repo: "repo:\(.repo.id)";
 
 def edge:
   .type as $type
-  | if $type == "PushEvent" or $type == "WatchEvent" or $type == "ForkEvent" then {dst: repo}
-    elif $type == "IssueCommentEvent" then {dst: (.payload.issue.user | user), text: .payload.comment.body}
+  | if $type == "PushEvent" then {dst: repo}
+    elif $type == "WatchEvent" or $type == "ForkEvent" then {dst: repo, object: repo}
+    elif $type == "IssueCommentEvent" then {dst: (.payload.issue.user | user), object: "\(repo)#\(.payload.issue.number)", text: .payload.comment.body}
     elif $type == "PullRequestReviewEvent" or $type == "PullRequestReviewCommentEvent" then
       # Newer events leave out the pull request's author.
       { dst: (if .payload.pull_request.user then .payload.pull_request.user | user else repo end),

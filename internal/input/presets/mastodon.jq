@@ -2,6 +2,8 @@
 #
 # A status joins its author to the accounts that it answers, mentions, quotes or
 # boosts. An edit replaces the status, and a delete names only its id.
+# The object is the status that is boosted, else the link, else the status that
+# is quoted or answered.
 # Account ids are local to a server: give each server a graph of its own.
 
 def targets:
@@ -9,10 +11,12 @@ def targets:
   else [.in_reply_to_account_id, .mentions[]?.id, .quote.quoted_status.account.id | values] | unique
   end;
 
+def object: .reblog.id // .card.url // .quote.quoted_status.id // .in_reply_to_id;
+
 if .event == "update" or .event == "status.update" then
   .payload
   | if type == "string" then fromjson end
-  | {id, src: .account.id, dst: targets, text: (.content | html_text), time: .created_at}
+  | {id, src: .account.id, dst: targets, object: object, text: (.content | html_text), time: .created_at}
 elif .event == "delete" then {op: "remove", id: .payload}
 else empty
 end
