@@ -12,12 +12,16 @@ import (
 
 // addInputFlags binds the flags that say how to read a record, from a topic or a file.
 func addInputFlags(flags *pflag.FlagSet, o *input.Options) {
-	flags.StringSliceVar(&o.Fields, "field", nil, "read a field from another member or column, as `NAME=PATH`: src=follower.id")
-	flags.StringVar(&o.Map, "map", "", "jq program in a `FILE` that turns each record into events")
-	flags.StringVar(&o.Preset, "preset", "", "built-in mapping by `NAME`: "+strings.Join(input.PresetNames(), ", "))
-	flags.StringVar(&o.TimeUnit, "time-unit", "", "`UNIT` of numeric times: s, ms, us or ns (default: by their size)")
-	flags.StringVar(&o.TimeFormat, "time-format", "", "strptime `LAYOUT` of times that are not ISO 8601, such as '%d/%m/%Y %H:%M'")
-	flags.StringVar(&o.Registry.URL, "schema-registry", "", "`URL` of the registry, for Avro and JSON Schema in the Confluent wire format")
+	for name, usage := range map[string]string{
+		"field":       "read a field from another member or column, as `NAME=PATH`: src=follower.id",
+		"map":         "jq program in a `FILE` that turns each record into events",
+		"preset":      "built-in mapping by `NAME`: " + strings.Join(input.PresetNames(), ", "),
+		"time-unit":   "`UNIT` of numeric times: s, ms, us or ns (default: by their size)",
+		"time-format": "strptime `LAYOUT` of times that are not ISO 8601, such as '%d/%m/%Y %H:%M'",
+	} {
+		flags.Func(name, usage+"; TOPIC: before it is for one topic", func(value string) error { return o.Set(name, value) })
+	}
+	flags.StringVar(&o.Registry.URL, "schema-registry", "", "`URL` of the registry, for Avro, Protobuf and JSON Schema in the Confluent wire format")
 	flags.StringVar(&o.Registry.AuthFile, "schema-registry-auth-file", "", "`FILE` with the registry's USER:PASSWORD or bearer token")
 	flags.StringVar(&o.Registry.CAFile, "schema-registry-ca", "", "PEM `FILE` of the authorities to trust for the registry")
 }

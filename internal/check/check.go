@@ -66,7 +66,7 @@ func (c *Check) Topics(ctx context.Context, connect func(context.Context) (*kgo.
 		giveUp(fmt.Errorf("cannot use the schema registry, which a worker would wait for: %w", err))
 	}
 	decoder, err := input.NewDecoder(options)
-	if err != nil {
+	if err = cmp.Or(err, options.CheckTopics(names)); err != nil {
 		return err
 	}
 	client, err := connect(ctx)

@@ -163,7 +163,8 @@ func (s *sniffer) findEdgeColumns() error {
 // takeActionsHeader takes a first row such as "src,object,time". Two columns alone
 // are the ends of an edge whatever they are called, unless --field names the object.
 func (s *sniffer) takeActionsHeader() bool {
-	names := s.withRowNames(0)
+	i := max(0, slices.IndexFunc(s.rows, func(r row) bool { return r.split })) // below any title
+	names := s.withRowNames(i)
 	named := s.schema.match(names, s.chosen)
 	onlyEnds := named[input.FieldObject] == absent && countFunc(names, func(name string) bool { return name != "" }) == 2
 	named.findObject(names, s.chosen)
@@ -171,7 +172,7 @@ func (s *sniffer) takeActionsHeader() bool {
 		return false
 	}
 	s.columns = named
-	s.takeHeader(0)
+	s.takeHeader(i)
 	return true
 }
 

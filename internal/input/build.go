@@ -29,7 +29,7 @@ func (d *Draft) Reset() {
 // Builder checks its draft and turns it into events.
 type Builder struct {
 	Draft
-	times         timeParser
+	times         *timeParser
 	objects       bool
 	skips         Skips
 	onSkippedEdge func(graph string, src, dst []byte)

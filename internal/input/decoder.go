@@ -29,16 +29,46 @@ type Header struct {
 	Value []byte
 }
 
+// OwnFormat is the header of a record that is in Shoal's own JSON whatever its topic's mapping.
+var OwnFormat = Header{Key: "shoal.format", Value: []byte("json")}
+
 // Decoder turns records into events. It is for one goroutine at a time.
 type Decoder struct {
 	Builder
-	json     jsonReader
-	mapping  *mapping  // nil without --map or --preset
-	registry *registry // nil without --schema-registry
+	usual, own *format
+	byTopic    map[string]*format
+	registry   *registry // nil without --schema-registry
 }
 
-// NewDecoder checks the options and compiles the mapping, if there is one.
-func NewDecoder(o Options) (*Decoder, error) {
+// format is one way to read records.
+type format struct {
+	json    jsonReader
+	mapping *mapping // nil without --map or --preset
+	times   timeParser
+}
+
+// NewDecoder checks the options and compiles the mappings, if there are any.
+func NewDecoder(o Options) (_ *Decoder, err error) {
+	d := &Decoder{Builder: Builder{objects: o.Objects, onSkippedEdge: o.OnSkippedEdge}, byTopic: map[string]*format{}}
+	d.own, _ = d.newFormat(Options{}) // no option, so no bad one
+	if d.usual, err = d.newFormat(o); err != nil {
+		return nil, err
+	}
+	d.times = &d.usual.times
+	for topic, options := range o.Topics {
+		if d.byTopic[topic], err = d.newFormat(*options); err != nil {
+			return nil, fmt.Errorf("for the topic %s: %w", topic, err)
+		}
+	}
+	if o.Registry.URL != "" {
+		if d.registry, err = newRegistry(o.Registry); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+func (d *Decoder) newFormat(o Options) (*format, error) {
 	if o.Map != "" && o.Preset != "" {
 		return nil, fmt.Errorf("--map and --preset exclude each other; 'shoal preset %s' prints a program to adapt", o.Preset)
 	}
@@ -50,19 +80,26 @@ func NewDecoder(o Options) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{Builder: Builder{times: timeParser{unit: unit, format: o.TimeFormat}, objects: o.Objects, onSkippedEdge: o.OnSkippedEdge}}
-	d.json = jsonReader{Builder: &d.Builder, root: newMemberTree(paths.withDefaults())}
+	f := &format{
+		json:  jsonReader{Builder: &d.Builder, root: newMemberTree(paths.withDefaults())},
+		times: timeParser{unit: unit, format: o.TimeFormat},
+	}
 	if o.Map != "" || o.Preset != "" {
-		if d.mapping, err = newMapping(o, paths, &d.Builder); err != nil {
-			return nil, err
+		f.mapping, err = newMapping(o, paths, &d.Builder)
+	}
+	return f, err
+}
+
+func (d *Decoder) formatOf(r *Record) *format {
+	for _, h := range r.Headers {
+		if h.Key == OwnFormat.Key && bytes.Equal(h.Value, OwnFormat.Value) {
+			return d.own
 		}
 	}
-	if o.Registry.URL != "" {
-		if d.registry, err = newRegistry(o.Registry); err != nil {
-			return nil, err
-		}
+	if len(d.byTopic) > 0 {
+		return cmp.Or(d.byTopic[r.Topic], d.usual)
 	}
-	return d, nil
+	return d.usual
 }
 
 // Decode appends a record's unstamped events, which borrow from the record and
@@ -85,10 +122,10 @@ func (d *Decoder) DecodeLine(ctx context.Context, line []byte, into []event.Even
 func (d *Decoder) Skipped() Skips { return d.skips }
 
 func (d *Decoder) decode(ctx context.Context, r *Record, defaultTime int64, into []event.Event) ([]event.Event, error) {
-	d.arena = d.arena[:0]
-	skips := d.skips
-	events, err := d.route(ctx, r, defaultTime, into)
-	if err == nil && d.mapping != nil && len(events) > len(into)+1 {
+	f, skips := d.formatOf(r), d.skips
+	d.arena, d.times = d.arena[:0], &f.times
+	events, err := d.route(ctx, f, r, defaultTime, into)
+	if err == nil && f.mapping != nil && len(events) > len(into)+1 {
 		err = cmp.Or(joinRepeatedIDs(events[len(into):]), checkRecordSize(events[len(into):]))
 	}
 	if err != nil {
@@ -130,7 +167,7 @@ func differsOnlyInDst(a, b event.Event) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-func (d *Decoder) route(ctx context.Context, r *Record, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
+func (d *Decoder) route(ctx context.Context, f *format, r *Record, defaultTime int64, into []event.Event) (_ []event.Event, err error) {
 	value := r.Value
 	if len(value) > MaxRecordBytes {
 		return nil, ErrTooLong
@@ -141,17 +178,17 @@ func (d *Decoder) route(ctx context.Context, r *Record, defaultTime int64, into 
 		}
 	}
 	switch {
-	case value == nil && (d.mapping == nil || d.mapping.onTombstone == nil):
+	case value == nil && (f.mapping == nil || f.mapping.onTombstone == nil):
 		d.skips.Tombstones++
 		return into, nil
-	case d.mapping != nil:
-		key, err := d.readableKey(ctx, r.Key)
+	case f.mapping != nil:
+		key, err := d.readableKey(ctx, f.mapping, r.Key)
 		if err != nil {
 			return nil, err
 		}
-		return d.mapping.apply(r, key, value, defaultTime, into)
+		return f.mapping.apply(r, key, value, defaultTime, into)
 	}
-	if err := d.json.read(value); err != nil {
+	if err := f.json.read(value); err != nil {
 		return nil, err
 	}
 	if into, err = d.Build(defaultTime, into); err != nil {
@@ -186,8 +223,8 @@ func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error
 }
 
 // readableKey returns a key in the Confluent wire format as JSON, and any other as it is.
-func (d *Decoder) readableKey(ctx context.Context, key []byte) ([]byte, error) {
-	if d.registry == nil || !d.mapping.usesKey || len(key) == 0 || key[0] != wireMagic {
+func (d *Decoder) readableKey(ctx context.Context, m *mapping, key []byte) ([]byte, error) {
+	if d.registry == nil || !m.usesKey || len(key) == 0 || key[0] != wireMagic {
 		return key, nil
 	}
 	decoded, err := d.registry.toJSON(ctx, key)

@@ -7,6 +7,7 @@ package input
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -18,12 +19,24 @@ type Options struct {
 	Preset     string   // name of a built-in jq program
 	TimeUnit   string   // of numeric times: s, ms, us or ns; empty goes by size
 	TimeFormat string   // strptime layout of times that are not ISO 8601
-	Registry   Registry
+	// Topics holds the five options above for the topics that have their own, and then take none of the others'.
+	Topics   map[string]*Options
+	Registry Registry
 	// Objects puts each record's object on its event. Without it a record gives
 	// the events that it would give if it had no object.
 	Objects bool
 	// OnSkippedEdge, if set, is told of each self-loop and each edge without a positive weight.
 	OnSkippedEdge func(graph string, src, dst []byte)
+}
+
+// CheckTopics refuses options for a topic that is not among those to be read.
+func (o Options) CheckTopics(read []string) error {
+	for _, topic := range slices.Sorted(maps.Keys(o.Topics)) {
+		if !slices.Contains(read, topic) {
+			return fmt.Errorf("a mapping is given for the topic %q, but --input is %s", topic, strings.Join(read, ","))
+		}
+	}
+	return nil
 }
 
 // Registry says where the schemas of values in the Confluent wire format are.

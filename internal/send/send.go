@@ -13,10 +13,14 @@ import (
 
 	"shoal/internal/edgefile"
 	"shoal/internal/event"
+	"shoal/internal/input"
 	"shoal/internal/progress"
 )
 
 const deliveryTimeout = time.Minute
+
+// ownFormat has a worker read a record without its mapping. All records share the slice.
+var ownFormat = []kgo.RecordHeader{kgo.RecordHeader(input.OwnFormat)}
 
 // Validate finds the errors of a file that can be read twice. Sending half a
 // file and then the mended whole would count the first half's edges double.
@@ -25,6 +29,7 @@ func Validate(ctx context.Context, path string, o edgefile.Options, line *progre
 		return nil
 	}
 	defer line.Clear()
+	o.Objects = true
 	_, err := edgefile.Read(ctx, path, o, func(events []event.Event) error {
 		line.Count("checked %d events", len(events))
 		return nil
@@ -108,6 +113,6 @@ func (c *encoder) encode(record []event.Event, now time.Time) *kgo.Record {
 	}
 	written := event.AppendRecord(append(c.buffer, key...), record)
 	c.buffer = written[len(written):]
-	c.records = append(c.records, kgo.Record{Key: written[:len(key)], Value: written[len(key):], Timestamp: now})
+	c.records = append(c.records, kgo.Record{Key: written[:len(key)], Value: written[len(key):], Headers: ownFormat, Timestamp: now})
 	return &c.records[len(c.records)-1]
 }
