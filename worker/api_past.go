@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/engine"
 	"shoal/internal/event"
 	"shoal/internal/view"
 )
@@ -30,6 +31,10 @@ type graphView struct {
 	dropped  atomic.Bool
 	begin    sync.Once
 	recalled chan struct{}
+}
+
+func newGraphView(opened *engine.Commit) *graphView {
+	return &graphView{View: view.New(opened), recalled: make(chan struct{})}
 }
 
 // apiGraph waits for a graph's past where an answer depends on it.
