@@ -19,13 +19,13 @@ var layers = []string{
 	"internal/service internal/batch internal/check internal/send internal/backup",
 	"worker",
 	"internal/api topics worker/internal/simulation",
-	"worker/internal/sampler worker/internal/owner internal/view internal/web internal/judge",
+	"worker/internal/sampler worker/internal/owner internal/settings internal/view internal/web internal/judge",
 	"internal/engine internal/kafka internal/edgefile state",
 	"internal/input internal/wire internal/snapshot internal/granularity internal/generate internal/score internal/describe",
 	"internal/rings internal/lifecycle internal/history internal/levels",
 	"internal/event cluster sampling/codicil",
 	"sampling internal/leiden internal/output",
-	"internal/flat internal/invariants internal/jq internal/retry internal/progress internal/gcpacer internal/version",
+	"internal/flat internal/invariants internal/jq internal/retry internal/progress internal/gcpacer internal/memory internal/version",
 }
 
 func layerOf(pkg string) int {

@@ -8,34 +8,18 @@ import (
 	"github.com/spf13/pflag"
 
 	"shoal/internal/batch"
-	"shoal/internal/engine"
-	"shoal/sampling/codicil"
+	"shoal/internal/settings"
 )
-
-// addContentFlags binds the flags of a command that clusters a stream.
-func addContentFlags(flags *pflag.FlagSet, settings *engine.Settings) {
-	flags.BoolVar(&settings.Content, "content", false, "cluster by the events' text as well as their links")
-	addFusionFlags(flags, &settings.Fusion)
-}
-
-func addFusionFlags(flags *pflag.FlagSet, fusion *codicil.Fusion) {
-	flags.IntVar(&fusion.Neighbors, "neighbors", fusion.Neighbors, "content neighbours of each vertex, the paper's k")
-	flags.IntVar(&fusion.Weighting.TopTerms, "top-terms", fusion.Weighting.TopTerms,
-		"heaviest terms of a vertex that count, the paper's m; 0 for all")
-	// The same syntax as a resolution.
-	flags.Var((*resolutionFlag)(&fusion.Weight), "content-weight",
-		"weight of a vertex's content neighbours, as a multiple of the average vertex's links")
-}
 
 // addJobFlags binds the flags of a command that reads one graph, and its text, from files.
 func addJobFlags(flags *pflag.FlagSet, j *batch.Job) {
-	c, settings := &j.Content, &j.Settings
+	c := &j.Content
 	addFileFlags(flags, &j.Options)
 	flags.StringVar(&j.Graph, "graph", "", "`NAME` of the graph to read, if the file has several")
 	flags.StringVar(&c.Path, "content", "", "`FILE` with a vertex and its text on each line")
 	flags.BoolVar(&c.Inline, "text", false, "use the text of the events themselves, as 'run --content' does")
 	flags.Var(eitherFlag{&c.ByPaper, "weighted", "paper"}, "fusion", "add weighted content neighbours to the links, or take the paper's backbone")
-	addFusionFlags(flags, &settings.Fusion)
+	settings.AddFusionFlags(flags, &j.Settings.Fusion)
 	flags.Float64Var(&c.Paper.Alpha, "alpha", 0.5, "paper: share of link similarity in an edge's score")
 	flags.Var(eitherFlag{&c.Paper.Jaccard, "cosine", "jaccard"}, "similarity", "paper: measure of link and content similarity")
 	flags.BoolVar(&c.Paper.Estimate, "estimate", false, "paper: estimate similarity by random projection or min-hash")

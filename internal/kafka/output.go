@@ -31,6 +31,10 @@ func DecodeMember(record *kgo.Record) (member event.Member, err error) {
 		switch string(name) {
 		case "cluster":
 			member.Cluster, err = d.UInt64()
+		case "subcluster":
+			member.Subcluster, err = d.UInt64()
+		case "subsubcluster":
+			member.Subsubcluster, err = d.UInt64()
 		case "seq":
 			member.Seq, err = d.UInt64()
 		default:
@@ -51,14 +55,23 @@ func undecodable(record *kgo.Record, what string, err error) error {
 	return fmt.Errorf("offset %d of %s partition %d is not %s: %w", record.Offset, record.Topic, record.Partition, what, err)
 }
 
-// ReadMembers returns each vertex's cluster in a graph, as of one commit that
-// is no older than the call.
+// ReadMembers is like [ReadMemberRecords], but returns only each vertex's cluster.
 func ReadMembers(ctx context.Context, client *kgo.Client, d *Deployment, graph string) (map[string]uint64, error) {
+	records, err := ReadMemberRecords(ctx, client, d, graph)
+	clusters := make(map[string]uint64, len(records))
+	for vertex, member := range records {
+		clusters[vertex] = member.Cluster
+	}
+	return clusters, err
+}
+
+// ReadMemberRecords returns a graph's members by vertex, as of one commit that is no older than the call.
+func ReadMemberRecords(ctx context.Context, client *kgo.Client, d *Deployment, graph string) (map[string]event.Member, error) {
 	ends, err := EndOffsets(ctx, client, d.Name.Members())
 	if err != nil {
 		return nil, err
 	}
-	members := map[string]uint64{}
+	members := map[string]event.Member{}
 	_, err = Scan(ctx, client.Opts(), onlyPartition(ends, d.Partition(d.Name.Members(), graph)), func(record *kgo.Record) error {
 		member, err := DecodeMember(record)
 		switch {
@@ -67,7 +80,7 @@ func ReadMembers(ctx context.Context, client *kgo.Client, d *Deployment, graph s
 		case member.Cluster == 0:
 			delete(members, member.Vertex)
 		default:
-			members[member.Vertex] = member.Cluster
+			members[member.Vertex] = member
 		}
 		return err
 	})

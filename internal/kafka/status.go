@@ -74,7 +74,7 @@ func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status
 		return status, nil
 	}
 	// A commit's markers reach its partitions one by one, so the output may still be hidden from readers.
-	settled, err := settled(ctx, client, d.Name.Changes(), d.Name.Merges(), d.Name.Members())
+	settled, err := settled(ctx, client, slices.DeleteFunc(d.Name.Outputs(), func(topic string) bool { return !d.Has(topic) })...)
 	if !settled {
 		status.Lag = 1
 	}

@@ -34,18 +34,23 @@ const (
 	continuesRun = 1 << 7 // graph, source, time and key are the previous event's
 )
 
+// objectsVersion leads a block in which an event has an object. That is written as an
+// empty text, which version 1 never has, followed by the true text and the object.
+const objectsVersion = 2
+
 // BlockWriter gathers the events of one block. The zero value is ready.
 type BlockWriter struct {
 	events       []byte
 	offset, time int64 // of the previous event
 	graph        string
+	hasObjects   bool
 }
 
 // Len returns the bytes gathered so far.
 func (w *BlockWriter) Len() int { return len(w.events) }
 
 // Add appends a stamped event from the record at offset. An event that
-// Continues must follow another of its run, and its Text is not kept.
+// Continues must follow another of its run, and its Text and Object are not kept.
 func (w *BlockWriter) Add(offset int64, e *event.Event) {
 	start := len(w.events)
 	w.events = append(w.events, 0) // for the flags
@@ -62,7 +67,10 @@ func (w *BlockWriter) Add(offset int64, e *event.Event) {
 		if e.Key != 0 {
 			dst, flags = kbin.AppendInt64(dst, int64(e.Key)), flags|hasKey
 		}
-		if len(e.Text) > 0 {
+		if len(e.Object) > 0 {
+			dst = appendField(appendField(appendField(dst, nil), e.Text), e.Object)
+			flags, w.hasObjects = flags|hasText, true
+		} else if len(e.Text) > 0 {
 			dst, flags = appendField(dst, e.Text), flags|hasText
 		}
 		dst = appendField(kbin.AppendVarlong(dst, e.Time-w.time), e.Src)
@@ -83,7 +91,11 @@ func readField(r *kbin.Reader) []byte { return r.Span(int(r.Uvarint())) }
 
 // Finish appends the block that covers from up to position, and starts a new one.
 func (w *BlockWriter) Finish(dst []byte, from int64, position Position) []byte {
-	dst = kbin.AppendVarlong(position.appendTo(append(dst, FormatVersion)), from)
+	version := byte(FormatVersion) // where it will do, so that workers can be upgraded one at a time
+	if w.hasObjects {
+		version = objectsVersion
+	}
+	dst = kbin.AppendVarlong(position.appendTo(append(dst, version)), from)
 	dst = append(dst, w.events...)
 	*w = BlockWriter{events: w.events[:0]}
 	return dst
@@ -94,8 +106,8 @@ const blockRecord = "a record of the sampled topic"
 // ParseBlock reads a block's head. The block borrows value.
 func ParseBlock(value []byte) (*Block, error) {
 	r := &kbin.Reader{Src: value}
-	if err := CheckVersion(blockRecord, int(r.Int8()), FormatVersion); err != nil {
-		return nil, err
+	if version := int(r.Int8()); version != FormatVersion && version != objectsVersion {
+		return nil, CheckVersion(blockRecord, version, objectsVersion)
 	}
 	block := &Block{Position: readPosition(r), From: r.Varlong()}
 	if block.unread = r.Src; !r.Ok() || block.From > block.Next {
@@ -122,7 +134,7 @@ func (b *Block) Read(into []event.Event, from int64, limit int) (graph []byte, _
 			break
 		}
 		r.Src = r.Src[1:]
-		e.Op, e.Continues, e.Text, e.Weight = event.Op(flags&opMask), continues, nil, 1
+		e.Op, e.Continues, e.Text, e.Object, e.Weight = event.Op(flags&opMask), continues, nil, nil, 1
 		if !continues {
 			b.readRunStart(r, flags)
 		}
@@ -149,11 +161,15 @@ func (b *Block) readRunStart(r *kbin.Reader, flags byte) {
 	if flags&hasGraph != 0 {
 		b.graph = r.VarintBytes()
 	}
-	if e.Key = 0; flags&hasKey != 0 {
+	e.Key = 0
+	if flags&hasKey != 0 {
 		e.Key = uint64(r.Int64())
 	}
 	if flags&hasText != 0 {
 		e.Text = readField(r)
+		if len(e.Text) == 0 {
+			e.Text, e.Object = readField(r), readField(r)
+		}
 	}
 	e.Time += r.Varlong()
 	e.Src = readField(r)

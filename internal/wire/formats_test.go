@@ -23,7 +23,7 @@ type placed struct {
 
 func (p placed) String() string {
 	e := p.Event
-	return fmt.Sprintf("%q %q %q %q %v", e.Graph, e.Src, e.Dst, e.Text, []any{e.Op, e.Time, e.Key, e.Weight, e.Tag, e.Continues})
+	return fmt.Sprintf("%q %q %q %q %q %v", e.Graph, e.Src, e.Dst, e.Text, e.Object, []any{e.Op, e.Time, e.Key, e.Weight, e.Tag, e.Continues})
 }
 
 func randomEvents(random *rand.Rand) (events []placed) {
@@ -35,10 +35,13 @@ func randomEvents(random *rand.Rand) (events []placed) {
 			if random.IntN(2) == 0 {
 				e.Text = name()
 			}
+			if random.IntN(3) == 0 {
+				e.Object = name()
+			}
 			for range 1 + random.IntN(3) {
 				e.Dst, e.Tag, e.Weight = name(), sampling.Tag(random.Uint32()), float32(random.IntN(3))
 				events = append(events, placed{e, offset})
-				e.Continues, e.Text = true, nil
+				e.Continues, e.Text, e.Object = true, nil, nil
 			}
 		}
 	}
@@ -92,10 +95,10 @@ func TestLargestRecordLeavesRoomInABatch(t *testing.T) {
 }
 
 func TestLaterVersionsAreRefusedByName(t *testing.T) {
-	_, blockErr := ParseBlock([]byte{2})
-	for _, err := range []error{blockErr, NewControl().Apply(0, []byte("graph/g"), []byte{2})} {
+	_, blockErr := ParseBlock([]byte{3})
+	for _, err := range []error{blockErr, NewControl().Apply(0, []byte("graph/g"), []byte{3})} {
 		require.ErrorIs(t, err, ErrFormat)
-		require.ErrorContains(t, err, "format version 2")
+		require.ErrorContains(t, err, "format version 3")
 	}
 }
 

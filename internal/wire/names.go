@@ -35,6 +35,17 @@ func (n Name) Changes() string { return string(n) + ".changes" }
 // Members is the compacted topic of each vertex's cluster.
 func (n Name) Members() string { return string(n) + ".members" }
 
+// Lifecycle is the topic of births, merges, splits and deaths that have lasted.
+func (n Name) Lifecycle() string { return string(n) + ".lifecycle" }
+
+// Rings is the topic of coordinated groups.
+func (n Name) Rings() string { return string(n) + ".rings" }
+
+// Outputs lists the topics that owners write for subscribers.
+func (n Name) Outputs() []string {
+	return []string{n.Changes(), n.Merges(), n.Members(), n.Lifecycle(), n.Rings()}
+}
+
 // Rejected is the topic of input that could not be read.
 func (n Name) Rejected() string { return string(n) + ".rejected" }
 

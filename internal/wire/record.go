@@ -36,3 +36,7 @@ func ParseDrop(value []byte) (graph string, ok bool) {
 	}
 	return string(value[1:]), true
 }
+
+// HeaderDeployment is on every record of the output topics. Its value, the deployment's
+// ID, changes with a reset or a restore, after which seq may repeat.
+const HeaderDeployment = "shoal-deployment"

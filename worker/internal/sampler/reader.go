@@ -108,7 +108,13 @@ func (r *Reader) forward(from *Partition, offset, timestamp int64) {
 		if !r.config.Content {
 			e.Text = nil
 		}
+		if !r.config.Objects {
+			e.Object = nil
+		}
 		threshold := g.threshold()
+		if r.config.ForwardAll {
+			threshold = 1
+		}
 		if r.config.Window > 0 && threshold < 1 && !e.Continues {
 			if tick, due := from.tick(g, e); due {
 				full = from.add(g.owner, offset, &tick) || full

@@ -1,6 +1,6 @@
 // Package sampler is the state machine of a worker's share of the input. It
-// decodes and tags records, drops the edges that their graph's threshold
-// rejects, and packs the rest into blocks for the owners.
+// decodes and tags records, drops the edges that the owners have no use
+// for, and packs the rest into blocks for the owners.
 //
 // To each owner an input partition sends a chain of blocks, each beginning at
 // the offset where the last one ended. After a failure blocks may repeat, but
@@ -27,10 +27,13 @@ type Config struct {
 	Owners int32
 	Graphs *Graphs
 
-	Input   input.Options
-	Seed    uint64
-	Window  time.Duration
-	Content bool
+	Input  input.Options
+	Seed   uint64
+	Window time.Duration
+	// Content and Objects say whether owners have a use for texts and objects.
+	Content, Objects bool
+	// ForwardAll is set if they also have one for edges that are not retained, as votes or for rings.
+	ForwardAll bool
 	// CommitInterval is the owners'.
 	CommitInterval time.Duration
 }

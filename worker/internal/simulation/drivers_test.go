@@ -98,7 +98,7 @@ type samplerRun struct {
 func (p *process) newSamplerRun() *samplerRun {
 	s := &samplerRun{process: p, next: map[int32]*int64{}}
 	s.machine = sampler.New(sampler.Config{Name: name, Owners: p.partitions, Graphs: p.graphs,
-		Seed: p.settings.Seed, Window: p.settings.Window, CommitInterval: commitInterval})
+		Seed: p.settings.Seed, Window: p.settings.Window, ForwardAll: p.settings.Voting(), CommitInterval: commitInterval})
 	var err error
 	s.reader, err = s.machine.NewReader()
 	p.stopOn(err)
