@@ -99,7 +99,8 @@ func (w *Worker) newSamplerDriver(sendCtx context.Context) (*samplerDriver, erro
 	d := &samplerDriver{w: w, sendCtx: sendCtx, readers: make(chan *sampler.Reader, runtime.GOMAXPROCS(0))}
 	d.sampler = sampler.New(sampler.Config{
 		Name: c.Name, Owners: w.deployment.Owners(), Graphs: w.control.graphs, Input: options,
-		Seed: c.Engine.Seed, Window: c.Engine.Window, Content: c.Engine.Content, ForwardAll: c.Engine.Voting(), CommitInterval: c.CommitInterval,
+		Seed: c.Engine.Seed, Window: c.Engine.Window, Content: c.Engine.Content, Objects: c.Engine.Rings.Enabled,
+		ForwardAll: c.Engine.Voting() || c.Engine.Rings.Enabled, CommitInterval: c.CommitInterval,
 	})
 	for range cap(d.readers) {
 		reader, err := d.sampler.NewReader()

@@ -12,3 +12,6 @@ func addEngineFlags(flags *pflag.FlagSet, s *engine.Settings) { settings.AddEngi
 
 // addContentFlags binds the flags of a command that clusters a stream.
 func addContentFlags(flags *pflag.FlagSet, s *engine.Settings) { settings.AddContentFlags(flags, s) }
+
+// addRingFlags binds the flags that say what a ring is. The command binds --rings itself.
+func addRingFlags(flags *pflag.FlagSet, s *engine.RingSettings) { settings.AddRingFlags(flags, s) }

@@ -25,6 +25,7 @@ func AddEngineFlags(flags *pflag.FlagSet, settings *engine.Settings) {
 		"least sampling threshold that cluster sizes may bring about; --max-edges overrides it")
 	flags.Var((*windowFlag)(&settings.Window), "window", "forget edges older than this in event time, such as 24h or 7d")
 	flags.Var((*resolutionFlag)(&settings.Resolution), "resolution", "higher gives smaller clusters; auto estimates it from the graph")
+	flags.IntVar(&settings.Levels.Count, "levels", settings.Levels.Count, "nested levels of clusters: 2 divides each into subclusters, and 3 those again")
 	flags.Var((*methodFlag)(&settings.Patent), "method", "refined, or patent for the claims and nothing more")
 	flags.IntVar(&settings.MergeEdges, "merge-edges", settings.MergeEdges,
 		"with --method patent, merge two clusters joined by more edges than this")
@@ -45,6 +46,13 @@ func AddFusionFlags(flags *pflag.FlagSet, fusion *codicil.Fusion) {
 	// The same syntax as a resolution.
 	flags.Var((*resolutionFlag)(&fusion.Weight), "content-weight",
 		"weight of a vertex's content neighbours, as a multiple of the average vertex's links")
+}
+
+// AddRingFlags binds the flags that say what a ring is. The command binds --rings itself.
+func AddRingFlags(flags *pflag.FlagSet, rings *engine.RingSettings) {
+	flags.DurationVar(&rings.Interval, "ring-interval", rings.Interval, "two actions on an object this close in time are made together")
+	flags.IntVar(&rings.Objects, "ring-objects", rings.Objects, "objects that two members of a co-action ring must act on together")
+	flags.IntVar(&rings.Accounts, "ring-accounts", rings.Accounts, "members of the smallest ring")
 }
 
 type windowFlag time.Duration
