@@ -3,8 +3,6 @@ package event
 import (
 	"strconv"
 	"time"
-
-	"shoal/internal/output"
 )
 
 // The values of [Change.Type].
@@ -34,6 +32,12 @@ type Change struct {
 	Edges     int      `json:"edges,omitempty"`
 	Threshold float64  `json:"threshold,omitempty"`
 	Members   []string `json:"members,omitempty"`
+	// FromMembers names up to MaxNamed of those whom a merge moved, best connected first.
+	FromMembers []string `json:"from_members,omitempty"`
+	// HeaviestEdges are the heaviest of Edges. A was in From.
+	HeaviestEdges []Tie `json:"heaviest_edges,omitempty"`
+	// Backlog marks what happened while the graph's first backlog was being read.
+	Backlog bool `json:"backlog,omitempty"`
 }
 
 // Affected returns how many vertices the change moves.
@@ -41,28 +45,22 @@ func (c *Change) Affected() int { return c.FromSize + len(c.Members) }
 
 // AppendJSON appends the record's value. A backlog makes millions, so it does without reflection.
 func (c *Change) AppendJSON(dst []byte) []byte {
-	dst = append(append(dst, `{"type":"`...), c.Type...)
-	dst = output.AppendJSON(append(dst, `","graph":`...), c.Graph)
-	dst = strconv.AppendUint(append(dst, `,"seq":`...), c.Seq, 10)
-	dst = append(c.Time.AppendFormat(append(dst, `,"time":"`...), time.RFC3339Nano), '"')
+	dst = appendHead(dst, c.Type, c.Graph, c.Seq, c.Time)
 	if c.Type != Join {
 		dst = strconv.AppendUint(append(dst, `,"from":`...), c.From, 10)
 	}
 	if c.Type != Leave {
 		dst = strconv.AppendUint(append(dst, `,"into":`...), c.Into, 10)
 	}
-	if c.Type == Merge {
-		dst = strconv.AppendInt(append(dst, `,"from_size":`...), int64(c.FromSize), 10)
-		dst = strconv.AppendInt(append(dst, `,"size":`...), int64(c.Size), 10)
-		dst = strconv.AppendInt(append(dst, `,"edges":`...), int64(c.Edges), 10)
-		return append(strconv.AppendFloat(append(dst, `,"threshold":`...), c.Threshold, 'g', -1, 64), '}')
+	if c.Type != Merge {
+		return appendTail(appendNames(append(dst, `,"members":`...), c.Members), nil, c.Backlog)
 	}
-	dst = append(dst, `,"members":[`...)
-	for i, name := range c.Members {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = output.AppendJSON(dst, name)
+	dst = strconv.AppendInt(append(dst, `,"from_size":`...), int64(c.FromSize), 10)
+	dst = strconv.AppendInt(append(dst, `,"size":`...), int64(c.Size), 10)
+	dst = strconv.AppendInt(append(dst, `,"edges":`...), int64(c.Edges), 10)
+	dst = strconv.AppendFloat(append(dst, `,"threshold":`...), c.Threshold, 'g', -1, 64)
+	if len(c.FromMembers) > 0 {
+		dst = appendNames(append(dst, `,"from_members":`...), c.FromMembers)
 	}
-	return append(dst, "]}"...)
+	return appendTail(dst, c.HeaviestEdges, c.Backlog)
 }
