@@ -14,6 +14,9 @@ const (
 	maxMemberBytes = 64 << 10
 )
 
+// MarkBacklog says whether the changes and lifecycle events from now on are marked as those of a first backlog.
+func (e *Engine) MarkBacklog(on bool) { e.change.Backlog = on }
+
 // publish numbers a change of the clustering, names its members and emits it.
 func (e *Engine) publish(c *cluster.Change) {
 	e.unsaved.placed(c, &e.names)
@@ -24,7 +27,7 @@ func (e *Engine) publish(c *cluster.Change) {
 	out := &e.change
 	*out = event.Change{
 		Type: c.Kind.String(), Graph: e.name, Time: time.UnixMicro(e.publishedTime()).UTC(),
-		From: uint64(c.From), Into: uint64(c.Into), Members: out.Members[:0],
+		From: uint64(c.From), Into: uint64(c.Into), Members: out.Members[:0], Backlog: out.Backlog,
 	}
 	if c.Kind == cluster.Merge {
 		out.FromSize, out.Size, out.Edges, out.Threshold = len(c.Members), c.Size, e.graph.Joining(c), float64(e.Threshold())
