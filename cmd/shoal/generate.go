@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ const edgesPerVertex = 10
 
 func newGenerateCommand() *cobra.Command {
 	config := generate.DefaultConfig()
-	var format, truthPath string
+	var format, truthPath, plantedPath string
 	cmd := &cobra.Command{
 		Use:   "generate",
 		Short: "Print a seeded social stream with planted communities",
@@ -31,7 +32,8 @@ together on the way. The same flags give the same stream, and memory does not
 grow with its length.`,
 		Example: `  shoal generate --names --edges 5
   shoal generate --vertices 1000000 --format tsv --truth truth.tsv > edges.tsv
-  shoal generate --rate 100 --repeats 0.8 --removals 0.05 --turnover 3 > messages.jsonl`,
+  shoal generate --rate 100 --repeats 0.8 --removals 0.05 --turnover 3 > messages.jsonl
+  shoal generate --rate 10 --edges 1000000 --splits 0.2 --births 0.1 --deaths 0.1 --planted planted.jsonl > lives.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "jsonl" && format != "tsv" {
@@ -44,10 +46,9 @@ grow with its length.`,
 			if err != nil {
 				return err
 			}
-			if truthPath != "" {
-				if err := writeTruth(cmd.Context(), truthPath, stream); err != nil {
-					return err
-				}
+			err = errors.Join(writeBeside(cmd.Context(), truthPath, stream.WriteTruth), writeBeside(cmd.Context(), plantedPath, stream.WritePlanted))
+			if err != nil {
+				return err
 			}
 			return writeStream(cmd, stream, format)
 		},
@@ -55,6 +56,7 @@ grow with its length.`,
 	addStreamFlags(cmd.Flags(), &config)
 	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl or tsv")
 	cmd.Flags().StringVar(&truthPath, "truth", "", "write each vertex's final community to this `file`, as TSV")
+	cmd.Flags().StringVar(&plantedPath, "planted", "", "write the planted births, merges, splits, deaths and rings to this `file`, as JSON Lines")
 	return cmd
 }
 
@@ -65,12 +67,22 @@ func addStreamFlags(flags *pflag.FlagSet, c *generate.Config) {
 	flags.IntVar(&c.CommunitySize, "community-size", c.CommunitySize, "typical size; sizes range from half to twice this")
 	flags.Float64Var(&c.Mixing, "mixing", c.Mixing, "share of edges that go anywhere in the graph")
 	flags.Float64Var(&c.Merges, "merges", c.Merges, "share of communities that grow together with another")
+	flags.Float64Var(&c.Splits, "splits", c.Splits, "share of communities that begin as one with another and grow apart")
+	flags.Float64Var(&c.Births, "births", c.Births, "share of communities that are silent at first")
+	flags.Float64Var(&c.Deaths, "deaths", c.Deaths, "share of communities that fall silent")
+	flags.Float64Var(&c.Ramp, "ramp", c.Ramp, "share of the stream that each such change takes; 0 makes it sudden")
+	flags.BoolVar(&c.OneByOne, "one-by-one", c.OneByOne, "have members change one after another, instead of all by degrees")
+	flags.Float64Var(&c.Reshuffle, "reshuffle", c.Reshuffle, "deal all vertices out anew after this share of the stream")
+	flags.IntVar(&c.Nested, "nested", c.Nested, "subcommunities in each community; --truth gains a column for them")
+	flags.IntVar(&c.Rings, "rings", c.Rings, "groups that link to one another in a burst")
+	flags.IntVar(&c.CoactionRings, "coaction-rings", c.CoactionRings, "groups that act on the same objects in a burst")
 	flags.Float64Var(&c.Hubs, "hubs", c.Hubs, "share of edges that go to celebrities, by Zipf's law")
 	flags.Float64Var(&c.Repeats, "repeats", c.Repeats, "share of additions that repeat a recent edge")
 	flags.Float64Var(&c.Removals, "removals", c.Removals, "share of events that remove a recent edge")
 	flags.Float64Var(&c.Text, "text", c.Text, "share of additions that carry text")
 	flags.Float64Var(&c.Turnover, "turnover", c.Turnover, "times that a newcomer replaces each vertex")
 	flags.BoolVar(&c.Names, "names", c.Names, "give vertices readable names instead of numbers")
+	flags.IntVar(&c.NameLength, "name-length", c.NameLength, "give vertices names of this many hexadecimal digits")
 	flags.BoolVar(&c.IDs, "ids", c.IDs, "give each edge an id, and remove by id")
 	flags.Float64Var(&c.Rate, "rate", c.Rate, "give events times, this many to the second")
 	flags.TimeVar(&c.Start, "start", c.Start, []string{time.RFC3339, time.DateOnly}, "with --rate, the first event's time")
@@ -110,16 +122,15 @@ func writeChunk(ctx context.Context, out io.Writer, chunk []byte) error {
 	return err
 }
 
-func writeTruth(ctx context.Context, path string, stream *generate.Stream) error {
+// writeBeside writes a file about the stream, if its path was given.
+func writeBeside(ctx context.Context, path string, write func(context.Context, io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(file)
-	for vertex, community := range stream.Truth() {
-		if _, err := fmt.Fprintf(out, "%s\t%d\n", vertex, community); err != nil || ctx.Err() != nil {
-			break // Flush reports the error again.
-		}
-	}
-	return errors.Join(out.Flush(), file.Close(), ctx.Err())
+	return errors.Join(cmp.Or(write(ctx, out), out.Flush()), file.Close())
 }

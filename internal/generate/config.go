@@ -23,6 +23,19 @@ type Config struct {
 	Mixing float64
 	// Merges is the share of communities that grow together with another.
 	Merges float64
+	// Splits is the share that begin as one with another and grow apart. Births is the
+	// share that are silent at first, and Deaths the share that fall silent.
+	Splits, Births, Deaths float64
+	// Ramp is the share of the stream that each of those changes takes. At zero it is sudden.
+	Ramp float64
+	// OneByOne has the members change one after another, instead of all by degrees.
+	OneByOne bool
+	// Reshuffle is the share of the stream after which all vertices are dealt out anew, or zero.
+	Reshuffle float64
+	// Nested is the number of subcommunities in each community.
+	Nested int
+	// Rings and CoactionRings count the groups that link to one another, or act on the same objects, in a burst.
+	Rings, CoactionRings int
 	// Hubs is the share of new edges that go to celebrities, by Zipf's law.
 	Hubs float64
 	// Repeats is the share of additions that repeat a recent edge.
@@ -35,7 +48,9 @@ type Config struct {
 	Turnover float64
 
 	Names bool // "brisk-herring" instead of a number
-	IDs   bool // every addition has an ID, and removals go by ID
+	// NameLength, unless zero, makes each name that many hexadecimal digits.
+	NameLength int
+	IDs        bool // every addition has an ID, and removals go by ID
 
 	// Rate is the number of events per second of event time, counted from
 	// Start. At zero, events have no time.
@@ -53,6 +68,8 @@ func DefaultConfig() Config {
 		CommunitySize: 100,
 		Mixing:        0.2,
 		Merges:        0.2,
+		Ramp:          0.1,
+		Nested:        1,
 		Start:         time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC),
 	}
 }
@@ -62,6 +79,7 @@ const (
 	maxCommunities = 20_000_000
 	maxGraphs      = 1_000_000
 	maxTurnover    = 1_000_000
+	maxRings       = 100_000
 	maxSpan        = 100 * 365 * 24 * time.Hour
 )
 
@@ -73,6 +91,7 @@ func (c Config) validate() error {
 	}{
 		{"mixing", c.Mixing}, {"merges", c.Merges}, {"hubs", c.Hubs},
 		{"repeats", c.Repeats}, {"removals", c.Removals}, {"text", c.Text},
+		{"splits", c.Splits}, {"births", c.Births}, {"deaths", c.Deaths}, {"reshuffle", c.Reshuffle},
 	} {
 		if !(share.value >= 0 && share.value <= 1) {
 			return fmt.Errorf("--%s is a share and must be between 0 and 1", share.flag)
@@ -91,6 +110,20 @@ func (c Config) validate() error {
 		return fmt.Errorf("--graphs must be between 1 and %d", maxGraphs)
 	case !(c.Turnover >= 0 && c.Turnover <= maxTurnover):
 		return fmt.Errorf("--turnover must be between 0 and %d", maxTurnover)
+	case c.Merges+c.Splits+c.Births+c.Deaths > 1+1e-9:
+		return errors.New("--merges, --splits, --births and --deaths must add up to 1 at most")
+	case c.Births+c.Deaths > 0.9:
+		return errors.New("--births and --deaths must add up to 0.9 at most, so that someone is always active")
+	case !(c.Ramp >= 0 && c.Ramp <= 1-lastChange):
+		return fmt.Errorf("--ramp must be between 0 and %g", 1-lastChange)
+	case c.Nested < 1 || c.Nested > max(1, c.CommunitySize/4):
+		return errors.New("--nested must be between 1 and a quarter of --community-size")
+	case min(c.Rings, c.CoactionRings) < 0 || max(c.Rings, c.CoactionRings) > maxRings:
+		return fmt.Errorf("--rings and --coaction-rings must be between 0 and %d", maxRings)
+	case c.Rings+c.CoactionRings > 0 && (c.Vertices < 4*maxRingSize || c.Events/(c.Rings+c.CoactionRings) < eventsPerRing):
+		return fmt.Errorf("rings need %d vertices, and %d edges each", 4*maxRingSize, eventsPerRing)
+	case c.NameLength != 0 && (c.NameLength < 16 || c.NameLength > 1024 || c.Names):
+		return errors.New("--name-length must be between 16 and 1024, and does not go with --names")
 	case !(c.Rate >= 0):
 		return errors.New("--rate must not be negative")
 	case c.Rate > 0 && float64(c.Events)/c.Rate > maxSpan.Seconds():

@@ -158,3 +158,101 @@ func TestBadConfigNamesItsFlag(t *testing.T) {
 		require.ErrorContains(t, err, flag)
 	}
 }
+
+// sideOf numbers the groups of everything of a type that was planted after the start.
+func sideOf(s *Stream, kind string) (sides map[string]int, first, last int) {
+	sides, first = map[string]int{}, math.MaxInt
+	count := 0
+	for p := range s.Planted {
+		if p.Type != kind || p.First == 0 {
+			continue
+		}
+		first, last = min(first, p.First), max(last, p.Last)
+		for _, group := range p.Groups {
+			count++
+			for _, name := range group {
+				sides[name] = count
+			}
+		}
+	}
+	return sides, first, last
+}
+
+func TestPlantedChangesHappenWhenTheyAreSaidTo(t *testing.T) {
+	for _, ramp := range []float64{0, 0.2} {
+		for _, oneByOne := range []bool{false, true} {
+			stream := newStream(t, func(c *Config) {
+				c.Merges, c.Splits, c.Births, c.Deaths, c.Mixing, c.Ramp, c.OneByOne = 0.25, 0.25, 0.2, 0.2, 0, ramp, oneByOne
+			})
+			for kind, early := range map[string]bool{event.Merge: false, event.Split: true, event.Birth: false, event.Death: true} {
+				sides, first, last := sideOf(stream, kind)
+				i, before, after := 0, 0, 0
+				for e := range stream.Events() {
+					a, b := sides[string(e.Src)], sides[string(e.Dst)]
+					shows := a != 0 && b != 0 && (a != b) == (kind == event.Merge || kind == event.Split)
+					if shows && i < first {
+						before++
+					} else if shows && i > last {
+						after++
+					}
+					i++
+				}
+				if early {
+					before, after = after, before
+				}
+				require.Zero(t, before, kind)
+				require.Greater(t, after, 100, kind)
+			}
+		}
+	}
+}
+
+func TestReshuffleLeavesOnlyTheNewGroups(t *testing.T) {
+	stream := newStream(t, func(c *Config) { c.Reshuffle, c.Mixing, c.Merges, c.NameLength = 0.5, 0, 0, 32 })
+	truth, inside, i := truthOf(stream), [2]int{}, 0
+	require.Len(t, truth, 2000)
+	for e := range stream.Events() {
+		require.Len(t, e.Src, 32)
+		if truth[string(e.Src)] == truth[string(e.Dst)] {
+			inside[i/10_000]++
+		}
+		i++
+	}
+	require.Less(t, inside[0], 1000)
+	require.Equal(t, 10_000, inside[1])
+}
+
+func TestSubcommunitiesHoldMostEdges(t *testing.T) {
+	stream, table := newStream(t, func(c *Config) { c.Nested, c.Mixing = 4, 0 }), new(strings.Builder)
+	require.NoError(t, stream.WriteTruth(t.Context(), table))
+	part, inside := map[string]string{}, 0
+	for line := range strings.Lines(table.String()) {
+		part[strings.Fields(line)[0]] = strings.Fields(line)[2]
+	}
+	for e := range stream.Events() {
+		if part[string(e.Src)] == part[string(e.Dst)] {
+			inside++
+		}
+	}
+	require.InDelta(t, nestedShare+(1-nestedShare)/4, float64(inside)/20_000, 0.04)
+}
+
+func TestRingsActWhenTheyAreSaidTo(t *testing.T) {
+	stream, kinds := newStream(t, func(c *Config) { c.Rings, c.CoactionRings = 2, 1 }), []string{}
+	for p := range stream.Planted {
+		if p.Type != "ring" {
+			continue
+		}
+		members, actions, i := p.Groups[0], 0, 0
+		for e := range stream.Events() {
+			together := len(e.Object) > 0 == (p.Kind == "coaction") && slices.Contains(members, string(e.Dst)) == (p.Kind == "links")
+			if i >= p.First && i <= p.Last && slices.Contains(members, string(e.Src)) && together {
+				actions++
+			}
+			i++
+		}
+		require.Greater(t, actions, 6*len(members))
+		kinds = append(kinds, p.Kind)
+	}
+	require.ElementsMatch(t, []string{"links", "links", "coaction"}, kinds)
+}

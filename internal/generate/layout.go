@@ -5,22 +5,31 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"shoal/internal/event"
 )
 
-// Merges begin at even intervals over this part of the stream, late enough for
-// the two sides to have formed and early enough to finish.
+// Changes of each kind begin at even intervals over this part of the stream, late
+// enough for the communities to have formed and early enough to finish.
 const (
-	firstMerge = 0.25
-	lastMerge  = 0.7
-	mergeRamp  = 0.1
+	firstChange = 0.25
+	lastChange  = 0.7
 )
 
 // layout divides positions 0 to Vertices-1 into communities of consecutive
 // positions. One vertex holds each, until turnover replaces it.
-// Communities 2k and 2k+1 grow together for each k below pairs.
 type layout struct {
 	starts []int // each community's first position, then the number of positions
-	pairs  int
+	// The first communities merge, the next split, and so on. The rest stay as they are.
+	merging, splitting, born, dying fate
+	ramp                            float64
+}
+
+// fate is a run of communities that undergo the same kind of change.
+type fate struct {
+	kind       string
+	first, end int
+	each       int // communities in one change: 2k and 2k+1 merge or split
 }
 
 func newLayout(c Config, random *rand.Rand) layout {
@@ -32,29 +41,90 @@ func newLayout(c Config, random *rand.Rand) layout {
 		}
 		starts = append(starts, next)
 	}
-	pairs := int(c.Merges * float64(len(starts)) / 2)
-	return layout{starts: append(starts, c.Vertices), pairs: pairs}
+	taken := 0
+	take := func(kind string, share float64, each int) fate {
+		first := taken
+		taken += each * int(share*float64(len(starts))/float64(each))
+		return fate{kind, first, taken, each}
+	}
+	l := layout{ramp: c.Ramp}
+	l.merging, l.splitting = take(event.Merge, c.Merges, 2), take(event.Split, c.Splits, 2)
+	l.born, l.dying = take(event.Birth, c.Births, 1), take(event.Death, c.Deaths, 1)
+	l.starts = append(starts, c.Vertices)
+	return l
 }
 
-func (l layout) communityOf(position int) int {
+func (f fate) has(community int) bool { return f.first <= community && community < f.end }
+
+// begin returns the share of the stream after which a community starts to change.
+func (f fate) begin(community int) float64 {
+	return firstChange + (lastChange-firstChange)*float64((community-f.first)/f.each)/float64((f.end-f.first)/f.each)
+}
+
+// done returns how far a community's change has come, from 0 to 1.
+func (l *layout) done(f fate, community int, progress float64) float64 {
+	if progress <= f.begin(community) {
+		return 0
+	}
+	return min(1, (progress-f.begin(community))/l.ramp)
+}
+
+func (l *layout) communityOf(position int) int {
 	next, _ := slices.BinarySearch(l.starts, position+1)
 	return next - 1
 }
 
 // closeness is how far a community has grown together with its partner: 0
 // while they are apart, 1 once they are one.
-func (l layout) closeness(community int, progress float64) float64 {
-	pair := community / 2
-	if pair >= l.pairs {
-		return 0
+func (l *layout) closeness(community int, progress float64) float64 {
+	switch {
+	case l.merging.has(community):
+		return l.done(l.merging, community, progress)
+	case l.splitting.has(community):
+		return 1 - l.done(l.splitting, community, progress)
 	}
-	begin := firstMerge + (lastMerge-firstMerge)*float64(pair)/float64(l.pairs)
-	return min(1, max(0, (progress-begin)/mergeRamp))
+	return 0
+}
+
+// activity is 1 for a living community, and 0 before its birth or after its death.
+func (l *layout) activity(community int, progress float64) float64 {
+	switch {
+	case l.born.has(community):
+		return l.done(l.born, community, progress)
+	case l.dying.has(community):
+		return 1 - l.done(l.dying, community, progress)
+	}
+	return 1
+}
+
+// silent is the group of a position that neither writes nor is written to.
+const silent = -1
+
+// group returns where a position belongs when members change one by one.
+// In a merge, those of the odd community go over to the even one.
+func (l *layout) group(position int, progress float64) int {
+	community := l.communityOf(position)
+	_, turn := math.Modf(float64(position) * math.Phi) // evenly spread over [0,1)
+	switch {
+	case turn >= l.activity(community, progress):
+		return silent
+	case turn < l.closeness(community, progress):
+		return community &^ 1
+	}
+	return community
+}
+
+// subcommunity returns which of a community's equal parts a position is in, and that part's positions.
+func (l *layout) subcommunity(position, parts int) (part, first, end int) {
+	community := l.communityOf(position)
+	start, size := l.starts[community], l.starts[community+1]-l.starts[community]
+	part = ((position-start+1)*parts - 1) / size
+	return part, start + part*size/parts, start + (part+1)*size/parts
 }
 
 // finalLabel numbers from 1 the communities that stand at the end.
-func (l layout) finalLabel(community int) int {
-	return 1 + community - min(l.pairs, (community+1)/2)
+func (l *layout) finalLabel(community int) int {
+	return 1 + community - min(l.merging.end/2, (community+1)/2)
 }
 
 // shuffle is a keyed permutation of 0 to size-1 that needs no table. It keeps

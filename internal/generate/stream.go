@@ -2,7 +2,6 @@ package generate
 
 import (
 	"iter"
-	"math"
 	"math/rand/v2"
 	"strconv"
 
@@ -18,11 +17,12 @@ const (
 
 // Stream is a planted graph and the events that reveal it.
 type Stream struct {
-	config  Config
-	layout  layout
-	numbers shuffle // from position to vertex number
-	fame    shuffle // from a celebrity's rank to its position
-	graphs  []string
+	config     Config
+	layout     layout
+	numbers    shuffle // from position to vertex number
+	reshuffled shuffle // the same, after Config.Reshuffle
+	fame       shuffle // from a celebrity's rank to its position
+	graphs     []string
 }
 
 // New checks config and lays out the communities.
@@ -38,6 +38,7 @@ func New(config Config) (*Stream, error) {
 		layout:  newLayout(config, random),
 		graphs:  make([]string, config.Graphs),
 	}
+	s.reshuffled = shuffle{uint64(config.Vertices), random.Uint64()}
 	if config.Graphs > 1 {
 		for i := range s.graphs {
 			s.graphs[i] = "g" + strconv.Itoa(i+1)
@@ -57,37 +58,37 @@ func (s *Stream) Events() iter.Seq[*event.Event] {
 	}
 }
 
-// Truth yields every vertex that may appear, with its community at the end of
-// the stream. Each name is valid until the next.
-func (s *Stream) Truth() iter.Seq2[[]byte, int] {
-	return func(yield func([]byte, int) bool) {
-		var name []byte
-		for position := range s.config.Vertices {
-			label := s.layout.finalLabel(s.layout.communityOf(position))
-			last := s.occupant(position, 1)
-			for vertex := s.occupant(position, 0); vertex <= last; vertex += s.config.Vertices {
-				name = s.appendVertex(name[:0], vertex)
-				if !yield(name, label) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // occupant returns the vertex that holds a position. Positions change hands one after
 // another, so turnover is steady.
 func (s *Stream) occupant(position int, progress float64) int {
-	number := s.numbers.of(position)
+	return s.holder(s.number(position, progress), progress)
+}
+
+func (s *Stream) number(position int, progress float64) int {
+	if s.config.Reshuffle > 0 && progress >= s.config.Reshuffle {
+		return s.reshuffled.of(position)
+	}
+	return s.numbers.of(position)
+}
+
+// holder returns the vertex that has taken over from the one with a number, or that one.
+func (s *Stream) holder(number int, progress float64) int {
 	generation := int(progress*s.config.Turnover + float64(number)/float64(s.config.Vertices))
 	return generation*s.config.Vertices + number
 }
 
 func (s *Stream) appendVertex(dst []byte, vertex int) []byte {
-	if s.config.Names {
+	switch {
+	case s.config.Names:
 		return appendName(dst, vertex, "-")
+	case s.config.NameLength > 0:
+		return appendDigits(dst, vertex, s.config.NameLength)
 	}
 	return strconv.AppendInt(dst, int64(vertex), 10)
+}
+
+func (s *Stream) timeOf(index int) int64 {
+	return s.config.Start.UnixMicro() + int64(float64(index)*1e6/s.config.Rate)
 }
 
 type edge struct{ src, dst, community, graph, id int }
@@ -99,10 +100,15 @@ type run struct {
 	index  int
 	recent []edge
 	event  event.Event
+
+	rings int      // begun so far
+	burst []action // what is left of the last ring's actions
 }
 
 func (r *run) next() *event.Event {
 	switch {
+	case r.ringActs():
+		return r.ringAction()
 	case len(r.recent) > 0 && r.chance(r.config.Removals):
 		return r.removal(r.takeRecent())
 	case len(r.recent) > 0 && r.chance(r.config.Repeats):
@@ -117,45 +123,6 @@ func (r *run) next() *event.Event {
 }
 
 func (r *run) chance(share float64) bool { return share > 0 && r.random.Float64() < share }
-
-func (r *run) newEdge() edge {
-	progress := float64(r.index) / float64(r.config.Events)
-	src := r.random.IntN(r.config.Vertices)
-	community := r.layout.communityOf(src)
-	dst := src
-	for dst == src {
-		dst = r.target(community, progress)
-	}
-	return edge{
-		src:       r.occupant(src, progress),
-		dst:       r.occupant(dst, progress),
-		community: community,
-		graph:     r.random.IntN(r.config.Graphs),
-		id:        r.index,
-	}
-}
-
-// target draws the position that a member of community writes to.
-func (r *run) target(community int, progress float64) int {
-	if r.chance(r.config.Hubs) {
-		return r.fame.of(r.zipf(r.config.Vertices))
-	}
-	if r.chance(r.config.Mixing) {
-		return r.random.IntN(r.config.Vertices)
-	}
-	if r.chance(r.layout.closeness(community, progress) / 2) {
-		community ^= 1
-	}
-	// A community's first positions are its popular members.
-	first, end := r.layout.starts[community], r.layout.starts[community+1]
-	u := r.random.Float64()
-	return first + int(u*math.Sqrt(u)*float64(end-first))
-}
-
-// zipf draws a rank below n with a chance of about 1/(rank+1).
-func (r *run) zipf(n int) int {
-	return min(n, int(math.Pow(float64(n+1), r.random.Float64()))) - 1
-}
 
 func (r *run) remember(e edge) {
 	switch {
@@ -195,7 +162,7 @@ func (r *run) describe(op event.Op, e edge) *event.Event {
 	out := &r.event
 	*out = event.Event{
 		Op: op, Graph: r.graphs[e.graph],
-		Src: out.Src[:0], Dst: out.Dst[:0], ID: out.ID[:0], Text: out.Text[:0],
+		Src: out.Src[:0], Dst: out.Dst[:0], ID: out.ID[:0], Text: out.Text[:0], Object: out.Object[:0],
 	}
 	if op != event.RemoveID {
 		out.Src, out.Dst = r.appendVertex(out.Src, e.src), r.appendVertex(out.Dst, e.dst)
@@ -204,7 +171,7 @@ func (r *run) describe(op event.Op, e edge) *event.Event {
 		out.ID = strconv.AppendInt(append(out.ID, 'e'), int64(e.id), 10)
 	}
 	if r.config.Rate > 0 {
-		out.Time = r.config.Start.UnixMicro() + int64(float64(r.index)*1e6/r.config.Rate)
+		out.Time = r.timeOf(r.index)
 	}
 	return out
 }

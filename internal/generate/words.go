@@ -28,6 +28,19 @@ func appendName(dst []byte, number int, separator string) []byte {
 	return dst
 }
 
+// appendDigits appends a name that looks like a hash. Its first 16 digits are a bijection of the number.
+func appendDigits(dst []byte, number, length int) []byte {
+	x := uint64(number)
+	for i := range length {
+		if i%16 == 0 {
+			x = (x + 1) * 0x9e3779b97f4a7c15
+			x ^= x >> 32
+		}
+		dst = append(dst, "0123456789abcdef"[x>>(i%16*4)&15])
+	}
+	return dst
+}
+
 const (
 	wordsPerText = 8
 	commonWords  = 2000

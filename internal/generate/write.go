@@ -29,6 +29,7 @@ func (s *Stream) Encoder() Encoder {
 		{"op", c.Removals > 0, appendOp},
 		{"id", c.IDs, func(dst []byte, e *event.Event) []byte { return append(dst, e.ID...) }},
 		{"graph", c.Graphs > 1, func(dst []byte, e *event.Event) []byte { return append(dst, e.Graph...) }},
+		{"object", c.CoactionRings > 0, func(dst []byte, e *event.Event) []byte { return append(dst, e.Object...) }},
 		{"text", c.Text > 0, func(dst []byte, e *event.Event) []byte { return append(dst, e.Text...) }},
 	}
 	return Encoder{slices.DeleteFunc(fields, func(f field) bool { return !f.used })}
