@@ -3,8 +3,10 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION=devel
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /shoal ./cmd/shoal
+# The build context has no .git, so pass --build-arg COMMIT=$(git rev-parse HEAD).
+ARG VERSION COMMIT
+RUN CGO_ENABLED=0 go build -trimpath -o /shoal \
+    -ldflags "-s -w -X shoal/internal/version.version=$VERSION -X shoal/internal/version.commit=$COMMIT" ./cmd/shoal
 
 # Alpine brings root certificates, and wget for health checks.
 FROM alpine:3.22

@@ -52,6 +52,10 @@ services:
       # Otherwise an early producer could create a topic with the wrong settings.
       - --set
       - redpanda.auto_create_topics_enabled=false
+      # In this mode Redpanda would acknowledge a write before it is on disk.
+      - --set
+      - redpanda.write_caching_default=false
+      - --unsafe-bypass-fsync=false
       # Lets the integration tests use their short sessions on this broker.
       - --set
       - redpanda.group_min_session_timeout_ms=1000

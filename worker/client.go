@@ -27,7 +27,7 @@ func (w *Worker) newClient(ctx context.Context, options ...kgo.Opt) (_ *kgo.Clie
 	client, err := kgo.NewClient(slices.Concat(w.config.Connect, kafka.ReadCommitted(), []kgo.Opt{
 		kgo.WithContext(life),
 		kgo.WithLogger(w.clientLog),
-		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*firstPause, time.Second) }),
+		kgo.RetryBackoffFn(kafka.Backoff),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ManualFlushing(),
 		kgo.MaxBufferedRecords(2 * flushRecords),

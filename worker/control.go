@@ -2,6 +2,8 @@ package worker
 
 import (
 	"context"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,9 +42,13 @@ func (c *control) read(visit func(*wire.Control)) {
 }
 
 func (w *Worker) followControl(ctx context.Context) error {
-	c := w.control
-	folded, err := kafka.ReadControl(ctx, w.admin, w.config.Name)
-	if err != nil {
+	c, name := w.control, w.config.Name
+	folded, summariser := wire.NewControl(), &wire.Summariser{}
+	apply := func(record *wire.Record) error {
+		summariser.Apply(record)
+		return folded.Apply(record.Offset, record.Key, record.Value)
+	}
+	if err := kafka.ScanControl(ctx, w.admin, name, apply); err != nil {
 		return err
 	}
 	c.read(func(*wire.Control) { c.folded = folded })
@@ -51,7 +57,7 @@ func (w *Worker) followControl(ctx context.Context) error {
 		close(c.loaded)
 	}
 	client, closeClient, err := w.newClient(ctx,
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{w.config.Name.Thresholds(): {0: kgo.NewOffset().At(folded.Next)}}))
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{name.Thresholds(): {0: kgo.NewOffset().At(folded.Next)}}))
 	if err != nil {
 		return err
 	}
@@ -61,11 +67,19 @@ func (w *Worker) followControl(ctx context.Context) error {
 		fetches, err = poll(ctx, client, time.Minute)
 		c.mu.Lock()
 		for record := range fetches.RecordsAll() {
-			if err == nil {
-				err = folded.Apply(record.Offset, record.Key, record.Value)
+			if err == nil && !record.Attrs.IsControl() {
+				err = apply(&wire.Record{Offset: record.Offset, Key: record.Key, Value: record.Value})
 			}
 		}
 		c.mu.Unlock()
+		if err == nil && summariser.Due() && w.summarises() {
+			err = kafka.WriteControl(ctx, w.admin, name, summariser.Summary(rand.Int64())...)
+		}
 	}
 	return err
+}
+
+// summarises reports whether writing summaries falls to this worker. It does no harm if two think so.
+func (w *Worker) summarises() bool {
+	return slices.ContainsFunc(w.owners.held(), func(a *assignment) bool { return a.partition == 0 })
 }

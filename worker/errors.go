@@ -3,7 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
-	"net"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,9 +12,7 @@ import (
 	"shoal/internal/wire"
 
 	"github.com/rs/zerolog"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // fatalError marks an error that stops the worker.
@@ -31,7 +29,7 @@ func fatal(err error) error {
 
 // lasting are the errors of other packages that only an operator can mend.
 var lasting = []error{
-	wire.ErrFormat, kafka.ErrReplaced,
+	wire.ErrFormat, kafka.ErrReplaced, kafka.ErrCredentialsRefused,
 	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 	kerr.TransactionalIDAuthorizationFailed, kerr.SaslAuthenticationFailed,
 	kerr.InvalidSessionTimeout, kerr.InvalidTransactionTimeout, kerr.InconsistentGroupProtocol,
@@ -43,16 +41,7 @@ func isFatal(err error) bool {
 	return marked || slices.ContainsFunc(lasting, func(target error) bool { return errors.Is(err, target) })
 }
 
-// isOutage reports whether a request failed for want of a broker to answer it.
-func isOutage(err error) bool {
-	// ShardErrors hides its causes from errors.Is.
-	if shards, ok := errors.AsType[*kadm.ShardErrors](err); ok {
-		return slices.ContainsFunc(shards.Errs, func(shard kadm.ShardError) bool { return isOutage(shard.Err) })
-	}
-	_, network := errors.AsType[*net.OpError](err)
-	_, closed := errors.AsType[*kgo.ErrFirstReadEOF](err)
-	return network || closed || kgo.IsRetryableBrokerErr(err)
-}
+var isOutage = kafka.IsOutage
 
 const (
 	firstPause = 50 * time.Millisecond
@@ -66,7 +55,10 @@ func keepRunning(ctx context.Context, log zerolog.Logger, role func(context.Cont
 		Pause: firstPause, MaxPause: maxPause,
 		OnRetry: func(_ int, err error) { log.Warn().Err(err).Msg("starting again from what is committed") },
 	}.Do(ctx, func() error { return role(ctx) })
-	if isFatal(err) {
+	switch {
+	case errors.Is(err, kerr.InvalidTransactionTimeout):
+		return fmt.Errorf("%w: lower --transaction-timeout to the brokers' limit", err)
+	case isFatal(err):
 		return err
 	}
 	return nil

@@ -41,7 +41,7 @@ func (w *Worker) checkTopics(ctx context.Context) error {
 	if err := kafka.Confirm(ctx, errInputDeleted, func() error { return w.checkInputs(ctx) }); err != nil {
 		return err
 	}
-	return kafka.EnsureRejected(ctx, w.admin, w.config.Name)
+	return w.deployment.EnsureRejected(ctx, w.admin)
 }
 
 func (w *Worker) checkInputs(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"shoal/internal/credentials"
 	"shoal/internal/kafka"
 	"shoal/internal/retry"
 	"shoal/internal/wire"
@@ -19,7 +20,8 @@ import (
 // kafkaFlags say which deployment a command works on, and how to reach it.
 type kafkaFlags struct {
 	kafka.Connection
-	name wire.Name
+	credentials credentials.Options
+	name        wire.Name
 	// waiting, if set, is told that a command is waiting for the first worker to start.
 	waiting io.Writer
 }
@@ -28,13 +30,21 @@ func addKafkaFlags(flags *pflag.FlagSet, k *kafkaFlags) {
 	flags.StringSliceVar(&k.Brokers, "brokers", []string{"localhost:9092"}, "Kafka or Redpanda brokers, as host:port")
 	flags.StringVar((*string)(&k.name), "name", string(wire.DefaultName), "the deployment's name, which prefixes its topics and groups")
 	flags.DurationVar(&k.Timeout, "connect-timeout", 5*time.Second, "how long to try for a broker at the start")
-	flags.BoolVar(&k.TLS.Enabled, "tls", false, "connect with TLS; any other --tls flag implies it")
-	flags.StringVar(&k.TLS.CAFile, "tls-ca", "", "PEM `file` of the authorities to trust instead of the system's")
-	flags.StringVar(&k.TLS.CertFile, "tls-cert", "", "PEM `file` of the client's certificate, for mutual TLS")
-	flags.StringVar(&k.TLS.KeyFile, "tls-key", "", "PEM `file` of that certificate's key")
-	flags.StringVar(&k.SASL.Mechanism, "sasl", "", "SASL `mechanism`: plain, scram-sha-256 or scram-sha-512")
-	flags.StringVar(&k.SASL.User, "sasl-user", "", "SASL user `name`")
-	flags.StringVar(&k.SASL.PasswordFile, "sasl-password-file", "", "`file` that holds the SASL password; or set "+kafka.PasswordVariable)
+	addCredentialFlags(flags, &k.credentials)
+}
+
+func addCredentialFlags(flags *pflag.FlagSet, c *credentials.Options) {
+	flags.BoolVar(&c.TLS.Enabled, "tls", false, "connect with TLS; any other --tls flag implies it")
+	flags.StringVar(&c.TLS.CAFile, "tls-ca", "", "PEM `file` of the authorities to trust instead of the system's")
+	flags.StringVar(&c.TLS.CertFile, "tls-cert", "", "PEM `file` of the client's certificate, for mutual TLS")
+	flags.StringVar(&c.TLS.KeyFile, "tls-key", "", "PEM `file` of that certificate's key")
+	flags.StringVar(&c.SASL.Mechanism, "sasl", "", "SASL `mechanism`: plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam")
+	flags.StringVar(&c.SASL.User, "sasl-user", "", "SASL user `name`, or OAuth client ID")
+	flags.StringVar(&c.SASL.PasswordFile, "sasl-password-file", "", "`file` that holds the SASL password or OAuth client secret; or set "+credentials.PasswordVariable)
+	flags.StringVar(&c.SASL.OAuth.TokenURL, "oauth-token-url", "", "`URL` that issues tokens for --sasl oauthbearer")
+	flags.StringSliceVar(&c.SASL.OAuth.Scopes, "oauth-scope", nil, "`scopes` to ask the token server for")
+	flags.StringToStringVar(&c.SASL.OAuth.Parameters, "oauth-param", nil, "further `KEY=VALUE` for the token server, such as an audience")
+	flags.StringToStringVar(&c.SASL.OAuth.Extensions, "oauth-extension", nil, "`KEY=VALUE` to send the brokers with the token")
 }
 
 // addInputTopicsFlag adds --input. Read it with [kafkaFlags.inputs].
@@ -61,9 +71,12 @@ func trimmedSet(items []string) (set []string) {
 	return set
 }
 
-func (k *kafkaFlags) connect(ctx context.Context) (*kgo.Client, error) {
+func (k *kafkaFlags) connect(ctx context.Context) (_ *kgo.Client, err error) {
 	if err := k.name.Validate(); err != nil {
 		return nil, fmt.Errorf("--name: %w", err)
+	}
+	if k.TLS, k.SASL, err = k.credentials.Load(ctx); err != nil {
+		return nil, err
 	}
 	k.Brokers = trimmedSet(k.Brokers)
 	return k.Connect(ctx)

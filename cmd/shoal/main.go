@@ -7,18 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"shoal/internal/gcpacer"
+	"shoal/internal/version"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
-
-// version is set by the linker in release builds.
-var version string
 
 // commands is filled by each command's file.
 var commands []func() *cobra.Command
@@ -45,10 +40,11 @@ Every flag is also an environment variable: --data-dir is SHOAL_DATA_DIR.`,
 		Example: `  shoal demo
   shoal cluster edges.csv
   shoal run --brokers localhost:9092 --data-dir shoal-data`,
-		Version:       buildVersion(),
+		Version:       version.Running().String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			warnOfUnknownVariables(cmd, os.Environ())
 			return flagsFromEnvironment(cmd.Flags())
 		},
 	}
@@ -59,26 +55,6 @@ Every flag is also an environment variable: --data-dir is SHOAL_DATA_DIR.`,
 		root.AddCommand(newCommand())
 	}
 	return root
-}
-
-// flagsFromEnvironment fills the flags that the command line left unset.
-func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "SHOAL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !flag.Changed && err == nil {
-			if err = flags.Set(flag.Name, value); err != nil {
-				err = fmt.Errorf("%s: %w", name, err)
-			}
-		}
-	})
-	return err
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
 }
 
 // unlessStopped drops the error of a command whose normal end is a signal, if that is what ended it.

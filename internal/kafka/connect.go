@@ -18,8 +18,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
 
 	"shoal/internal/retry"
+	"shoal/internal/wire"
 )
 
 // Connection says how to reach the brokers. Its errors name the flags that fill it.
@@ -27,25 +29,42 @@ type Connection struct {
 	Brokers []string
 	// Timeout is how long Connect tries for a broker.
 	Timeout time.Duration
-	TLS     TLS
-	SASL    SASL
+	// TLS and SASL may be nil.
+	TLS  *tls.Config
+	SASL sasl.Mechanism
+
+	quiet time.Duration // for tests, in place of quietLimit
 }
+
+// A SASL mechanism marks with these a failure to get a token or keys, which no broker had a part in.
+var (
+	// ErrCredentialsRefused is one that only an operator can mend.
+	ErrCredentialsRefused = errors.New("the credentials were refused")
+	// ErrNoCredentials is one that may pass.
+	ErrNoCredentials = errors.New("cannot get credentials")
+)
 
 // Connect returns a client once a broker has answered it.
 func (c *Connection) Connect(ctx context.Context) (*kgo.Client, error) {
-	options, err := c.options()
-	if err != nil {
-		return nil, err
+	if len(c.Brokers) == 0 {
+		return nil, errors.New("--brokers needs at least one host:port")
 	}
-	client, err := kgo.NewClient(options...)
+	dialer := &dialer{tls: c.TLS, quiet: cmp.Or(c.quiet, quietLimit), brokers: map[string]*endpoint{}}
+	client, err := kgo.NewClient(c.options(dialer)...)
 	if err != nil {
 		return nil, fmt.Errorf("--brokers: %w", err)
+	}
+	// Seeds are tried in turn. This finds all the hung ones in the time of one.
+	for _, seed := range c.Brokers[:len(c.Brokers)-1] {
+		go dialer.endpoint(seed).probe()
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	var last error // says more than that the time is up
 	starting := retry.Policy{
-		If:      func(err error) bool { return !isUntrusted(err) && !isRefusal(err) },
+		If: func(err error) bool {
+			return !isUntrusted(err) && !isRefusal(err) && !errors.Is(err, ErrCredentialsRefused)
+		},
 		Pause:   200 * time.Millisecond,
 		OnRetry: func(_ int, err error) { last = err },
 	}
@@ -56,35 +75,34 @@ func (c *Connection) Connect(ctx context.Context) (*kgo.Client, error) {
 	if ctx.Err() != nil {
 		err = cmp.Or(last, err)
 	}
+	if errors.Is(err, ErrCredentialsRefused) || errors.Is(err, ErrNoCredentials) {
+		return nil, err
+	}
 	return nil, fmt.Errorf("cannot reach Kafka at %s: %w (%s)", strings.Join(c.Brokers, ","), err, connectHint(err))
 }
 
-func (c *Connection) options() ([]kgo.Opt, error) {
-	if len(c.Brokers) == 0 {
-		return nil, errors.New("--brokers needs at least one host:port")
-	}
+const clientID = "shoal"
+
+func (c *Connection) options(dialer *dialer) []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(c.Brokers...),
-		kgo.ClientID("shoal"),
+		kgo.Dialer(dialer.dial),
+		kgo.ClientID(clientID),
 		kgo.DisableClientMetrics(),
-		// The default, five seconds, would delay every new topic and new leader.
+		kgo.ProducerBatchMaxBytes(wire.BatchBytes),
+		// The defaults, up to five seconds each, would delay every new topic and new leader.
 		kgo.MetadataMinAge(100 * time.Millisecond),
+		kgo.RetryBackoffFn(Backoff),
 	}
-	if c.TLS != (TLS{}) {
-		config, err := c.TLS.config()
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, kgo.DialTLSConfig(config))
+	if c.SASL != nil {
+		options = append(options, kgo.SASL(c.SASL))
 	}
-	if c.SASL != (SASL{}) {
-		mechanism, err := c.SASL.mechanism()
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, kgo.SASL(mechanism))
-	}
-	return options, nil
+	return options
+}
+
+// Backoff is a client's pause after a request has failed so many times.
+func Backoff(tries int) time.Duration {
+	return min(time.Duration(tries)*50*time.Millisecond, time.Second)
 }
 
 func isUntrusted(err error) bool { return errors.As(err, new(*tls.CertificateVerificationError)) }
@@ -97,7 +115,9 @@ func connectHint(err error) string {
 	case isUntrusted(err):
 		return "name the brokers' authority with --tls-ca"
 	case isRefusal(err):
-		return "check --sasl, --sasl-user and the password"
+		return "check --sasl and its credentials"
+	case errors.Is(err, errHung):
+		return "it takes connections or drops packets, and says nothing: check --brokers, the broker and any firewall"
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), strings.Contains(err.Error(), "tls"):
 		return "check the --tls and --sasl flags against the broker's listener"
 	}

@@ -4,12 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // fetchBytes bounds a fetch. Brokers count compressed bytes, so it is low.
 const fetchBytes = 4 << 20
+
+// fetchWait is the longest that a broker may hold a fetch for want of records.
+const fetchWait = time.Second
 
 // ReadCommitted returns the options of a consumer that sees committed records
 // only, and reports a missing offset instead of skipping it. It also receives
@@ -21,6 +25,7 @@ func ReadCommitted() []kgo.Opt {
 		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchMaxBytes(fetchBytes),
+		kgo.FetchMaxWait(fetchWait),
 	}
 }
 

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -27,6 +26,10 @@ type Deployment struct {
 	// Inputs are the topics that the first worker read. Owners report the current ones with their progress.
 	Inputs []string          `json:"inputs"`
 	Topics map[string]Layout `json:"topics"`
+
+	// BatchBytes is the largest batch that the sampled and rejected topics both take. Only [SetUp] fills it.
+	BatchBytes int `json:"-"`
+	plan       Plan
 }
 
 // Layout is a topic as it was created. Routing keeps to that partition count,
@@ -38,6 +41,14 @@ type Layout struct {
 
 func layoutOf(topic kadm.TopicDetail) Layout {
 	return Layout{ID: topic.ID.String(), Partitions: int32(len(topic.Partitions))}
+}
+
+// noTopicID is what brokers without topic IDs report.
+var noTopicID = kadm.TopicID{}.String()
+
+// sameTopic reports whether a recorded topic may be the one that the brokers have now.
+func (l Layout) sameTopic(now Layout) bool {
+	return l.Partitions > 0 && (l.ID == now.ID || l.ID == noTopicID || now.ID == noTopicID)
 }
 
 // Owners returns the number of partitions that graphs are spread over.
@@ -65,23 +76,15 @@ func ReadDeployment(ctx context.Context, client *kgo.Client, name wire.Name) (*D
 	if !exists {
 		return nil, absent
 	}
-	ends, err := EndOffsets(ctx, client, name.Thresholds())
-	if err != nil {
-		return nil, err
-	}
 	var first *Deployment
-	// These records are outside transactions, and an open one must not hide them.
-	err = ScanBefore(ctx, client.Opts(), onlyPartition(ends, 0), func(record *kgo.Record) error {
-		if !bytes.HasPrefix(record.Key, []byte(wire.DeploymentKey+"/")) {
-			return nil
-		}
+	err = ScanControlKind(ctx, client, name, wire.DeploymentKey, func(record *wire.Record) error {
 		next, err := decodeDeployment(record.Value)
 		// Workers that start together each write a record. The first is in force, as amended by later ones with its ID.
 		if err == nil && (first == nil || first.ID == next.ID) {
 			first = next
 		}
 		return err
-	}, kgo.FetchIsolationLevel(kgo.ReadUncommitted()))
+	})
 	if err == nil && first == nil {
 		err = absent
 	}
@@ -108,16 +111,7 @@ func (d *Deployment) write(ctx context.Context, client *kgo.Client) error {
 	if err != nil {
 		return err
 	}
-	producer, err := kgo.NewClient(append(slices.Clone(client.Opts()), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
-	if err != nil {
-		return err
-	}
-	defer producer.Close()
-	record := &kgo.Record{Topic: d.Name.Thresholds(), Key: []byte(wire.DeploymentKey + "/" + rand.Text()), Value: value}
-	if err := producer.ProduceSync(ctx, record).FirstErr(); err != nil {
-		return fmt.Errorf("write to %s: %w", record.Topic, err)
-	}
-	return nil
+	return WriteControl(ctx, client, d.Name, wire.Record{Key: []byte(wire.DeploymentKey + "/" + rand.Text()), Value: value})
 }
 
 // ErrReplaced marks a topic that was deleted or recreated under a deployment.
@@ -150,7 +144,7 @@ func (d *Deployment) verify(ctx context.Context, client *kgo.Client) error {
 			"start afresh with 'shoal reset'", d.Name, ErrReplaced)
 	}
 	for _, topic := range trackedTopics(d.Name) {
-		if now, ok := existing[topic]; !d.Has(topic) || ok && layoutOf(now).ID == d.Topics[topic].ID {
+		if now, ok := existing[topic]; !d.Has(topic) || ok && d.Topics[topic].sameTopic(layoutOf(now)) {
 			continue
 		}
 		remedy := "start afresh with 'shoal reset'"

@@ -15,8 +15,12 @@ import (
 // EnsureInput creates the default input topic if it is missing. Any other must
 // exist, for its name is more likely mistyped than new.
 func EnsureInput(ctx context.Context, client *kgo.Client, name wire.Name, topic string, partitions int32) error {
-	if topic == name.Edges() {
-		_, err := create(ctx, client, partitions, []spec{{topic: topic}})
+	return (&Plan{Name: name, Partitions: partitions}).ensureInput(ctx, client, topic)
+}
+
+func (p *Plan) ensureInput(ctx context.Context, client *kgo.Client, topic string) error {
+	if topic == p.Name.Edges() {
+		_, err := p.create(ctx, client, []spec{{topic: topic}})
 		return err
 	}
 	return RequireInput(ctx, client, topic)

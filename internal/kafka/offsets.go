@@ -2,14 +2,13 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/retry"
 	"shoal/internal/wire"
 )
 
@@ -30,22 +29,13 @@ func StableOffsets(ctx context.Context, client *kgo.Client, topics ...string) (w
 
 type lister func(*kadm.Client, context.Context, ...string) (kadm.ListedOffsets, error)
 
-func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []string) (wire.Offsets, error) {
-	admin, offsets := kadm.NewClient(client), wire.Offsets{}
-	err := settling.Do(ctx, func() error {
-		details, err := admin.ListTopics(ctx, topics...)
-		if err != nil {
+// listOffsets waits for a leader that has failed to be replaced.
+func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []string) (offsets wire.Offsets, err error) {
+	err = failingOver.Do(ctx, func() error {
+		return settling.Do(ctx, func() error {
+			offsets, err = listOnce(ctx, client, list, topics)
 			return err
-		}
-		listed, err := list(admin, ctx, topics...)
-		listed.Each(func(o kadm.ListedOffset) {
-			if o.Err != nil {
-				err = fmt.Errorf("%s: %w", o.Topic, o.Err)
-				return
-			}
-			offsets[wire.TopicPartition{Topic: o.Topic, ID: details[o.Topic].ID, Partition: o.Partition}] = o.Offset
 		})
-		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list offsets: %w", err)
@@ -53,6 +43,41 @@ func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []
 	return offsets, nil
 }
 
-// settling repeats a request for a while if the brokers say that it may yet
-// succeed, as they do just after a topic is created or a leader moves.
-var settling = retry.Policy{If: kerr.IsRetriable, Pause: 50 * time.Millisecond, Timeout: 10 * time.Second}
+func listOnce(ctx context.Context, client *kgo.Client, list lister, topics []string) (wire.Offsets, error) {
+	admin, offsets := kadm.NewClient(client), wire.Offsets{}
+	details, err := admin.ListTopics(ctx, topics...)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := list(admin, ctx, topics...)
+	listed.Each(func(o kadm.ListedOffset) {
+		if o.Err != nil {
+			err = fmt.Errorf("%s: %w", o.Topic, o.Err)
+			return
+		}
+		offsets[wire.TopicPartition{Topic: o.Topic, ID: details[o.Topic].ID, Partition: o.Partition}] = o.Offset
+	})
+	if IsOutage(err) || hasCause(err, func(cause error) bool { return errors.Is(cause, kerr.LeaderNotAvailable) }) {
+		err = fmt.Errorf("%w: %w", errNoLeader, err)
+	}
+	return offsets, err
+}
+
+// CheckLeaders reports, without waiting for it to mend, if a partition of the
+// topics has no leader or its leader does not answer.
+func CheckLeaders(ctx context.Context, client *kgo.Client, topics ...string) error {
+	details, err := kadm.NewClient(client).ListTopics(ctx, topics...)
+	if err != nil {
+		return err
+	}
+	for _, topic := range details.Sorted() {
+		for _, partition := range topic.Partitions.Sorted() {
+			if partition.Leader < 0 {
+				return fmt.Errorf("%s partition %d has no leader", topic.Topic, partition.Partition)
+			}
+		}
+	}
+	// Brokers go on naming a dead leader until a controller has replaced it.
+	_, err = listOnce(ctx, client, (*kadm.Client).ListEndOffsets, topics)
+	return err
+}

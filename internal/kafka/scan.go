@@ -34,6 +34,8 @@ func ScanBefore(ctx context.Context, connect []kgo.Opt, ends wire.Offsets, visit
 var ErrStop = errors.New("stop scanning")
 
 type scan struct {
+	// from, if above zero, is the offset at which every partition is begun.
+	from  int64
 	ends  wire.Offsets
 	exact bool
 	visit func(*kgo.Record) error
@@ -89,9 +91,12 @@ func (s *scan) assign(ctx context.Context, client *kgo.Client) error {
 		return err
 	}
 	for tp, end := range s.ends {
-		if starts[tp] < end {
-			s.open[wire.TopicPartition{Topic: tp.Topic, Partition: tp.Partition}], s.reached[tp] = tp, starts[tp]
+		if start, _ := starts.Of(tp); start < end {
+			s.open[wire.TopicPartition{Topic: tp.Topic, Partition: tp.Partition}], s.reached[tp] = tp, max(s.from, start)
 			assigned[tp.Topic][tp.Partition] = kgo.NewOffset().AtStart()
+			if s.from > start {
+				assigned[tp.Topic][tp.Partition] = kgo.NewOffset().At(s.from)
+			}
 		}
 	}
 	client.AddConsumePartitions(assigned)

@@ -5,8 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/wire"
@@ -17,9 +19,16 @@ type Plan struct {
 	Name       wire.Name
 	Inputs     []string
 	Partitions int32
-	Seed       uint64
+	// Replicas is that of new topics. Zero means three, or as many as there are brokers.
+	Replicas int16
+	Seed     uint64
 	// AcceptLoss adopts a topic of events that was deleted or recreated.
 	AcceptLoss bool
+	// Fill, if set, writes a new deployment's first records before any worker can
+	// join it. SetUp then refuses a deployment that exists.
+	Fill func(*Deployment) error
+	// Log hears of settings that are refused or unsafe. The zero value is silent.
+	Log zerolog.Logger
 }
 
 // SetUp creates the deployment unless it exists, and checks it against the
@@ -29,13 +38,15 @@ func SetUp(ctx context.Context, client *kgo.Client, plan Plan) (*Deployment, err
 		if slices.Contains(Written(plan.Name), input) {
 			return nil, fmt.Errorf("--input cannot be %s, which Shoal writes itself", input)
 		}
-		if err := EnsureInput(ctx, client, plan.Name, input, plan.Partitions); err != nil {
+		if err := plan.ensureInput(ctx, client, input); err != nil {
 			return nil, err
 		}
 	}
 	d, err := ReadDeployment(ctx, client, plan.Name)
 	if errors.Is(err, ErrNoDeployment) {
 		d, err = createDeployment(ctx, client, plan)
+	} else {
+		d, err = plan.join(d, err)
 	}
 	if err != nil {
 		return nil, err
@@ -44,31 +55,34 @@ func SetUp(ctx context.Context, client *kgo.Client, plan Plan) (*Deployment, err
 		return nil, fmt.Errorf("--seed is %d, but the stored sample was drawn with seed %d: "+
 			"run with --seed %[2]d, or start afresh with 'shoal reset'", plan.Seed, d.Seed)
 	}
-	adopted := historyTopics(plan.Name)
-	if !plan.AcceptLoss {
-		adopted = slices.DeleteFunc(adopted, d.Has)
-	}
-	if err := d.adopt(ctx, client, adopted); err != nil {
+	d.plan = plan
+	if err := d.amend(ctx, client); err != nil {
 		return nil, err
 	}
 	if err := d.Verify(ctx, client); err != nil {
 		return nil, err
 	}
-	if err := EnsureRejected(ctx, client, plan.Name); err != nil {
+	if err := d.EnsureRejected(ctx, client); err != nil {
 		return nil, err
 	}
-	return d, checkConfigs(ctx, client, topicSpecs(plan.Name))
+	configs, err := checkConfigs(ctx, client, plan.Name)
+	if err != nil {
+		return nil, err
+	}
+	d.BatchBytes = min(configs.batchBytes(plan.Name.Sampled()), configs.batchBytes(plan.Name.Rejected()))
+	plan.expireTombstones(ctx, client, configs)
+	return d, plan.warnOfLoss(ctx, client, configs)
 }
 
 // createDeployment creates the topics and writes the deployment's record. It
 // returns the record that is in force, which is another worker's if that came first.
 func createDeployment(ctx context.Context, client *kgo.Client, plan Plan) (*Deployment, error) {
 	name := plan.Name
-	created, err := create(ctx, client, plan.Partitions, topicSpecs(name))
+	created, err := plan.create(ctx, client, topicSpecs(name))
 	if err != nil {
 		return nil, err
 	}
-	if err := checkConfigs(ctx, client, topicSpecs(name)); err != nil {
+	if _, err := checkConfigs(ctx, client, name); err != nil {
 		return nil, err
 	}
 	d := &Deployment{Version: wire.FormatVersion, Name: name, ID: rand.Text(), Seed: plan.Seed, Inputs: plan.Inputs, Topics: map[string]Layout{}}
@@ -85,7 +99,7 @@ func createDeployment(ctx context.Context, client *kgo.Client, plan Plan) (*Depl
 	}
 	// If another worker has set the deployment up meanwhile, any records in the topics are its own.
 	if winner, err := ReadDeployment(ctx, client, name); !errors.Is(err, ErrNoDeployment) {
-		return winner, err
+		return plan.join(winner, err)
 	}
 	for tp, end := range ends {
 		if end > 0 {
@@ -93,28 +107,60 @@ func createDeployment(ctx context.Context, client *kgo.Client, plan Plan) (*Depl
 				tp.Topic, name.Thresholds(), ErrReplaced)
 		}
 	}
+	if plan.Fill != nil {
+		if err := plan.Fill(d); err != nil {
+			return nil, err
+		}
+	}
 	if err := d.write(ctx, client); err != nil {
 		return nil, err
 	}
-	return ReadDeployment(ctx, client, name)
+	winner, err := ReadDeployment(ctx, client, name)
+	if err == nil && winner.ID == d.ID {
+		return winner, nil
+	}
+	return plan.join(winner, err)
 }
 
-// adopt creates the topics if they are missing, and records their present IDs.
-func (d *Deployment) adopt(ctx context.Context, client *kgo.Client, topics []string) error {
-	if len(topics) == 0 {
-		return nil
+// join passes on a deployment that someone else has set up, unless the plan is for a new one.
+func (p *Plan) join(d *Deployment, err error) (*Deployment, error) {
+	if err == nil && p.Fill != nil {
+		return nil, fmt.Errorf("the deployment %q exists already: 'shoal reset' deletes it, or restore under another --name", p.Name)
 	}
-	existing, err := create(ctx, client, d.Owners(), specsFor(d.Name, topics...))
+	return d, err
+}
+
+// amend records what has rightly changed since the deployment was set up: topics
+// that its release lacked, history that is given up for lost, and IDs that an
+// upgrade of the brokers has brought.
+func (d *Deployment) amend(ctx context.Context, client *kgo.Client) error {
+	adopted := historyTopics(d.Name)
+	if !d.plan.AcceptLoss {
+		adopted = slices.DeleteFunc(adopted, d.Has)
+	}
+	specs := specsFor(d.Name, adopted...)
+	for i := range specs {
+		specs[i].partitions = d.Owners()
+	}
+	if len(specs) > 0 {
+		if _, err := d.plan.create(ctx, client, specs); err != nil {
+			return err
+		}
+	}
+	existing, err := describe(ctx, client, trackedTopics(d.Name)...)
 	if err != nil {
 		return err
 	}
-	amended := false
+	recorded := maps.Clone(d.Topics)
 	for topic, detail := range existing {
-		if now := layoutOf(detail); now.ID != d.Topics[topic].ID {
-			d.Topics[topic], amended = now, true
+		then, now := recorded[topic], layoutOf(detail)
+		if slices.Contains(adopted, topic) && !then.sameTopic(now) {
+			d.Topics[topic] = now
+		} else if then.ID == noTopicID {
+			d.Topics[topic] = Layout{ID: now.ID, Partitions: then.Partitions}
 		}
 	}
-	if !amended {
+	if maps.Equal(recorded, d.Topics) {
 		return nil
 	}
 	return d.write(ctx, client)

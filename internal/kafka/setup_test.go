@@ -66,10 +66,10 @@ func TestTopicMadeInAdvanceIsChecked(t *testing.T) {
 		partitions int32
 		configs    map[string]string
 	}{
-		"--set cleanup.policy=compact":    {"shoal.state", 3, map[string]string{"cleanup.policy": "compact,delete"}},
-		"--set cleanup.policy=delete":     {"shoal.changes", 3, map[string]string{"cleanup.policy": "compact"}},
-		"--set max.message.bytes=4194304": {"shoal.sampled", 3, nil},
-		"needs as many partitions":        {"shoal.state", 1, map[string]string{"cleanup.policy": "compact"}},
+		"--set cleanup.policy=compact": {"shoal.state", 3, map[string]string{"cleanup.policy": "compact,delete"}},
+		"--set cleanup.policy=delete":  {"shoal.changes", 3, map[string]string{"cleanup.policy": "compact"}},
+		"--set max.message.bytes=1000": {"shoal.sampled", 3, map[string]string{"max.message.bytes": "500000"}},
+		"needs as many partitions":     {"shoal.state", 1, map[string]string{"cleanup.policy": "compact"}},
 	} {
 		t.Run(want, func(t *testing.T) {
 			broker, client := startBroker(t)
