@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,13 +40,13 @@ func (c *Check) File(ctx context.Context, path string) error {
 	}
 	defer file.Close()
 	fmt.Fprintf(c.Notes, "%s: %s\n", file.Name(), file.Layout())
-	r, where := c.newReport(file.Name()), []byte("line ")
+	r, where := c.newReport(file.Name()), []byte(nil)
 	for !r.isFull() && ctx.Err() == nil {
 		events, err := file.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		where = strconv.AppendInt(where[:len("line ")], int64(file.Line()), 10)
+		where = file.AppendPlace(where[:0])
 		if err := r.add(where, events, file.Skipped(), err); err != nil {
 			return r.verdict(fmt.Errorf("%s: %w", file.Name(), err))
 		}

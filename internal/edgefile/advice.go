@@ -104,7 +104,11 @@ func adviseIfInDoubt(ctx context.Context, l *lines, o Options) error {
 
 // firstEdge describes a file's first edge, if all of its first rows can be read.
 func firstEdge(ctx context.Context, l *lines, o Options) (string, error) {
-	r, err := tableReader(l, o)
+	decoder, err := input.NewDecoder(o.Options)
+	r := &Reader{options: o, decoder: decoder, parts: []part{{}}, lines: l}
+	if err == nil {
+		err = r.openTable(o)
+	}
 	for row := 0; err == nil && row < sampleRows; row++ {
 		_, err = r.Next(ctx)
 		if _, rejected := errors.AsType[*input.Rejection](err); rejected && o.SkipBadLines {

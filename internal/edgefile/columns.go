@@ -46,12 +46,16 @@ var edgeSchema = &schema{
 	},
 }
 
+// levelFields are the fields of a draft that hold a vertex's nested clusters, coarsest first.
+var levelFields = [...]input.Field{input.FieldDst, input.FieldID, input.FieldGraph}
+
 const vertexNames = "vertex node user person account member src author id name"
 
 var (
 	assignmentSchema = &schema{
-		pairs:  []pair{namePair(vertexNames, "cluster community modularityclass group class partition label category truth")},
-		second: input.FieldDst,
+		pairs:    []pair{namePair(vertexNames, "cluster community modularityclass group class partition label category truth")},
+		second:   input.FieldDst,
+		optional: map[input.Field][]string{levelFields[1]: {"subcluster"}, levelFields[2]: {"subsubcluster"}},
 	}
 	contentSchema = &schema{
 		pairs:  []pair{namePair(vertexNames, "text content terms words tags bio description body")},

@@ -116,7 +116,12 @@ func (t *edgeTable) setTargets(list []byte) (err error) {
 	if src := b.Values[input.FieldSrc]; looksLikeList(src) {
 		return input.Reject(input.ReasonInvalid, "src is %s, and only dst can be a list: swap the two with --field or --columns", output.Excerpt(src))
 	}
-	b.Targets, b.IsList = splitList(b.Targets[:0], list), true
+	b.IsList = true
+	if t.parquet.isList(t.columns[input.FieldDst]) {
+		b.Targets, err = splitJSONList(b.Targets[:0], list)
+	} else {
+		b.Targets = splitList(b.Targets[:0], list)
+	}
 	for i := 0; i < len(b.Targets) && err == nil; i++ {
 		if len(b.Targets[i]) > 0 {
 			b.Targets[i], err = t.vertex(input.FieldDst, b.Targets[i], new([]byte))

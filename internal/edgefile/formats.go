@@ -99,6 +99,7 @@ var foreignFormats = []struct {
 	name, remedy string
 	mark         *regexp.Regexp
 }{
+	{"Parquet in a pipe or compressed", "its footer is read first, so name the plain file", regexp.MustCompile(`\A` + parquetMark)},
 	{"not text", "compressed files need the extension .gz or .zst, and UTF-16 a byte-order mark or --encoding", regexp.MustCompile(`\A.*\x00`)},
 	{"a JSON array or an indented document", "want one object a line, as jq -c '.[]' or jq -c . writes", regexp.MustCompile(`\A(\[\s*\{|[\[{]\n|\[\[.*\]\]\n)`)},
 	{"in Pajek's format", convertGraph, regexp.MustCompile(`(?i)\A\*(network|vertices|edges|arcs)\s`)},
@@ -114,6 +115,9 @@ var foreignFormats = []struct {
 
 // holdsJSON tells JSON Lines from a table, and refuses a file that is neither.
 func (l *lines) holdsJSON() (bool, error) {
+	if l.parquet != nil {
+		return false, nil
+	}
 	if _, first := l.peekRow(); nodeLinkJSON.Match(first) {
 		return false, errors.New("the file is a graph in node-link JSON: " + convertGraph)
 	} else if jsonLine.Match(first) {

@@ -16,7 +16,7 @@ import (
 )
 
 func FuzzFile(f *testing.F) {
-	files, _ := filepath.Glob("testdata/*")
+	files, _ := filepath.Glob("testdata/*.*")
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		require.NoError(f, err)

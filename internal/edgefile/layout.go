@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"shoal/internal/input"
-	"shoal/internal/output"
 )
 
 // sampleRows is how many rows are looked at to work out a layout.
@@ -28,13 +27,6 @@ type layout struct {
 	numbers  [input.FieldCount]bool // of the two needed columns: whether the file has had only numbers there
 	firstRow *row                   // a row that was taken for an edge and may be a header
 	notes    []string               // other readings, for the summary
-}
-
-// describe says how the rows are read, for people.
-func (l *layout) describe() string {
-	separator := map[string]string{"\t": "tabs", ",": "commas", ";": "semicolons", blanks: "spaces"}[l.delimiter]
-	return strings.TrimSpace(fmt.Sprintf("%s columns %s, separated by %s",
-		l.format, l.columns.describe(l.width), cmp.Or(separator, output.Excerpt(l.delimiter))))
 }
 
 // row is one of a file's first rows.
@@ -84,6 +76,9 @@ func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
 	}
 	for _, f := range schema.needed() {
 		s.numbers[f] = allNumbers(s.rows, s.columns[f])
+	}
+	if l.parquet.isList(s.columns[input.FieldDst]) {
+		o.Lists = "yes"
 	}
 	if schema == edgeSchema && len(s.rows) > 0 {
 		err = cmp.Or(s.checkPunctuation(s.columns[input.FieldSrc], s.columns[input.FieldDst]), s.checkBipartite(), s.checkLists(), s.checkTimes())

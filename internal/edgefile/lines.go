@@ -31,16 +31,18 @@ const (
 
 // lines reads a file line by line, and can look ahead.
 type lines struct {
-	name   string // for messages
-	number int    // of the line that next returned last
-	read   func() ([]byte, error)
-	ahead  [][]byte
-	close  func()
+	name    string // for messages
+	number  int    // of the line that next returned last
+	read    func() ([]byte, error)
+	ahead   [][]byte
+	close   func()
+	parquet *parquetLines // nil for a text file
 }
 
 // openLines opens a file, or standard input for "-", as decompressed UTF-8.
-func openLines(ctx context.Context, path, encodingName string) (_ *lines, err error) {
-	fallback := encoding.Nop
+// For Parquet it sets the options that describe its lines.
+func openLines(ctx context.Context, p part, o *Options) (_ *lines, err error) {
+	path, encodingName, fallback := p.path, o.Encoding, encoding.Nop
 	if encodingName != "" {
 		if fallback, err = htmlindex.Get(encodingName); err != nil {
 			return nil, fmt.Errorf("--encoding %q: want a name such as windows-1252 or utf-16le", encodingName)
@@ -59,14 +61,31 @@ func openLines(ctx context.Context, path, encodingName string) (_ *lines, err er
 		l.name = path
 		context.AfterFunc(ctx, func() { _ = file.Close() })
 	}
-	raw, err := decompress(interruptible(ctx, file), path)
+	l.parquet, err = openParquet(file, p)
+	switch {
+	case err != nil:
+	case l.parquet == nil:
+		err = l.readText(interruptible(ctx, file), fallback)
+	case o.hasMapping():
+		l.read = l.parquet.readJSON
+	default:
+		l.parquet.showAsTable(l, o)
+	}
 	if err != nil {
 		l.close()
 		return nil, fmt.Errorf("%s: %w", l.name, err)
 	}
+	return l, nil
+}
+
+func (l *lines) readText(file io.Reader, fallback encoding.Encoding) error {
+	raw, err := decompress(file, l.name)
+	if err != nil {
+		return err
+	}
 	text := transform.NewReader(bufio.NewReaderSize(raw, readBytes), unicode.BOMOverride(fallback.NewDecoder()))
 	l.read = (&lineReader{text: bufio.NewReaderSize(&lineFeeds{text: text}, input.MaxRecordBytes+1)}).read
-	return l, nil
+	return nil
 }
 
 // interruptible returns a reader that stops waiting for a pipe's writer when ctx ends.
@@ -89,8 +108,8 @@ func decompress(file io.Reader, path string) (io.Reader, error) {
 		return gzip.NewReader(file)
 	case ".zst", ".zstd":
 		return zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
-	case ".xlsx", ".xls", ".ods", ".parquet", ".avro", ".zip", ".bz2", ".xz", ".tar", ".tgz":
-		return nil, fmt.Errorf("%s files are not read: export or unpack it to CSV, TSV or JSON Lines", extension)
+	case ".xlsx", ".xls", ".ods", ".orc", ".avro", ".zip", ".bz2", ".xz", ".tar", ".tgz":
+		return nil, fmt.Errorf("%s files are not read: export or unpack it to CSV, TSV, JSON Lines or Parquet", extension)
 	}
 	return file, nil
 }
@@ -182,7 +201,7 @@ func (l *lines) peek(i int) ([]byte, error) {
 // preview returns a reader of the lines to come that leaves them unread in l. Its lines stay valid.
 func (l *lines) preview() *lines {
 	taken := 0
-	return &lines{name: l.name, number: l.number, read: func() ([]byte, error) {
+	return &lines{name: l.name, number: l.number, parquet: l.parquet, read: func() ([]byte, error) {
 		taken++
 		return l.peek(taken - 1)
 	}}

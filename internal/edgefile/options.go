@@ -64,6 +64,8 @@ func (o *Options) validate() error {
 	return nil
 }
 
+func (o *Options) hasMapping() bool { return o.Map != "" || o.Preset != "" }
+
 // with returns the options as they would be with some more flags.
 func (o Options) with(c choice) Options {
 	for flag := range slices.Chunk(c, 2) {

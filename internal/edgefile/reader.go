@@ -1,11 +1,13 @@
 package edgefile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"shoal/internal/event"
@@ -13,79 +15,139 @@ import (
 	"shoal/internal/output"
 )
 
-// Reader reads the records of a JSON Lines file or an edge list one at a time.
+// Reader reads the records of a file, or of a folder's files in turn, one at a time.
 type Reader struct {
-	lines   *lines
 	options Options
 	decoder *input.Decoder
-	table   *edgeTable // nil for JSON Lines
+	parts   []part // the current one, and those to come
+
+	// Of the current part:
+	lines *lines
+	table *edgeTable // nil for JSON
+	atEnd bool
+	above int64 // the records of earlier parts
+
 	events  []event.Event
 	summary Summary
 	latest  int64 // the greatest time so far
-	atEnd   bool
 }
 
-// Open opens a file, or standard input for "-", and works out its layout. Reading stops when ctx ends.
-func Open(ctx context.Context, path string, o Options) (*Reader, error) {
+// Open opens a file, a folder of part files, or standard input for "-", and
+// works out its layout. Reading stops when ctx ends.
+func Open(ctx context.Context, path string, o Options) (_ *Reader, err error) {
+	r := &Reader{options: o}
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	l, err := openLines(ctx, path, o.Encoding)
-	if err != nil {
+	if r.parts, err = listParts(path); err != nil {
 		return nil, err
 	}
-	r, err := readerOf(ctx, l, o)
-	if err != nil {
-		l.close()
-		return nil, fmt.Errorf("%s: %w", l.name, err)
+	if r.decoder, err = input.NewDecoder(o.Options); err != nil {
+		return nil, err
+	}
+	if r.lines, err = openLines(ctx, r.parts[0], &o); err != nil {
+		return nil, err
+	}
+	if err := r.findLayout(ctx, o); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("%s: %w", r.Name(), err)
 	}
 	return r, nil
 }
 
-func readerOf(ctx context.Context, l *lines, o Options) (*Reader, error) {
-	isJSON, err := o.Map != "" || o.Preset != "", error(nil)
+func (r *Reader) findLayout(ctx context.Context, o Options) (err error) {
+	isJSON := o.hasMapping()
 	if !isJSON {
-		isJSON, err = l.holdsJSON()
+		isJSON, err = r.lines.holdsJSON()
 	}
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case isJSON && (len(o.Columns) > 0 || o.Bipartite == "true"):
-		return nil, errors.New("--columns and --bipartite are for tables; JSON records are read with --field, --preset or --map")
+		return errors.New("--columns and --bipartite are for tables; JSON records are read with --field, --preset or --map")
 	case isJSON:
-		decoder, err := input.NewDecoder(o.Options)
-		return &Reader{lines: l, options: o, decoder: decoder}, err
+		r.table = nil
+		return nil
 	}
-	if err := adviseIfInDoubt(ctx, l, o); err != nil {
-		return nil, err
+	if err := adviseIfInDoubt(ctx, r.lines, o); err != nil {
+		return err
 	}
-	return tableReader(l, o)
+	if err := r.openTable(o); err != nil {
+		return err
+	}
+	if r.lines.parquet != nil {
+		r.lines.parquet.keepOnly(r.table.columns)
+	}
+	return nil
 }
 
-func tableReader(l *lines, o Options) (*Reader, error) {
-	decoder, err := input.NewDecoder(o.Options)
+func (r *Reader) openTable(o Options) error {
+	t, err := openTable(r.lines, edgeSchema, &o)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t, err := openTable(l, edgeSchema, &o)
+	r.decoder.Reset()
+	earlier := r.table
+	r.table = newEdgeTable(t, &r.decoder.Builder)
+	if earlier != nil && earlier.ids != nil && r.table.ids != nil { // row numbers may restart in each part
+		r.table.ids = earlier.ids
+	}
+	return nil
+}
+
+// nextPart goes on to a folder's next file.
+func (r *Reader) nextPart(ctx context.Context) error {
+	r.account(&r.summary)
+	r.Close()
+	o := r.options
+	r.parts, r.atEnd, r.above = r.parts[1:], false, r.summary.Records
+	l, err := openLines(ctx, r.parts[0], &o)
 	if err != nil {
-		return nil, err
+		r.lines.name = r.parts[0].path
+		return cmp.Or(errors.Unwrap(err), err) // without the name, as Next's other errors are
 	}
-	return &Reader{lines: l, options: o, decoder: decoder, table: newEdgeTable(t, &decoder.Builder)}, nil
+	r.lines = l
+	return r.findLayout(ctx, o)
+}
+
+// account adds the current part to a summary.
+func (r *Reader) account(s *Summary) {
+	t := r.table
+	if t == nil {
+		return
+	}
+	s.passedOver += t.passedOver
+	if len(s.notes) == 0 { // every part would say the same
+		s.notes = t.otherReadings(r.atEnd)
+	}
+	names := slices.Clone(t.names)
+	if t.parquet == nil {
+		partition, _ := r.parts[0].partitionColumns()
+		names = append(names, partition...)
+	}
+	for i, name := range names {
+		used := i < len(t.names) && slices.Contains(t.columns[:], i)
+		if name != "" && !used && !slices.Contains(s.ignored, output.Excerpt(name)) {
+			s.ignored = append(s.ignored, output.Excerpt(name))
+		}
+	}
 }
 
 // Close releases the file.
 func (r *Reader) Close() { r.lines.close() }
 
-// Name returns the path, or "standard input".
+// Name returns the path of the file that is being read, or "standard input".
 func (r *Reader) Name() string { return r.lines.name }
 
 // Layout says how the file is being read, for people.
 func (r *Reader) Layout() string {
-	if r.table == nil {
-		return "JSON Lines"
+	switch {
+	case r.table != nil:
+		return r.table.describe()
+	case r.lines.parquet != nil:
+		return "Parquet rows as JSON"
 	}
-	return r.table.describe()
+	return "JSON Lines"
 }
 
 // Line returns the number of the line on which the last record began.
@@ -96,47 +158,66 @@ func (r *Reader) Line() int {
 	return r.table.start
 }
 
+// AppendPlace appends where the last record began: "line 7", or in a folder "line 7 of part-0.csv".
+func (r *Reader) AppendPlace(dst []byte) []byte {
+	dst = strconv.AppendInt(append(dst, "line "...), int64(r.Line()), 10)
+	if name := r.parts[0].name; name != "" {
+		dst = append(append(dst, " of "...), output.Terminal(name)...)
+	}
+	return dst
+}
+
 // Skipped returns running counts.
 func (r *Reader) Skipped() input.Skips { return r.decoder.Skipped() }
 
 // Notes lists, for people, what may have been misread so far.
 func (r *Reader) Notes() []string {
-	if r.table == nil {
-		return nil
-	}
-	return r.table.otherReadings(r.atEnd)
+	s := Summary{notes: r.summary.notes}
+	r.account(&s)
+	return s.notes
 }
 
 // Next returns the next record's unstamped events, which are valid until the following
 // call, or io.EOF after the last. After an *input.Rejection it can go on.
 func (r *Reader) Next(ctx context.Context) (_ []event.Event, err error) {
+	err = r.readRecord(ctx)
+	for err != nil && errors.Is(err, io.EOF) {
+		r.atEnd = true
+		if read := r.summary.Records - r.above; r.table != nil && read < r.table.entries {
+			return nil, fmt.Errorf("the file is cut short: it has %d of the %d entries that its size line gives", read, r.table.entries)
+		}
+		if len(r.parts) == 1 {
+			return nil, err
+		}
+		if err := r.nextPart(ctx); err != nil {
+			return nil, errors.New(err.Error()) // no longer a rejection, as the reading cannot go on
+		}
+		err = r.readRecord(ctx)
+	}
+	s := &r.summary
+	s.Records++
+	s.Events += int64(len(r.events))
+	if s.firstEdge == "" && len(r.events) > 0 && (r.events[0].Dst != nil || r.events[0].Object != nil) {
+		description := event.AppendDescription(nil, event.FirstRecord(r.events))
+		s.firstEdge, s.firstPlace, s.layout = strings.TrimPrefix(string(description), "add "), string(r.AppendPlace(nil)), r.Layout()
+	}
+	r.fillTimes()
+	return r.events, err
+}
+
+func (r *Reader) readRecord(ctx context.Context) (err error) {
 	r.events = r.events[:0]
 	if r.table != nil {
 		if err = r.table.nextRow(); err == nil {
 			r.events, err = r.table.build(r.events)
 		}
-	} else {
-		var line []byte
-		if line, err = r.lines.nextJSON(); err == nil {
-			r.events, err = r.decoder.DecodeLine(ctx, line, r.events)
-		}
+		return err
 	}
-	s := &r.summary
-	if err != nil && errors.Is(err, io.EOF) {
-		r.atEnd = true
-		if r.table != nil && s.Records < r.table.entries {
-			err = fmt.Errorf("the file is cut short: it has %d of the %d entries that its size line gives", s.Records, r.table.entries)
-		}
-		return nil, err
+	line, err := r.lines.nextJSON()
+	if err == nil {
+		r.events, err = r.decoder.DecodeLine(ctx, line, r.events)
 	}
-	s.Records++
-	s.Events += int64(len(r.events))
-	if s.firstEdge == "" && len(r.events) > 0 && (r.events[0].Dst != nil || r.events[0].Object != nil) {
-		description := event.AppendDescription(nil, event.FirstRecord(r.events))
-		s.firstEdge, s.firstLine = strings.TrimPrefix(string(description), "add "), r.Line()
-	}
-	r.fillTimes()
-	return r.events, err
+	return err
 }
 
 // fillTimes puts a record without a time just after all that came before it.
@@ -152,65 +233,4 @@ func (r *Reader) fillTimes() {
 			e.Time = r.latest
 		}
 	}
-}
-
-// Read hands each record's unstamped events to yield. They are valid during the call.
-func Read(ctx context.Context, path string, o Options, yield func([]event.Event) error) (Summary, error) {
-	r, err := Open(ctx, path, o)
-	if err != nil {
-		return Summary{}, err
-	}
-	defer r.Close()
-	for !r.atEnd {
-		switch events, err := r.Next(ctx); {
-		case (err != nil || r.summary.Records%64 == 0) && ctx.Err() != nil:
-			return Summary{}, ctx.Err()
-		case err != nil:
-			if err := r.passOver(ctx, err); err != nil {
-				return Summary{}, fmt.Errorf("%s: %w", r.Name(), err)
-			}
-		case len(events) > 0:
-			if err := yield(events); err != nil {
-				return Summary{}, err
-			}
-		}
-	}
-	s := r.summary
-	s.Skips, s.layout, s.notes = r.Skipped(), r.Layout(), r.Notes()
-	if t := r.table; t != nil {
-		s.passedOver = t.passedOver
-		for i, name := range t.names {
-			if name != "" && !slices.Contains(t.columns[:], i) {
-				s.ignored = append(s.ignored, output.Excerpt(name))
-			}
-		}
-	}
-	if s.Events == 0 && s.Unmapped+s.future.count+s.bad.count > 0 {
-		return s, fmt.Errorf("%s: %s; 'shoal check' shows what each record gives", r.Name(), s)
-	}
-	return s, nil
-}
-
-// passOver counts an error that the reading may go on after, and returns any other.
-func (r *Reader) passOver(ctx context.Context, err error) error {
-	rejection, rejected := errors.AsType[*input.Rejection](err)
-	switch {
-	case errors.Is(err, io.EOF):
-	case !rejected:
-		return err
-	case rejection.Reason == input.ReasonFuture:
-		r.summary.future.add(r.Line(), err)
-	case r.options.SkipBadLines:
-		r.summary.bad.add(r.Line(), err)
-	default:
-		err = atLine(r.Line(), err)
-		// Skipping is no remedy for a table whose first rows are all bad.
-		if r.table != nil && r.summary.Records == 1 {
-			if _, next := r.Next(ctx); next != nil {
-				return err
-			}
-		}
-		return fmt.Errorf("%w (--skip-bad-lines passes over such lines)", err)
-	}
-	return nil
 }

@@ -15,11 +15,10 @@ type Summary struct {
 	Timed           bool // some record had a time of its own
 	input.Skips
 
-	future, bad       rejections
-	passedOver        int
-	firstEdge, layout string
-	firstLine         int
-	ignored, notes    []string
+	future, bad                   rejections
+	passedOver                    int
+	firstEdge, firstPlace, layout string
+	ignored, notes                []string
 }
 
 // rejections counts the records that were passed over for one reason.
@@ -28,10 +27,10 @@ type rejections struct {
 	first string
 }
 
-func (r *rejections) add(line int, err error) {
+func (r *rejections) add(file *Reader, err error) {
 	r.count++
 	if r.count == 1 {
-		r.first = fmt.Sprintf(" (first on %v)", atLine(line, err))
+		r.first = fmt.Sprintf(" (first on %s: %v)", file.AppendPlace(nil), err)
 	}
 }
 
@@ -52,7 +51,7 @@ func (s Summary) String() string {
 		text += "; ignored the columns " + strings.Join(s.ignored, ", ")
 	}
 	if s.firstEdge != "" {
-		text += fmt.Sprintf("\nfirst edge, on line %d: %s (%s)", s.firstLine, s.firstEdge, s.layout)
+		text += fmt.Sprintf("\nfirst edge, on %s: %s (%s)", s.firstPlace, s.firstEdge, s.layout)
 	}
 	return strings.Join(append([]string{text}, s.notes...), "\n")
 }

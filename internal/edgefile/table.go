@@ -2,7 +2,9 @@ package edgefile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -177,4 +179,14 @@ func (t *table) isComment(line []byte) (bool, error) {
 // isPlainComment reports whether a line that begins with # or % goes on as only comments do: "# ", "##", "%%".
 func isPlainComment(line string) bool {
 	return len(line) == 1 || line[1] == ' ' || line[1] == '\t' || line[1] == '#' || line[1] == '%'
+}
+
+// describe says how the rows are read, for people.
+func (t *table) describe() string {
+	if t.parquet != nil {
+		return "Parquet columns " + t.columns.describe(t.width)
+	}
+	separator := map[string]string{"\t": "tabs", ",": "commas", ";": "semicolons", blanks: "spaces"}[t.delimiter]
+	return strings.TrimSpace(fmt.Sprintf("%s columns %s, separated by %s",
+		t.format, t.columns.describe(t.width), cmp.Or(separator, output.Excerpt(t.delimiter))))
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strconv"
 
 	"shoal/internal/input"
@@ -17,21 +19,46 @@ import (
 // export' writes. A vertex may come more than once. The slices are valid during
 // the call. Of the options, only Encoding, Comments and FloatIDs apply.
 func ReadAssignment(ctx context.Context, path string, o Options, yield func(vertex, cluster []byte) error) error {
-	return readVertices(ctx, path, assignmentSchema, o, yield)
+	return ReadLevels(ctx, path, o, func(vertex []byte, ids [][]byte) error { return yield(vertex, ids[0]) })
+}
+
+// ReadLevels is ReadAssignment with a vertex's cluster, and then its subcluster and subsubcluster if it has them.
+func ReadLevels(ctx context.Context, path string, o Options, yield func(vertex []byte, ids [][]byte) error) error {
+	var ids [][]byte
+	return readVertices(ctx, path, assignmentSchema, o, func(row *input.Draft) error {
+		ids = ids[:0]
+		for _, f := range levelFields {
+			if len(row.Values[f]) == 0 {
+				break
+			}
+			ids = append(ids, row.Values[f])
+		}
+		return yield(row.Values[input.FieldSrc], ids)
+	})
 }
 
 // ReadContent is ReadAssignment for a file of vertices and their text, which may be empty.
 func ReadContent(ctx context.Context, path string, o Options, yield func(vertex, text []byte) error) error {
-	return readVertices(ctx, path, contentSchema, o, yield)
+	return readVertices(ctx, path, contentSchema, o, func(row *input.Draft) error {
+		return yield(row.Values[input.FieldSrc], row.Values[input.FieldText])
+	})
 }
 
-func readVertices(ctx context.Context, path string, s *schema, o Options, yield func(vertex, value []byte) error) error {
-	l, err := openLines(ctx, path, o.Encoding)
+func readVertices(ctx context.Context, path string, s *schema, o Options, yield func(*input.Draft) error) error {
+	parts, err := listParts(path)
+	for i := 0; err == nil && i < len(parts); i++ {
+		err = readVertexPart(ctx, parts[i], s, Options{Comments: o.Comments, FloatIDs: o.FloatIDs, Encoding: o.Encoding}, yield)
+	}
+	return err
+}
+
+func readVertexPart(ctx context.Context, p part, s *schema, o Options, yield func(*input.Draft) error) error {
+	l, err := openLines(ctx, p, &o)
 	if err != nil {
 		return err
 	}
 	defer l.close()
-	next, err := openVertices(l, s, &Options{Comments: o.Comments, FloatIDs: o.FloatIDs})
+	next, err := openVertices(l, s, &o)
 	if err != nil {
 		return fmt.Errorf("%s: %w", l.name, err)
 	}
@@ -47,7 +74,7 @@ func readVertices(ctx context.Context, path string, s *schema, o Options, yield 
 			err = fmt.Errorf("the cluster of %s is missing", output.Excerpt(row.Values[input.FieldSrc]))
 		default:
 			if err = row.CheckLengths(); err == nil {
-				err = yield(row.Values[input.FieldSrc], row.Values[s.second])
+				err = yield(row)
 			}
 		}
 		if err != nil {
@@ -66,6 +93,9 @@ func openVertices(l *lines, s *schema, o *Options) (next func() (*input.Draft, e
 	if isJSON {
 		var paths input.Paths
 		paths[input.FieldSrc], paths[s.second] = s.pairs[0][0], s.pairs[0][1]
+		for f, names := range s.optional {
+			paths[f] = names
+		}
 		read := input.NewFieldReader(paths)
 		return func() (*input.Draft, error) {
 			line, err := l.nextJSON()
@@ -80,9 +110,18 @@ func openVertices(l *lines, s *schema, o *Options) (next func() (*input.Draft, e
 		return nil, err
 	}
 	// Only Shoal's own two layouts hold its escapes. In anyone else's file a name is as it stands.
-	t.escaped = s == assignmentSchema && t.numbers[input.FieldDst] && (t.header == output.CSVHeader || t.header == "" && t.delimiter == "\t")
+	t.escaped = s == assignmentSchema && t.numbers[input.FieldDst] && (ownHeader.MatchString(t.header) || t.isBareTSV())
+	if s == assignmentSchema && t.isBareTSV() && t.width <= 1+len(levelFields) {
+		for level, f := range levelFields[:t.width-1] {
+			t.columns[f] = 1 + level
+		}
+	}
 	return (&vertexTable{table: t}).read, nil
 }
+
+var ownHeader = regexp.MustCompile(`^vertex(,cluster(,|$)|\tcluster\t)`)
+
+func (t *table) isBareTSV() bool { return t.header == "" && t.delimiter == "\t" }
 
 // vertexTable reads rows of a vertex and its cluster or text.
 type vertexTable struct {
@@ -106,14 +145,24 @@ func (t *vertexTable) read() (_ *input.Draft, err error) {
 	switch cells := len(t.cells); {
 	case t.schema == contentSchema && cells > column+1 && (t.header == "" || column == t.width-1):
 		value = bytes.Join(t.cells[column:], []byte(" ")) // text in the last column may hold the separator
-	case t.header == "" && cells > 2, cells > t.width:
+	case t.header == "" && cells > 2 && !t.hasOnlyLevels(), cells > t.width:
 		return nil, fmt.Errorf("%d cells: want a vertex and its cluster, or a header that names those two columns", cells)
 	}
 	if t.options.FloatIDs == "integer" && len(vertex) > 0 && t.mayBeRewritten(input.FieldSrc, vertex) {
 		vertex, err = t.restoreName(input.FieldSrc, vertex)
 	}
 	t.row.Values[input.FieldSrc], t.row.Values[t.schema.second] = vertex, value
+	for _, f := range levelFields[1:] {
+		t.row.Values[f] = t.cell(t.columns[f])
+	}
 	return &t.row, err
+}
+
+// hasOnlyLevels reports whether all the row's cells after the vertex are the integer IDs of nested clusters.
+func (t *vertexTable) hasOnlyLevels() bool {
+	return len(t.cells) == t.columns.count() && !slices.ContainsFunc(t.cells[1:], func(cell []byte) bool {
+		return len(bytes.Trim(cell, "0123456789")) > 0
+	})
 }
 
 func (t *vertexTable) checkCluster() error {
