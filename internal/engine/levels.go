@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"shoal/cluster"
+	"shoal/internal/event"
 )
 
 // MaxLevels is the most levels of clusters that a graph can have.
@@ -28,6 +29,22 @@ type LevelCommit struct {
 type LevelPlacement struct {
 	Vertex cluster.Vertex
 	Path   [MaxLevels]cluster.ID
+}
+
+// levelMembers is Members for the vertices that are in a cluster, with their IDs at every level.
+func (c *Commit) levelMembers(yield func(event.Member) bool) {
+	for _, p := range c.Levels.Placements {
+		member := event.Member{
+			Graph: c.Graph, Cluster: uint64(p.Path[0]), Subcluster: uint64(p.Path[1]), Subsubcluster: uint64(p.Path[2]), Seq: c.Stats.Seq,
+		}
+		if member.Cluster == 0 {
+			continue
+		}
+		member.Vertex = c.Names.At(int(p.Vertex))
+		if !yield(member) {
+			return
+		}
+	}
 }
 
 func defaultLevels() LevelSettings { return LevelSettings{Count: 1} }
