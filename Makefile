@@ -1,4 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
+COMMIT ?= $(shell git describe --always --dirty --abbrev=40 --exclude='*')
 SEED ?= 1
 FUZZTIME ?= 1m
 
@@ -8,7 +9,7 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 
 # The static binary, bin/shoal.
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/shoal ./cmd/shoal
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X shoal/internal/version.version=$(VERSION) -X shoal/internal/version.commit=$(COMMIT)' -o bin/shoal ./cmd/shoal
 
 test:
 	go test -tags invariants ./...

@@ -1,10 +1,23 @@
 package cluster
 
-import "shoal/internal/flat"
+import (
+	"math/bits"
+	"sync"
 
-// edit is a change to the links of the vertex in its key. While it is pending,
-// its weight is the edge's, negative for a removal.
-type edit = flat.Keyed[Link]
+	"shoal/internal/flat"
+)
+
+// edit is a change to the links of the vertex in its key. While it is pending, the key
+// is the edge's higher end, and the weight is the edge's, negative for a removal.
+// Once that end has it, the edit is turned round for the lower end. It then holds the
+// new link, whose weight is negated unless the link is new, which spares a new link the search.
+type edit = flat.Keyed[link]
+
+// linkChange is what an edit did to the list of v. Weight 0 is no link.
+type linkChange struct {
+	v, neighbour Vertex
+	was, now     float32
+}
 
 // Link adds an edge of positive weight between two different vertices.
 func (g *Graph) Link(a, b Vertex, weight float32) { g.queue(a, b, weight) }
@@ -14,40 +27,144 @@ func (g *Graph) Unlink(a, b Vertex, weight float32) { g.queue(a, b, -weight) }
 
 func (g *Graph) queue(a, b Vertex, weight float32) {
 	// The higher number is the newer vertex as a rule, with the shorter list to search.
-	g.pending = append(g.pending, edit{Key: uint32(max(a, b)), Value: Link{min(a, b), weight}})
+	g.pending = append(g.pending, edit{Key: uint32(max(a, b)), Value: link{cellOf(min(a, b), 0), weight}})
 	if len(g.pending) >= g.maxPending {
-		g.Flush()
+		g.flushLinks()
 	}
-	g.method.edgeQueued(a, b, weight)
+	if g.patent != nil {
+		g.flushLinks()
+		g.patent.edgeChanged(a, b, weight)
+	}
 }
 
-// Flush carries out the pending links and unlinks. One at a time, each would
-// miss the cache half a dozen times. Sorted by one end and then by the other,
-// they are two walks through memory in order.
+// Flush carries out the pending links, unlinks and votes.
 func (g *Graph) Flush() {
+	g.flushLinks()
+	g.flushVotes()
+}
+
+// flushLinks edits each edge's higher end and then its lower. One at a time, each edit would miss
+// the cache half a dozen times. Grouped by page they are two walks through memory, which cores can share.
+func (g *Graph) flushLinks() {
 	if len(g.pending) == 0 {
 		return
 	}
-	edits := g.sorter.Sort(g.pending)
-	g.grow(int(edits[len(edits)-1].Key) + 1)
-	for i, e := range edits {
-		g.prefetch(edits, i)
-		v, neighbour := Vertex(e.Key), e.Value.To
-		if g.partition.label[v] == nowhere || g.partition.label[neighbour] == nowhere {
-			g.admit(v, neighbour)
+	for _, e := range g.pending {
+		g.admit(Vertex(e.Key), e.Value.neighbour())
+	}
+	b := editBatchPool.Get().(*editBatch)
+	defer editBatchPool.Put(b)
+	for _, lowerEnds := range [...]bool{false, true} {
+		b.apply(&g.store, g.pending, lowerEnds, g.parallel)
+		g.method.linksChanged(b.changes)
+		for _, c := range b.changes {
+			if c.now == 0 {
+				g.forest.unlinked(c.v, c.neighbour)
+				g.noteIsolated(c.v)
+			}
 		}
-		was, now := g.store.addEdge(v, e.Value)
-		g.linkChanged(v, neighbour, was, now)
-		edits[i] = edit{Key: uint32(neighbour), Value: reflection(v, was, now)}
 	}
-	edits = g.sorter.Sort(edits)
-	for i, e := range edits {
-		g.prefetch(edits, i)
-		was, now := g.store.reflect(Vertex(e.Key), e.Value)
-		g.linkChanged(Vertex(e.Key), e.Value.To, was, now)
+	g.edits += len(g.pending)
+	g.pending = g.pending[:0]
+}
+
+// editBatch is the working memory of a flush. The edits are divided into shards, each for a range of pages.
+type editBatch struct {
+	sharded []edit
+	ends    []uint32 // of the shards
+	totals  []storeTotals
+	changes []linkChange
+}
+
+var editBatchPool = sync.Pool{New: func() any { return new(editBatch) }}
+
+const (
+	// A shard's edits should fit a core's own cache.
+	shardEdits   = 4096
+	maxShardBits = 8
+	// linksPerEdit is about how many links an edit reads.
+	linksPerEdit = 8
+)
+
+// apply carries out the edits at one end. It notes the changes, and leaves the edits turned round.
+func (b *editBatch) apply(s *store, edits []edit, lowerEnds bool, parallel parallel) {
+	vertexBits := pageBits + bits.Len(uint(len(s.pages)-1))
+	shardBits := min(bits.Len(uint(len(edits)/shardEdits)), maxShardBits, vertexBits-pageBits)
+	b.sharded, b.changes = flat.Reset(b.sharded, len(edits)), flat.Reset(b.changes, len(edits))
+	b.ends, b.totals = flat.Reset(b.ends, 1<<shardBits), flat.Reset(b.totals, 1<<shardBits)
+	flat.Group(b.sharded, edits, vertexBits-shardBits, b.ends)
+	parallel.each(len(b.ends), linksPerEdit*len(edits), func(shard int) {
+		start, end := uint32(0), b.ends[shard]
+		if shard > 0 {
+			start = b.ends[shard-1]
+		}
+		var groups [1024]uint32
+		groupBits := min(bits.Len32((end-start)/4), 10, vertexBits-shardBits-pageBits)
+		flat.Group(edits[start:end], b.sharded[start:end], vertexBits-shardBits-groupBits, groups[:1<<groupBits])
+		b.totals[shard] = s.edit(edits[start:end], b.changes[start:end], lowerEnds)
+	})
+	for _, t := range b.totals {
+		s.storeTotals = storeTotals{s.links + t.links, s.bytes + t.bytes, max(s.peakRepeats, t.peakRepeats)}
 	}
-	g.edits += len(edits)
-	g.pending = edits[:0]
+}
+
+// edit carries out a shard's edits, and returns what they add to the totals.
+func (s *store) edit(edits []edit, changes []linkChange, lowerEnds bool) (added storeTotals) {
+	for start, end, prefetched := 0, 0, 0; start < len(edits); start = end {
+		for end < len(edits) && edits[end].Key/pageVertices == edits[start].Key/pageVertices {
+			end++
+		}
+		if end > prefetched {
+			prefetched = min(end+2*prefetchBatch, len(edits))
+			s.prefetchEdits(edits[start:prefetched])
+		}
+		p := s.writablePage(Vertex(edits[start].Key))
+		links, bytes := p.links, p.bytes()
+		p.reserve(edits[start:end])
+		for i := start; i < end; i++ {
+			if lowerEnds {
+				changes[i] = p.editLowerEnd(edits[i])
+			} else {
+				changes[i] = p.editHigherEnd(&edits[i], &added)
+			}
+		}
+		p.trim()
+		added.links, added.bytes = added.links+p.links-links, added.bytes+p.bytes()-bytes
+	}
+	return added
+}
+
+func (p *page) editHigherEnd(e *edit, totals *storeTotals) linkChange {
+	v, neighbour := Vertex(e.Key), e.Value.neighbour()
+	was, now := p.addEdge(v, neighbour, e.Value.weight, totals)
+	*e = edit{Key: uint32(neighbour), Value: link{cellOf(v, now.count()), now.weight}}
+	if was != 0 {
+		e.Value.weight = -now.weight
+	}
+	return linkChange{v, neighbour, was, now.weight}
+}
+
+func (p *page) editLowerEnd(e edit) linkChange {
+	v, now := Vertex(e.Key), e.Value
+	if now.weight > 0 {
+		p.attach(v, now)
+		return linkChange{v, now.neighbour(), 0, now.weight}
+	}
+	now.weight = -now.weight
+	at := p.find(v, now.neighbour())
+	was := p.of(v).weight(at)
+	p.replace(v, at, now)
+	return linkChange{v, now.neighbour(), was, now.weight}
+}
+
+func (s *store) prefetchEdits(edits []edit) {
+	sum := uint32(0)
+	for _, e := range edits {
+		if cells := s.cells(Vertex(e.Key)); len(cells) > 0 {
+			sum += uint32(cells[0] + cells[len(cells)-1])
+		}
+	}
+	keepLoads(sum)
 }
 
 func (g *Graph) grow(vertices int) {
@@ -56,33 +173,16 @@ func (g *Graph) grow(vertices int) {
 	g.forest.grow(vertices)
 }
 
-// prefetch, called for each index of edits, loads what they will touch, a batch at a time.
-func (g *Graph) prefetch(edits []edit, at int) {
-	if at%(2*prefetchBatch) != 0 {
-		return
-	}
-	p, sum := &g.partition, uint32(0)
-	for _, e := range edits[at:min(at+2*prefetchBatch, len(edits))] {
-		sum += p.label[e.Value.To] + uint32(p.loads[p.label[e.Key]].Size)
-		if links := g.store.of(Vertex(e.Key)); len(links) > 0 {
-			sum += uint32(links[len(links)-1].To)
-		}
-	}
-	keepLoads(sum)
-}
-
-func (g *Graph) linkChanged(v, neighbour Vertex, was, now float32) {
-	g.method.linkChanged(v, neighbour, was, now)
-	if now == 0 {
-		g.forest.unlinked(v, neighbour)
-		if len(g.store.of(v)) == 0 {
-			g.isolated = append(g.isolated, v)
-		}
-	}
-}
-
-// admit gives the new ends of an edge a cluster: the other end's, if that has room.
+// admit sees to it that both ends of an edge have a cluster.
 func (g *Graph) admit(a, b Vertex) {
+	if label := g.partition.label; int(max(a, b)) >= len(label) || label[a] == nowhere || label[b] == nowhere {
+		g.admitNew(a, b)
+	}
+}
+
+// admitNew puts a new end in the other's cluster, if that has room.
+func (g *Graph) admitNew(a, b Vertex) {
+	g.grow(int(max(a, b)) + 1)
 	p := &g.partition
 	if p.label[a] == nowhere {
 		a, b = b, a

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"math"
+	"slices"
 
 	"shoal/internal/flat"
 )
@@ -10,16 +11,18 @@ import (
 // falls apart. A broken tree is mended from the cluster's other links.
 //
 // INVARIANT: a parent is a neighbour in the same cluster with a lower rank, so
-// following parents always ends at the root, whose rank is 0.
+// following parents always ends at the root, whose rank is 0. A part that has
+// a vote for its own cluster needs no link to it, and has a tree of its own.
 type forest struct {
 	store     *store
 	partition *partition
 
-	branches []branch  // by vertex
-	rooted   flat.Bits // slots whose tree has a root
-	orphans  []Vertex  // have lost their parent, but still have their subtree
-	loose    []Vertex  // are in no tree
-	reached  []Vertex
+	branches    []branch  // by vertex
+	rooted      flat.Bits // slots whose tree has a root
+	heldByVotes flat.Bits // slots that may have several trees
+	orphans     []Vertex  // have lost their parent, but still have their subtree
+	loose       []Vertex  // are in no tree
+	reached     []Vertex
 }
 
 type branch struct {
@@ -57,9 +60,9 @@ func (f *forest) uproot(v Vertex, from slot) {
 		f.rooted.Remove(from)
 	}
 	f.loosen(v)
-	for _, link := range f.store.of(v) {
-		if f.partition.label[link.To] == from {
-			f.unlinked(link.To, v)
+	for u := range f.store.of(v).All {
+		if f.partition.label[u] == from {
+			f.unlinked(u, v)
 		}
 	}
 }
@@ -67,6 +70,9 @@ func (f *forest) uproot(v Vertex, from slot) {
 // mend hangs every loose vertex back into its cluster's tree. For each part that cannot
 // be reached from the root it calls split, which must move the part to the new slot.
 func (f *forest) mend(split func(part []Vertex, to slot)) {
+	if f.partition.votes.count == 0 {
+		f.replant()
+	}
 	// An orphan that finds a parent of lower rank keeps its whole subtree in place.
 	f.orphans = f.store.inOrder(f.orphans)
 	for i := 0; i < len(f.orphans); i++ {
@@ -97,12 +103,13 @@ func (f *forest) mend(split func(part []Vertex, to slot)) {
 			f.spread(v)
 		}
 	}
-	f.plant(stranded, split)
+	f.plant(stranded, f.votesForItself, split)
 	f.loose = f.loose[:0]
 }
 
-// plant grows a tree from each vertex that is still loose: its cluster's if that has none, else a new cluster's.
-func (f *forest) plant(vertices []Vertex, split func(part []Vertex, to slot)) {
+// plant grows a tree from each vertex that is still loose: its cluster's if that
+// has none or the part is held by votes, else a new cluster's.
+func (f *forest) plant(vertices []Vertex, held func(part []Vertex) bool, split func(part []Vertex, to slot)) {
 	for i, v := range vertices {
 		f.store.prefetch(vertices, i)
 		if f.branches[v].rank != looseRank {
@@ -110,7 +117,11 @@ func (f *forest) plant(vertices []Vertex, split func(part []Vertex, to slot)) {
 		}
 		f.branches[v].rank = 0
 		part := f.spread(v)
-		if f.rooted.Has(f.partition.label[v]) {
+		switch {
+		case !f.rooted.Has(f.partition.label[v]):
+		case held(part):
+			f.heldByVotes.Add(f.partition.label[v])
+		default:
 			split(part, f.partition.newSlot())
 		}
 		f.rooted.Add(f.partition.label[v])
@@ -130,9 +141,9 @@ func (f *forest) hang(v Vertex) bool {
 func (f *forest) lowestNeighbour(v Vertex) (lowest Vertex, rank uint32) {
 	label, own := f.partition.label, f.partition.label[v]
 	lowest, rank = noParent, looseRank
-	for _, link := range f.store.of(v) {
-		if label[link.To] == own && f.branches[link.To].rank < rank {
-			lowest, rank = link.To, f.branches[link.To].rank
+	for u := range f.store.of(v).All {
+		if label[u] == own && f.branches[u].rank < rank {
+			lowest, rank = u, f.branches[u].rank
 		}
 	}
 	return lowest, rank
@@ -149,12 +160,31 @@ func (f *forest) spread(v Vertex) []Vertex {
 			f.store.prefetch(f.reached[i:], 0)
 		}
 		parent := f.reached[i]
-		for _, link := range f.store.of(parent) {
-			if label[link.To] == own && f.branches[link.To].rank == looseRank {
-				f.branches[link.To] = branch{parent, f.branches[parent].rank + 1}
-				f.reached = append(f.reached, link.To)
+		for u := range f.store.of(parent).All {
+			if label[u] == own && f.branches[u].rank == looseRank {
+				f.branches[u] = branch{parent, f.branches[parent].rank + 1}
+				f.reached = append(f.reached, u)
 			}
 		}
 	}
 	return f.reached
+}
+
+// ties counts the links and the votes, which the optimiser reads alike.
+func (f *forest) ties() int { return f.store.links + f.partition.votes.count }
+
+// votesForItself reports whether a part hangs on to its cluster by a vote.
+func (f *forest) votesForItself(part []Vertex) bool {
+	p := f.partition
+	return p.votes.count > 0 && slices.ContainsFunc(part, func(v Vertex) bool { return p.votes.weightFor(v, p.label[v]) > 0 })
+}
+
+// replant has the trees of the clusters that votes held together grown again, which parts them.
+func (f *forest) replant() {
+	for s := range f.heldByVotes.Drain {
+		f.rooted.Remove(s)
+		for _, v := range f.partition.members[s] {
+			f.loosen(v)
+		}
+	}
 }

@@ -2,7 +2,8 @@
 //
 // The caller links and unlinks vertices, then calls Settle, which repairs the
 // clusters near what changed and reports the difference. After every Settle
-// each cluster is connected, and within the size cap if there is one.
+// each cluster is within the size cap if there is one, and connected unless
+// votes hold it together.
 //
 // The package does no I/O and has no clock, goroutine or global randomness:
 // the same calls and seed give the same changes.
@@ -13,12 +14,11 @@ import (
 	"iter"
 	"math"
 
-	"shoal/internal/flat"
 	"shoal/internal/invariants"
 )
 
-// Vertex is a small number that the caller assigns. A vertex belongs to a
-// cluster for as long as it has a link.
+// Vertex is a number below MaxVertices that the caller assigns. A vertex belongs to a
+// cluster for as long as it has a link or a vote.
 type Vertex uint32
 
 // ID names a cluster in public. IDs count from 1 and are never reused.
@@ -53,22 +53,28 @@ type Graph struct {
 	method    method    // decides who should be in which cluster
 	ids       ids       // names the clusters, and reports what changed
 
+	// Only the patent's method looks at each edge by itself, and only the other has votes.
+	patent *patent
+	voter  *voter
+
 	resolution resolution
+	parallel   parallel
 
 	maxPending int
 	pending    []edit
-	sorter     flat.Sorter[Link]
+	unvoted    []discarded
 	edits      int      // carried out since the last Settle
-	isolated   []Vertex // lost their last link since the last Settle
+	isolated   []Vertex // may have lost their last tie since the last Settle
 	departed   []Vertex
+	reusable   []Vertex
 }
 
 // A method is a way to cluster: the optimiser, or the patent's rule.
 type method interface {
-	// edgeQueued follows each Link and, with a negative weight, each Unlink.
-	edgeQueued(a, b Vertex, weight float32)
-	// linkChanged follows a change to one of v's links. Weight 0 is no link.
-	linkChanged(v, neighbour Vertex, was, now float32)
+	// linksChanged follows changes to the links, each as one end saw it.
+	linksChanged(changes []linkChange)
+	// leaving precedes the departure of a vertex without ties.
+	leaving(v Vertex)
 	// repair ends a step of so many edits, and leaves every cluster connected.
 	repair(edits int)
 	// busy reports whether repair has work left over for a step without edits.
@@ -83,17 +89,20 @@ type method interface {
 func New(options Options) *Graph {
 	const noCap = math.MaxInt32 / 2 // two sizes can be added
 	g := &Graph{
-		store:      newStore(),
+		parallel:   options.Parallel,
 		partition:  newPartition(min(cmp.Or(options.MaxSize, noCap), noCap)),
 		ids:        ids{next: 1},
 		resolution: resolution{cmp.Or(options.Resolution, 1), options.Resolution == 0},
 		maxPending: options.MaxPending,
 	}
+	g.partition.votes.label = &g.partition.label
 	g.forest = forest{store: &g.store, partition: &g.partition}
 	if options.Patent {
-		g.method = &patent{forest: &g.forest, flush: g.Flush, mergeEdges: options.MergeEdges, between: map[pair]int{}}
+		g.patent = &patent{forest: &g.forest, mergeEdges: options.MergeEdges, between: map[pair]int{}}
+		g.method = g.patent
 	} else {
-		g.method = newOptimiser(&g.forest, &g.resolution, options)
+		o := newOptimiser(&g.forest, &g.resolution, options)
+		g.method, g.voter = o, &o.voter
 	}
 	return g
 }
@@ -102,6 +111,13 @@ func New(options Options) *Graph {
 // since the last one. The Change is reused between calls.
 func (g *Graph) Settle(emit func(*Change)) {
 	g.Flush()
+	if g.voter != nil {
+		g.voter.fade(g.edits)
+		for _, v := range g.voter.emptied {
+			g.noteIsolated(v)
+		}
+		g.voter.emptied = g.voter.emptied[:0]
+	}
 	g.dropIsolated()
 	g.method.repair(g.edits)
 	g.ids.publish(&g.partition, emit)
@@ -112,10 +128,19 @@ func (g *Graph) Settle(emit func(*Change)) {
 	}
 }
 
+func (g *Graph) noteIsolated(v Vertex) {
+	if !g.tied(v) {
+		g.isolated = append(g.isolated, v)
+	}
+}
+
+func (g *Graph) tied(v Vertex) bool { return g.store.degree(v) > 0 || len(g.partition.votes.of(v)) > 0 }
+
 func (g *Graph) dropIsolated() {
 	g.departed = g.departed[:0]
 	for _, v := range g.isolated {
-		if from := g.partition.label[v]; from != nowhere && len(g.store.of(v)) == 0 {
+		if from := g.partition.label[v]; from != nowhere && !g.tied(v) {
+			g.method.leaving(v)
 			g.forest.uproot(v, from)
 			g.partition.move(v, nowhere)
 			g.departed = append(g.departed, v)
@@ -129,14 +154,29 @@ func (g *Graph) Unsettled() bool { return g.Unpublished() || g.method.busy() }
 
 // Unpublished reports whether links or labels have changed since the last Settle.
 func (g *Graph) Unpublished() bool {
-	return len(g.pending) > 0 || g.edits > 0 || len(g.partition.moved) > 0
+	return len(g.pending)+len(g.unvoted) > 0 || g.edits > 0 || len(g.partition.moved) > 0 ||
+		g.voter != nil && len(g.voter.emptied) > 0
 }
 
-// Departed returns the vertices that the last Settle found without a link.
+// Departed returns the vertices that the last Settle found without a link or vote.
 func (g *Graph) Departed() []Vertex { return g.departed }
 
 // Vertices returns how many vertices are in clusters.
 func (g *Graph) Vertices() int { return g.partition.placed }
+
+// Bytes estimates the memory of the links, and that which grows with the vertices and clusters.
+func (g *Graph) Bytes() (links, vertices int) {
+	// Labels, degrees, trees, slack, list headers and member lists, with room to grow, and the queues of a step.
+	const perVertex, perBallot, perCluster = 88, 40, 120
+	vertices = perVertex*g.Vertices() + perCluster*g.Clusters()
+	if g.Votes() > 0 {
+		vertices += perBallot * g.Vertices()
+	}
+	return g.store.bytes, vertices
+}
+
+// LimitPending changes Options.MaxPending.
+func (g *Graph) LimitPending(edits int) { g.maxPending = edits }
 
 // Clusters returns how many clusters there are.
 func (g *Graph) Clusters() int { return g.partition.count() }
@@ -170,9 +210,9 @@ func (g *Graph) All() iter.Seq2[ID, []Vertex] {
 	}
 }
 
-// Links returns the neighbours of v as of the last Flush or Settle.
-// The slice is valid until the next change.
-func (g *Graph) Links(v Vertex) []Link { return Frozen{g.store.pages}.Links(v) }
+// Neighbours returns the links of v as of the last Flush or Settle.
+// They are valid until the next change.
+func (g *Graph) Neighbours(v Vertex) Neighbours { return Frozen{g.store.pages}.Neighbours(v) }
 
 // Degree returns the weight of the links of v, in which the default method's null
 // model discounts a few far heavier than all others. It is valid after Settle.
@@ -187,8 +227,8 @@ func (g *Graph) Degree(v Vertex) float64 {
 // the graph copies a list when it first overwrites one that a snapshot shares.
 func (g *Graph) Freeze() Frozen { return g.store.freeze() }
 
-// Edges returns how many edges join two neighbours, as of the last Flush or Settle.
-func (g *Graph) Edges(a, b Vertex) int { return g.store.edges(a, b) }
+// Edges returns how many edges join two vertices, as of the last Flush or Settle.
+func (g *Graph) Edges(a, b Vertex) int { return g.store.edgesBetween(a, b) }
 
 // PeakRepeats returns a number that no pair's Edges exceeds.
 func (g *Graph) PeakRepeats() int { return g.store.peakRepeats }
@@ -199,9 +239,9 @@ func (g *Graph) Joining(merge *Change) (edges int) {
 	p := &g.partition
 	from, into := p.labelBefore(merge.Members[0]), p.label[merge.Members[0]]
 	for _, v := range merge.Members {
-		for _, link := range g.store.of(v) {
-			if p.label[link.To] == into && p.labelBefore(link.To) != from {
-				edges += g.store.edges(v, link.To)
+		for _, c := range g.store.cells(v) {
+			if p.label[c.neighbour()] == into && p.labelBefore(c.neighbour()) != from {
+				edges += g.store.edges(v, c)
 			}
 		}
 	}

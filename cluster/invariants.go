@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // mustBeSound recounts what a settled Graph keeps up incrementally, and panics at a difference.
@@ -17,18 +18,25 @@ func (g *Graph) mustBeSound() {
 				roots++
 			}
 			hangs := b.rank == 0
-			for _, link := range g.store.of(v) {
-				hangs = hangs || link.To == b.parent && p.label[b.parent] == slot(s) && g.forest.branches[b.parent].rank < b.rank
+			for u := range g.store.of(v).All {
+				hangs = hangs || u == b.parent && p.label[b.parent] == slot(s) && g.forest.branches[b.parent].rank < b.rank
 			}
-			must(hangs && len(g.store.of(v)) > 0, "parent of vertex", int(v))
-			links += len(g.store.of(v))
+			must(hangs && g.tied(v), "parent of vertex", int(v))
+			links += g.store.degree(v)
 		}
-		must(roots == min(1, len(members)) && g.forest.rooted.Has(slot(s)) == (roots == 1), "root of slot", s)
+		single := roots == min(1, len(members)) && g.forest.rooted.Has(slot(s)) == (roots == 1)
+		must(single || g.forest.heldByVotes.Has(slot(s)), "root of slot", s)
 		must(int(p.loads[s].Size) == len(members) && p.hasRoom(slot(s), 0), "size of slot", s)
 		placed += len(members)
 	}
 	must(links == g.store.links, "count of links", links)
 	must(placed == p.placed, "count of vertices", placed)
+	bytes := 0
+	for _, page := range g.store.pages {
+		bytes += page.bytes()
+	}
+	must(bytes == g.store.bytes, "bytes of links", bytes)
+	p.votes.mustBeSound()
 	if o, ok := g.method.(*optimiser); ok {
 		o.null.mustBeSound()
 	}
@@ -48,6 +56,27 @@ func (n *nullModel) mustBeSound() {
 		total += volume
 	}
 	must(near(total, n.volume), "total volume", int(total))
+}
+
+func (t *votes) mustBeSound() {
+	count, named := 0, make([]int32, len(t.anchors))
+	for v := range t.ballots {
+		for _, vote := range t.of(Vertex(v)) {
+			count++
+			if _, exact := vote.Target.Neighbour(); !exact {
+				named[vote.Target.Anchor()]++
+			}
+			must((*t.label)[v] != nowhere, "ballot of vertex", v)
+		}
+	}
+	must(count == t.count, "count of votes", count)
+	for s := range t.bySlot {
+		for a := t.bySlot[s].first; a != 0; a = t.anchors[a].next {
+			must(t.anchors[a].slot == slot(s) && t.anchors[a].votes == named[a], "anchor", int(a))
+			named[a] = 0
+		}
+	}
+	must(!slices.ContainsFunc(named, func(votes int32) bool { return votes != 0 }), "list of anchors", 0)
 }
 
 func must(holds bool, what string, which int) {

@@ -11,6 +11,9 @@ import (
 // looked at again, which makes the work constant per edge, even for a hub.
 const minSlack = 0.1
 
+// A change that favours the cluster that a vertex is in gives it slack, at this rate.
+const favourable = -0.5
+
 // readsPerMove is about how often a move has the links of its vertex read again: to tell the neighbours and to mend the trees.
 const readsPerMove = 4
 
@@ -69,19 +72,17 @@ func (m *mover) activateLone() {
 }
 
 func (m *mover) visit(v Vertex) (moved bool) {
-	p, links := m.partition, m.store.of(v)
+	p := m.partition
 	from, load := p.label[v], p.loadOf(v)
 	if from == nowhere {
 		m.slack[v] = 0
 		return false
 	}
-	m.budget -= len(links)
 	m.weights.Fit(len(p.loads))
-	for _, link := range links {
-		m.weights.Add(p.label[link.To], link.Weight)
-	}
+	ties := p.weigh(m.store, v, &m.weights)
+	m.budget -= ties
 	scattered := false
-	if m.objective.PlainNullModel > 0 && len(links) >= twinProbes {
+	if m.objective.PlainNullModel > 0 && m.store.degree(v) >= twinProbes {
 		_, most, total := m.weights.Peek()
 		scattered = most < scatteredShare*total
 	}
@@ -93,7 +94,7 @@ func (m *mover) visit(v Vertex) (moved bool) {
 	if to == nowhere {
 		to = p.newSlot()
 	}
-	m.budget -= readsPerMove * len(links)
+	m.budget -= readsPerMove * ties
 	p.move(v, to)
 	m.announce(v, from)
 	return true
@@ -103,13 +104,13 @@ func (m *mover) visit(v Vertex) (moved bool) {
 func (m *mover) announce(v Vertex, from slot) {
 	m.uproot(v, from)
 	label, to := m.partition.label, m.partition.label[v]
-	for _, link := range m.store.of(v) {
-		switch label[link.To] {
+	for u, weight := range m.store.of(v).All {
+		switch label[u] {
 		case to:
 		case from:
-			m.useSlack(link.To, 2*link.Weight)
+			m.useSlack(u, 2*weight)
 		default:
-			m.useSlack(link.To, link.Weight)
+			m.useSlack(u, weight)
 		}
 	}
 	// One move often opens the way to another.

@@ -47,7 +47,11 @@ const (
 // reweigh books a change to one of v's links, and returns the size of the change in its degree.
 func (n *nullModel) reweigh(v Vertex, was, now float32) float64 {
 	n.outliers.observe(was, now)
-	change := n.outliers.counted(now) - n.outliers.counted(was)
+	return n.add(v, n.outliers.counted(now)-n.outliers.counted(was))
+}
+
+// add books a change in the degree of v, and returns its size.
+func (n *nullModel) add(v Vertex, change float64) float64 {
 	n.partition.vertices[v].degree += change
 	n.partition.loads[n.partition.label[v]].Volume += change
 	n.volume += change
@@ -87,10 +91,10 @@ func (n *nullModel) recount() {
 }
 
 func (n *nullModel) degree(v Vertex) (sum float64) {
-	for _, link := range n.store.of(v) {
-		sum += n.outliers.counted(link.Weight)
+	for _, weight := range n.store.of(v).All {
+		sum += n.outliers.counted(weight)
 	}
-	return sum
+	return sum + n.partition.votes.total(v)
 }
 
 // estimate renews the modularity and, unless it was given, the resolution. That is
@@ -104,9 +108,10 @@ func (n *nullModel) estimate() {
 	inside, all := 0.0, math.SmallestNonzeroFloat64
 	for v := 0; v < len(label); v += stride {
 		all += n.partition.vertices[v].degree
-		for _, link := range n.store.of(Vertex(v)) {
-			if label[link.To] == label[v] {
-				inside += n.outliers.counted(link.Weight)
+		inside += n.partition.votes.weightFor(Vertex(v), label[v])
+		for u, weight := range n.store.of(Vertex(v)).All {
+			if label[u] == label[v] {
+				inside += n.outliers.counted(weight)
 			}
 		}
 	}
@@ -134,7 +139,7 @@ func (n *nullModel) expectedInside(most float64) (sum float64) {
 }
 
 func (n *nullModel) objective() leiden.Objective {
-	links, vertices, maxSize := float64(n.store.links), float64(n.partition.placed), n.partition.maxSize
+	links, vertices, maxSize := float64(n.store.links+n.partition.votes.count), float64(n.partition.placed), n.partition.maxSize
 	soft := int(SoftShare * float64(maxSize))
 	density := min(math.Cbrt(links/vertices/usualNeighbours), mostDensity)
 	o := leiden.Objective{

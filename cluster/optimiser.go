@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"shoal/internal/flat"
 	"shoal/internal/leiden"
@@ -17,6 +18,7 @@ type optimiser struct {
 	schedule  schedule
 	mover     mover
 	refiner   refiner
+	voter     voter
 
 	// A small graph that has changed much is refined once more when it comes to rest. Its
 	// last few edges can decide its shape: a clique has communities until it is complete.
@@ -28,30 +30,37 @@ func newOptimiser(f *forest, resolution *resolution, options Options) *optimiser
 	o.null = nullModel{store: f.store, partition: f.partition, resolution: resolution}
 	o.schedule = schedule{partition: f.partition}
 	o.mover = mover{forest: f, schedule: &o.schedule, objective: &o.objective}
-	o.refiner = refiner{mover: &o.mover, parallel: options.Parallel, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	o.voter = voter{mover: &o.mover, null: &o.null}
+	o.refiner = refiner{mover: &o.mover, voter: &o.voter, parallel: options.Parallel, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return o
 }
 
-func (o *optimiser) edgeQueued(_, _ Vertex, _ float32) {}
-
-func (o *optimiser) linkChanged(v, neighbour Vertex, was, now float32) {
+func (o *optimiser) linksChanged(changes []linkChange) {
 	label := o.partition.label
-	if len(o.mover.slack) < len(label) {
-		o.mover.slack = flat.Extend(o.mover.slack, len(label))
-	}
-	o.schedule.markDirty(label[v], o.null.reweigh(v, was, now))
-	used := float32(math.Abs(float64(now - was)))
-	if (label[neighbour] == label[v]) == (now > was) {
-		used *= -0.5 // the change favours the cluster that v is in
-	}
-	o.mover.useSlack(v, used)
-	if now == 0 && len(o.store.of(v)) == 0 {
-		o.mover.activate(v) // so that it keeps no slack for its return
+	o.mover.slack = flat.Extend(o.mover.slack, len(label))
+	for batch := range slices.Chunk(changes, 4*prefetchBatch) {
+		sum := uint32(0)
+		for _, c := range batch {
+			sum += label[c.neighbour] + uint32(o.partition.loads[label[c.v]].Size)
+		}
+		keepLoads(sum)
+		for _, c := range batch {
+			own := label[c.v]
+			o.schedule.markDirty(own, o.null.reweigh(c.v, c.was, c.now))
+			rates, favours := [...]float32{1, favourable}, 0
+			if (label[c.neighbour] == own) == (c.now > c.was) {
+				favours = 1
+			}
+			o.mover.useSlack(c.v, rates[favours]*float32(math.Abs(float64(c.now-c.was))))
+		}
 	}
 }
 
+// leaving sees to it that a vertex keeps no slack for its return.
+func (o *optimiser) leaving(v Vertex) { o.mover.activate(v) }
+
 func (o *optimiser) repair(edits int) {
-	links := o.store.links
+	links := o.ties()
 	if links == 0 {
 		o.mend(o.splitOff)
 		o.forgetWork()
@@ -99,30 +108,31 @@ func (o *optimiser) splitOff(part []Vertex, to slot) {
 func (o *optimiser) forgetWork() {
 	o.null.volume, o.null.changed, o.null.summed = 0, 0, 0
 	o.schedule = schedule{partition: o.partition}
+	o.partition.votes.ballots = nil
 	o.mover.slack, o.mover.active, o.refiner.large, o.owesLastPass = nil, nil, nil, false
 }
 
 func (o *optimiser) busy() bool {
 	waiting := len(o.schedule.due) > 0 || len(o.mover.active) > 0
-	return o.owesLastPass || o.refiner.large != nil || waiting && o.schedule.idleLinks > 0
+	return o.owesLastPass || o.voter.busy() || o.refiner.large != nil || waiting && o.schedule.idleLinks > 0
 }
 
 func (o *optimiser) restored() {
 	o.mover.slack = make([]float32, len(o.partition.label))
 	for v := range o.partition.label {
-		for _, link := range o.store.of(Vertex(v)) {
-			o.null.outliers.observe(0, link.Weight)
+		for _, weight := range o.store.of(Vertex(v)).All {
+			o.null.outliers.observe(0, weight)
 		}
 	}
 	o.null.outliers.review(o.store.links / 2)
 	o.null.recount()
-	o.schedule.fit(o.store.links)
-	if o.store.links > 0 {
+	o.schedule.fit(o.ties())
+	if o.ties() > 0 {
 		o.null.estimate()
 	}
 }
 
 func (o *optimiser) reconsider() {
-	o.schedule.fit(o.store.links)
+	o.schedule.fit(o.ties())
 	o.schedule.markAllDirty(1)
 }

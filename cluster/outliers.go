@@ -11,6 +11,7 @@ import "math"
 type outliers struct {
 	links     [256]int32 // by the binary exponent of their weight
 	reference int        // such an exponent, or 0 while there are no outliers
+	heaviest  float32    // the least weight of an outlier, harmful or not; 0 if unknown
 }
 
 const (
@@ -47,6 +48,9 @@ func (o *outliers) review(pairs int) (changed bool) {
 	for above := int(o.links[reference]); reference > 0 && above <= 2*few(pairs); above += int(o.links[reference]) {
 		reference--
 	}
+	if reference > 0 {
+		o.heaviest = math.Float32frombits(uint32(min(reference+outlierGap, 254)) << 23)
+	}
 	var excess, total float64
 	for e := 1; e < len(o.links); e++ {
 		weight := math.Ldexp(float64(o.links[e]), e)
@@ -60,4 +64,12 @@ func (o *outliers) review(pairs int) (changed bool) {
 	}
 	changed, o.reference = reference != o.reference, reference
 	return changed
+}
+
+// clip bounds the weight of an edge that votes. Once in a ballot, it could not be told from many light ones.
+func (o *outliers) clip(weight float32) float32 {
+	if o.heaviest > 0 {
+		return min(weight, o.heaviest, maxVote)
+	}
+	return min(weight, maxVote)
 }

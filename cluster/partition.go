@@ -22,6 +22,8 @@ type partition struct {
 	loads   []leiden.Load
 	free    []slot
 
+	votes votes
+
 	maxSize int
 	placed  int // vertices in clusters
 
@@ -80,6 +82,9 @@ func (p *partition) move(v Vertex, to slot) {
 	}
 	if from != nowhere {
 		p.remove(v, from)
+		if len(p.members[from]) == 0 {
+			p.votes.transfer(from, to)
+		}
 	}
 	p.label[v] = to
 	if to == nowhere {
@@ -121,4 +126,18 @@ func (p *partition) endStep() {
 		p.isMoved.Remove(uint32(v))
 	}
 	p.moved, p.lone = p.moved[:0], p.lone[:0]
+}
+
+// weigh adds the links and votes of v to sums by cluster, and returns how many there are.
+func (p *partition) weigh(s *store, v Vertex, sums *flat.Accumulator) int {
+	label, links, votes := p.label, s.of(v), p.votes.of(v)
+	for u, weight := range links.All {
+		sums.Add(label[u], weight)
+	}
+	for _, vote := range votes {
+		if to := p.votes.slotOf(vote); to != nowhere {
+			sums.Add(to, vote.Weight)
+		}
+	}
+	return links.Len() + len(votes)
 }

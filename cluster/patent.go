@@ -6,15 +6,13 @@ import "slices"
 // and split only when their tree breaks.
 type patent struct {
 	*forest
-	flush      func()
 	mergeEdges int
 	between    map[pair]int // edges by pair of slots (claim 2)
 }
 
-// edgeQueued counts an edge at once. If more than mergeEdges then join two
+// edgeChanged counts an edge at once. If more than mergeEdges then join two
 // clusters that fit the cap, they merge (claims 4 and 8).
-func (p *patent) edgeQueued(a, b Vertex, weight float32) {
-	p.flush()
+func (p *patent) edgeChanged(a, b Vertex, weight float32) {
 	small, large, members := p.partition.label[a], p.partition.label[b], p.partition.members
 	if weight < 0 {
 		p.count(small, large, -1)
@@ -51,10 +49,10 @@ func (p *patent) count(a, b slot, edges int) int {
 func (p *patent) move(vertices []Vertex, to slot) {
 	label := p.partition.label
 	for _, v := range vertices {
-		for _, link := range p.store.of(v) {
-			edges := p.store.edges(v, link.To)
-			p.count(label[v], label[link.To], -edges)
-			p.count(to, label[link.To], edges)
+		for _, c := range p.store.cells(v) {
+			edges := p.store.edges(v, c)
+			p.count(label[v], label[c.neighbour()], -edges)
+			p.count(to, label[c.neighbour()], edges)
 		}
 		p.partition.move(v, to)
 	}
@@ -62,15 +60,16 @@ func (p *patent) move(vertices []Vertex, to slot) {
 
 func (p *patent) restored() {
 	for v, own := range p.partition.label {
-		for _, link := range p.store.of(Vertex(v)) {
-			if Vertex(v) < link.To {
-				p.count(own, p.partition.label[link.To], p.store.edges(Vertex(v), link.To))
+		for _, c := range p.store.cells(Vertex(v)) {
+			if Vertex(v) < c.neighbour() {
+				p.count(own, p.partition.label[c.neighbour()], p.store.edges(Vertex(v), c))
 			}
 		}
 	}
 }
 
-func (p *patent) repair(int)                            { p.mend(p.move) }
-func (p *patent) linkChanged(_, _ Vertex, _, _ float32) {}
-func (p *patent) busy() bool                            { return false }
-func (p *patent) reconsider()                           {}
+func (p *patent) repair(int)                { p.mend(p.move) }
+func (p *patent) linksChanged([]linkChange) {}
+func (p *patent) leaving(Vertex)            {}
+func (p *patent) busy() bool                { return false }
+func (p *patent) reconsider()               {}

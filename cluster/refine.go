@@ -3,7 +3,6 @@ package cluster
 import (
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 
 	"shoal/internal/flat"
 )
@@ -23,7 +22,8 @@ const (
 // move, merge or split off. It searches a copy of each, with the rest of the graph held still.
 type refiner struct {
 	*mover
-	parallel func(links int, work func())
+	voter    *voter
+	parallel parallel
 	random   *rand.Rand
 	budget   int // links left to refine in this step
 
@@ -65,7 +65,7 @@ func (r *refiner) run() (links int) {
 // linksOf estimates a cluster's links, from its volume or its size, whichever says more.
 func (r *refiner) linksOf(s slot) int {
 	load := r.partition.loads[s]
-	return int(max(load.Volume/r.objective.MeanDegree, float64(load.Size)) * float64(r.store.links) / float64(r.partition.placed))
+	return int(max(load.Volume/r.objective.MeanDegree, float64(load.Size)) * float64(r.ties()) / float64(r.partition.placed))
 }
 
 // refineBatch refines the first of the waiting clusters. It returns how many, and their links.
@@ -92,25 +92,20 @@ func (r *refiner) refineBatch(waiting int) (taken, links int) {
 		links += plans[i].links
 	}
 	r.touched.Clear()
+	for i := range plans {
+		r.voter.review(plans[i].own)
+	}
 	return taken, links
 }
 
 // makePlans only reads the graph, so several cores can share the work.
 func (r *refiner) makePlans(plans []plan, links int) {
-	var dealt atomic.Int64
 	share := 1 + len(plans)/planShares
-	work := func() {
+	r.parallel.each((len(plans)+share-1)/share, links, func(job int) {
 		region := regionPool.Get().(*region)
 		defer regionPool.Put(region)
-		for start := int(dealt.Add(int64(share))) - share; start < len(plans); start = int(dealt.Add(int64(share))) - share {
-			region.planAll(r.store, r.partition, r.objective, plans[start:min(start+share, len(plans))])
-		}
-	}
-	if r.parallel == nil || len(plans) <= 1 {
-		work()
-	} else {
-		r.parallel(links, work)
-	}
+		region.planAll(r.store, r.partition, r.objective, plans[job*share:min((job+1)*share, len(plans))])
+	})
 }
 
 // conflicts reports whether a plan would change a cluster that an earlier one of its batch has changed.
@@ -135,6 +130,9 @@ func (r *refiner) carryOut(p *plan) {
 			r.touched.Add(p.own)
 			made = append(made, m)
 		}
+	}
+	for i := 0; p.split && i < len(made); i++ {
+		r.voter.follow(made[i].vertex, p.own)
 	}
 	// Only now, or those who move together would use up each other's slack.
 	for _, m := range made {
@@ -168,5 +166,6 @@ func (r *refiner) advanceLarge() {
 	})
 	r.carryOut(&l.plan)
 	r.touched.Clear()
+	r.voter.review(l.plan.own)
 	r.large = nil
 }

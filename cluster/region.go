@@ -11,6 +11,8 @@ import (
 type plan struct {
 	own  slot
 	seed uint64
+	// split says that the search looks only inside the cluster.
+	split bool
 
 	links       int
 	moves       []move
@@ -31,6 +33,7 @@ type region struct {
 	members     []Vertex
 	slots       []slot   // by community
 	communityOf []uint32 // by slot; all zero between copies
+	splitting
 }
 
 const ownCommunity = 1
@@ -62,8 +65,8 @@ func (r *region) prefetchSmall(s *store, p *partition, plans []plan) {
 	sum := uint32(0)
 	for i, v := range r.members {
 		s.prefetch(r.members, i)
-		for _, link := range s.of(v) {
-			sum += p.label[link.To]
+		for u := range s.of(v).All {
+			sum += p.label[u]
 		}
 	}
 	keepLoads(sum)
@@ -77,31 +80,59 @@ func (r *region) start(s *store, p *partition, o *leiden.Objective, plan *plan) 
 	r.slots = append(r.slots[:0], nowhere, plan.own)
 	r.members = append(r.members[:0], p.members[plan.own]...)
 	r.communityOf = flat.Extend(r.communityOf, len(p.loads))
+	r.communityOf[plan.own] = ownCommunity
 	for _, v := range r.members {
 		sum += p.vertices[v].position
 	}
 	keepLoads(sum)
+	plan.split = p.votes.count > 0 && plan.seed%splitEvery == 0
+	anchored := 0.0
+	r.ends = r.ends[:0]
 	for i, v := range r.members {
+		outer := len(g.Outer)
 		s.prefetch(r.members, i)
-		for _, link := range s.of(v) {
-			other := p.label[link.To]
+		for u, weight := range s.of(v).All {
+			other := p.label[u]
 			if other == plan.own {
-				g.Inner = append(g.Inner, leiden.Arc{To: p.vertices[link.To].position, Weight: link.Weight})
+				g.Inner = append(g.Inner, leiden.Arc{To: p.vertices[u].position, Weight: weight})
 				continue
 			}
-			if r.communityOf[other] == leiden.None {
-				r.communityOf[other] = g.AddCommunity(p.loads[other])
-				r.slots = append(r.slots, other)
+			r.addOuter(p, other, weight)
+		}
+		for _, vote := range p.votes.of(v) {
+			other := p.votes.slotOf(vote)
+			if u, named := vote.Target.Neighbour(); named && other == plan.own {
+				g.Inner = append(g.Inner, leiden.Arc{To: p.vertices[u].position, Weight: vote.Weight})
+			} else if other != nowhere {
+				r.addOuter(p, other, vote.Weight)
+				if other == plan.own {
+					anchored += float64(vote.Weight)
+				}
 			}
-			g.Outer = append(g.Outer, leiden.Arc{To: r.communityOf[other], Weight: link.Weight})
+		}
+		if plan.split {
+			g.Outer = g.Outer[:outer]
+			r.ends = append(r.ends, uint32(len(g.Inner)))
 		}
 		g.AddNode(p.loadOf(v), ownCommunity)
 	}
 	for _, other := range r.slots {
 		r.communityOf[other] = leiden.None
 	}
+	if plan.split {
+		r.scale(g.Inner, anchored)
+	}
 	plan.links = len(g.Inner) + len(g.Outer)
 	r.search.Start(*o, plan.seed)
+}
+
+func (r *region) addOuter(p *partition, to slot, weight float32) {
+	g := &r.search.Partition
+	if r.communityOf[to] == leiden.None {
+		r.communityOf[to] = g.AddCommunity(p.loads[to])
+		r.slots = append(r.slots, to)
+	}
+	g.Outer = append(g.Outer, leiden.Arc{To: r.communityOf[to], Weight: weight})
 }
 
 // finish puts in the plan the members for whom the search found another community.
@@ -109,6 +140,10 @@ func (r *region) finish(plan *plan) {
 	plan.moves, plan.newClusters = plan.moves[:0], slot(len(r.search.Loads)-len(r.slots))
 	for i := range plan.newClusters {
 		r.slots = append(r.slots, newCluster+i)
+	}
+	if plan.split {
+		r.finishSplit(plan)
+		return
 	}
 	for i, v := range r.members {
 		if community := r.search.CommunityOf(i); community != ownCommunity {

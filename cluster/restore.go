@@ -7,22 +7,36 @@ type Checkpoint struct {
 	NextID     ID
 	Resolution float64
 	Unsettled  bool
+	Epoch      int // of the votes
+}
+
+// Saved is a graph without its edges.
+type Saved struct {
+	Checkpoint
+	Labels []ID // by vertex; 0 for none
+	// Ballots is by vertex too, or nil. Restore takes it over.
+	Ballots []Ballot
+	Anchors []ID
 }
 
 // Checkpoint is valid after Settle.
-func (g *Graph) Checkpoint() Checkpoint { return Checkpoint{g.ids.next, g.Resolution(), g.Unsettled()} }
+func (g *Graph) Checkpoint() Checkpoint {
+	return Checkpoint{g.ids.next, g.Resolution(), g.Unsettled(), g.partition.votes.epoch}
+}
 
-// Restore rebuilds a graph from each vertex's cluster, or 0, and from its edges,
+// Restore rebuilds a graph from what was saved and from its edges,
 // which it asks for twice. Trees and totals are derived. Whatever does not fit
 // the edges or the options, such as a lower cap, is mended by the next Settle
 // and reported as changes.
-func Restore(options Options, saved Checkpoint, labels []ID, edges func(link func(a, b Vertex, weight float32))) *Graph {
+func Restore(options Options, saved Saved, edges func(link func(a, b Vertex, weight float32))) *Graph {
 	g := New(options)
 	g.ids.next = saved.NextID
-	g.grow(len(labels))
-	g.store.load(len(labels), edges)
-	g.place(labels)
-	g.forest.plant(g.forest.loose, func(part []Vertex, to slot) {
+	g.grow(len(saved.Labels))
+	g.store.load(len(saved.Labels), edges)
+	g.place(saved)
+	// A part that has lost its votes is left to refinement, as it would have been without the restart.
+	held := func([]Vertex) bool { return g.Votes() > 0 }
+	g.forest.plant(g.forest.loose, held, func(part []Vertex, to slot) {
 		for _, v := range part {
 			g.partition.move(v, to)
 		}
@@ -40,8 +54,8 @@ func Restore(options Options, saved Checkpoint, labels []ID, edges func(link fun
 
 // place puts the vertices in their published clusters, and then makes the moves that
 // the edges and the cap demand. It cuts a cluster anywhere; refinement finds better cuts later.
-func (g *Graph) place(labels []ID) {
-	p, slots := &g.partition, map[ID]slot{}
+func (g *Graph) place(saved Saved) {
+	p, slots, labels := &g.partition, map[ID]slot{}, saved.Labels
 	for v, id := range labels {
 		if id == 0 {
 			continue
@@ -53,8 +67,11 @@ func (g *Graph) place(labels []ID) {
 		g.ids.restore(slots[id], id)
 	}
 	p.endStep()
+	if g.voter != nil {
+		p.votes.restore(saved, slots)
+	}
 	for v := range Vertex(len(labels)) {
-		linked := len(g.store.of(v)) > 0
+		linked := g.tied(v)
 		switch {
 		case p.label[v] == nowhere && !linked:
 			continue
@@ -72,6 +89,37 @@ func (g *Graph) place(labels []ID) {
 			for _, v := range slices.Clone(members[max(p.maxSize, len(members)-p.maxSize):]) {
 				p.move(v, to)
 			}
+		}
+	}
+}
+
+// restore takes over the saved ballots, less the votes that a sweep had yet to remove.
+func (t *votes) restore(saved Saved, slots map[ID]slot) {
+	t.epoch, t.ballots, t.anchors = saved.Epoch, saved.Ballots, make([]anchor, len(saved.Anchors))
+	for v := range t.ballots {
+		var kept Ballot
+		votes := kept[:0]
+		for _, vote := range t.of(Vertex(v)) {
+			u, named := vote.Target.Neighbour()
+			switch a := vote.Target.Anchor(); {
+			case saved.Labels[v] == 0 || vote.Target.age(t.epoch) > VoteEpochs:
+			case named && int(u) < len(saved.Labels) && saved.Labels[u] != 0 && u != Vertex(v):
+				votes = append(votes, vote)
+			case !named && a != 0 && int(a) < len(saved.Anchors) && slots[saved.Anchors[a]] != nowhere:
+				votes = append(votes, vote)
+				t.anchors[a].votes++
+			}
+		}
+		if kept != t.ballots[v] {
+			t.changed.Add(uint32(v))
+		}
+		t.ballots[v], t.count = kept, t.count+len(votes)
+	}
+	for a := Anchor(1); int(a) < len(t.anchors); a++ {
+		if t.anchors[a].votes > 0 {
+			t.attach(a, slots[saved.Anchors[a]])
+		} else {
+			t.free = append(t.free, a)
 		}
 	}
 }

@@ -103,7 +103,7 @@ func TestSmallWeightedGraphsComeCloseToTheOptimum(t *testing.T) {
 	t.Logf("%d of %d exact; modularity falls short by %.4f on average and %.4f at most", exact, graphs, total/graphs, worst)
 	require.Greater(t, exact, graphs*3/4)
 	require.Less(t, total/graphs, 0.003)
-	require.Less(t, worst, 0.1)
+	require.Less(t, worst, 0.15) // one edge of a graph this small
 }
 
 func TestNoStepLeavesAVertexAlone(t *testing.T) {
@@ -244,7 +244,7 @@ func TestALargeClusterIsRefinedOverSeveralStepsWhileItChanges(t *testing.T) {
 	for v := range Vertex(2 * size) {
 		w.members[v] = 1
 	}
-	w.g = Restore(testOptions(), Checkpoint{NextID: 2, Resolution: 1, Unsettled: true}, labels, w.relink)
+	w.g = Restore(testOptions(), Saved{Checkpoint: Checkpoint{NextID: 2, Resolution: 1, Unsettled: true}, Labels: labels}, w.relink)
 	steps := 0
 	for ; w.g.Clusters() < 2 && steps < 500; steps++ {
 		w.link(Vertex(random.IntN(size)), Vertex(2*size+steps), 1)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"math"
+	"slices"
 
 	"shoal/internal/flat"
 )
@@ -9,11 +10,16 @@ import (
 // store holds the edges. Those between one pair of vertices are summed into a
 // link, which stands in the list of each end.
 type store struct {
-	adjacency
-	links       int             // twice the linked pairs
-	repeats     map[pair]repeat // only pairs with more than one edge
+	pages   []*page
+	freezes uint64
+	storeTotals
+	ordering flat.Bits
+}
+
+type storeTotals struct {
+	links       int // twice the linked pairs
+	bytes       int
 	peakRepeats int
-	ordering    flat.Bits
 }
 
 // pair is two vertices or two slots, in no order.
@@ -21,75 +27,115 @@ type pair uint64
 
 func pairOf[T ~uint32](a, b T) pair { return pair(min(a, b))<<32 | pair(max(a, b)) }
 
-// repeat keeps a pair's sum in double precision, so that removing a heavy edge
-// leaves the light ones their weight.
+// repeat is a link that its cell cannot describe: it has too many edges, or a sum that
+// needs double precision so that removing a heavy edge leaves the light ones their weight.
 type repeat struct {
 	edges  int
 	weight float64
 }
 
-func newStore() store {
-	return store{adjacency: adjacency{hubs: map[Vertex]*flat.Table{}}, repeats: map[pair]repeat{}}
+func (s *store) grow(vertices int) {
+	for len(s.pages)*pageVertices < vertices {
+		s.pages = append(s.pages, &page{freezes: s.freezes})
+	}
 }
 
-func (s *store) edges(a, b Vertex) int { return max(1, s.repeats[pairOf(a, b)].edges) }
+func (s *store) of(v Vertex) Neighbours { return s.pages[v/pageVertices].of(v) }
 
-// addEdge adds an edge to the list of v or, if its weight is negative, takes one
-// away. It returns the link's old and new weight. The other end must follow with reflect.
-func (s *store) addEdge(v Vertex, edge Link) (was, now float32) {
-	at := s.find(v, edge.To)
+func (s *store) degree(v Vertex) int {
+	return int(s.pages[v/pageVertices].lists[v%pageVertices].length)
+}
+
+// cells returns the links of v without their weights.
+func (s *store) cells(v Vertex) []cell {
+	p := s.pages[v/pageVertices]
+	l := &p.lists[v%pageVertices]
+	return p.cells[l.start : l.start+l.length]
+}
+
+// edges returns how many edges a link of v has.
+func (s *store) edges(v Vertex, c cell) int {
+	if c.count() > 0 {
+		return c.count()
+	}
+	return s.pages[max(v, c.neighbour())/pageVertices].repeats[pairOf(v, c.neighbour())].edges
+}
+
+// edgesBetween returns how many edges join two vertices.
+func (s *store) edgesBetween(a, b Vertex) int {
+	high, low := max(a, b), min(a, b)
+	if int(high/pageVertices) >= len(s.pages) {
+		return 0
+	}
+	p := s.pages[high/pageVertices]
+	before := p.bytes() // the search may index a hub
+	at := p.find(high, low)
+	s.bytes += p.bytes() - before
 	if at < 0 {
-		s.attach(v, edge)
-		s.links += 2
-		return 0, edge.Weight
+		return 0
 	}
-	key, was := pairOf(v, edge.To), s.of(v)[at].Weight
-	r, repeated := s.repeats[key]
-	if !repeated {
-		r = repeat{1, float64(was)}
+	return s.edges(high, s.cells(high)[at])
+}
+
+func (s *store) freeze() Frozen {
+	s.freezes++
+	return Frozen{slices.Clone(s.pages)}
+}
+
+// writablePage returns the page of v, with list headers that no snapshot shares.
+func (s *store) writablePage(v Vertex) *page {
+	p := s.pages[v/pageVertices]
+	if p.freezes != s.freezes {
+		own := *p
+		own.freezes, own.shared = s.freezes, math.MaxUint64
+		p, s.pages[v/pageVertices] = &own, &own
 	}
-	r.weight = max(r.weight+float64(edge.Weight), math.SmallestNonzeroFloat32)
-	if edge.Weight > 0 {
+	return p
+}
+
+// addEdge adds an edge to the list of its higher end or, if its weight is negative, takes
+// one away. It returns the link's old weight and the new link, for the other end to copy.
+func (p *page) addEdge(v, neighbour Vertex, weight float32, totals *storeTotals) (was float32, now link) {
+	at := p.find(v, neighbour)
+	if at < 0 {
+		now = link{cellOf(neighbour, 1), weight}
+		p.attach(v, now)
+		return 0, now
+	}
+	links := p.of(v)
+	was = links.weight(at)
+	r := repeat{links.cells[at].count(), float64(was)}
+	if r.edges == 0 {
+		r = p.repeats[pairOf(v, neighbour)]
+		delete(p.repeats, pairOf(v, neighbour))
+	}
+	r.weight = max(r.weight+float64(weight), math.SmallestNonzeroFloat32)
+	if weight > 0 {
 		r.edges++
 	} else {
 		r.edges--
 	}
-	switch r.edges {
-	case 0:
-		r.weight = 0
-		s.links -= 2
-	case 1:
-		delete(s.repeats, key)
-	default:
-		s.keepRepeat(key, r)
-	}
-	s.reweigh(v, at, float32(r.weight))
-	return was, float32(r.weight)
+	now = p.describe(v, neighbour, r, totals)
+	p.replace(v, at, now)
+	return was, now
 }
 
-func (s *store) keepRepeat(key pair, r repeat) {
-	s.repeats[key], s.peakRepeats = r, max(s.peakRepeats, r.edges)
-}
-
-// reflection describes to the other end of a link what addEdge did at v. The weight
-// is the new one, negated unless the link is new, which spares a new link the search.
-func reflection(v Vertex, was, now float32) Link {
-	if was == 0 {
-		return Link{v, now}
+// describe returns the link for a sum of edges, and keeps the sum if the link cannot.
+func (p *page) describe(v, neighbour Vertex, r repeat, totals *storeTotals) link {
+	totals.peakRepeats = max(totals.peakRepeats, r.edges)
+	weight := float32(r.weight)
+	switch {
+	case r.edges == 0:
+		return link{cellOf(neighbour, 0), 0}
+	case r.edges == 1 || r.edges <= maxCount && float64(weight) == r.weight:
+		return link{cellOf(neighbour, r.edges), weight}
+	case v > neighbour:
+		if p.repeats == nil {
+			p.repeats = map[pair]repeat{}
+		}
+		p.repeats[pairOf(v, neighbour)] = r
 	}
-	return Link{v, -now}
-}
-
-// reflect applies a reflection to the list of v, and returns the link's old and new weight.
-func (s *store) reflect(v Vertex, r Link) (was, now float32) {
-	if r.Weight > 0 {
-		s.attach(v, r)
-		return 0, r.Weight
-	}
-	at := s.find(v, r.To)
-	was = s.of(v)[at].Weight
-	s.reweigh(v, at, -r.Weight)
-	return was, -r.Weight
+	return link{cellOf(neighbour, 0), weight}
 }
 
 // load fills an empty store, which has grown to so many vertices. It asks for the edges twice.
@@ -99,28 +145,46 @@ func (s *store) load(vertices int, edges func(link func(a, b Vertex, weight floa
 	firstAt := make([]uint32, vertices) // entries left from another list fail the check below
 	var sums []repeat
 	for v := range Vertex(vertices) {
-		links := s.of(v)
+		p := s.pages[v/pageVertices]
+		l, cells := &p.lists[v%pageVertices], s.cells(v)
 		sums = sums[:0]
-		for _, link := range links {
-			if at := int(firstAt[link.To]); at < len(sums) && links[at].To == link.To {
-				sums[at] = repeat{sums[at].edges + 1, sums[at].weight + float64(link.Weight)}
+		for u, weight := range p.of(v).All {
+			if at := int(firstAt[u]); at < len(sums) && cells[at].neighbour() == u {
+				sums[at] = repeat{sums[at].edges + 1, sums[at].weight + float64(weight)}
 				continue
 			}
-			firstAt[link.To], links[len(sums)] = uint32(len(sums)), link
-			sums = append(sums, repeat{1, float64(link.Weight)})
+			firstAt[u], cells[len(sums)] = uint32(len(sums)), cellOf(u, 1)
+			sums = append(sums, repeat{1, float64(weight)})
 		}
 		for at, sum := range sums {
-			links[at].Weight = float32(sum.weight)
-			if sum.edges > 1 {
-				s.keepRepeat(pairOf(v, links[at].To), sum)
-			}
+			p.put(l.start+uint32(at), p.describe(v, cells[at].neighbour(), sum, &s.storeTotals))
 		}
-		s.shorten(v, len(sums))
-		s.links += len(sums)
+		l.length = uint32(len(sums))
+		p.links += len(sums)
 	}
 	for _, p := range s.pages {
 		p.trim()
+		s.links, s.bytes = s.links+p.links, s.bytes+p.bytes()
 	}
+}
+
+// fill lays out empty pages for exactly these edges, and enters each as a link, repeats too.
+func (s *store) fill(edges func(link func(a, b Vertex, weight float32))) {
+	next := make([]uint32, len(s.pages)*pageVertices) // first each vertex's count, then its next cell
+	edges(func(u, v Vertex, _ float32) { next[u]++; next[v]++ })
+	for number, p := range s.pages {
+		size := uint32(0)
+		for v := number * pageVertices; v < (number+1)*pageVertices; v++ {
+			p.lists[v%pageVertices], next[v], size = list{size, next[v], next[v]}, size, size+next[v]
+		}
+		p.cells = make([]cell, size)
+	}
+	edges(func(u, v Vertex, weight float32) {
+		s.pages[u/pageVertices].put(next[u], link{cellOf(v, 1), weight})
+		s.pages[v/pageVertices].put(next[v], link{cellOf(u, 1), weight})
+		next[u]++
+		next[v]++
+	})
 }
 
 // inOrder sorts a long queue and drops its repeats, so that it walks memory in order.
@@ -132,7 +196,7 @@ func (s *store) inOrder(queue []Vertex) []Vertex {
 		s.ordering.Add(uint32(v))
 	}
 	queue = queue[:0]
-	for v, ok := s.ordering.Pop(); ok; v, ok = s.ordering.Pop() {
+	for v := range s.ordering.Drain {
 		queue = append(queue, Vertex(v))
 	}
 	return queue
@@ -143,16 +207,19 @@ const prefetchBatch = 32
 
 // prefetch, called for each index of a queue, loads its vertices' links a batch at a time.
 func (s *store) prefetch(queue []Vertex, at int) {
-	if at%prefetchBatch != 0 {
-		return
+	if at%prefetchBatch == 0 {
+		s.prefetchAll(queue[at:min(at+prefetchBatch, len(queue))])
 	}
-	batch, sum := queue[at:min(at+prefetchBatch, len(queue))], uint32(0)
+}
+
+func (s *store) prefetchAll(batch []Vertex) {
+	sum := uint32(0)
 	for _, v := range batch {
-		sum += uint32(len(s.of(v)))
+		sum += uint32(len(s.cells(v)))
 	}
 	for _, v := range batch {
-		if links := s.of(v); len(links) > 0 {
-			sum += uint32(links[0].To + links[len(links)/3].To + links[len(links)*2/3].To + links[len(links)-1].To)
+		if cells := s.cells(v); len(cells) > 0 {
+			sum += uint32(cells[0] + cells[len(cells)/2] + cells[len(cells)-1])
 		}
 	}
 	keepLoads(sum)

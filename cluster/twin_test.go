@@ -144,7 +144,7 @@ func (w *twin) checkLinks() {
 		for at, link := range g.Links(v) {
 			key := pairOf(v, link.To)
 			w.must(near(float64(link.Weight), weights[key]) && g.Edges(v, link.To) == counts[key], "link %d–%d", v, link.To)
-			w.must(g.store.find(v, link.To) == at, "index of %d–%d", v, link.To)
+			w.must(g.store.pages[v/pageVertices].find(v, link.To) == at, "index of %d–%d", v, link.To)
 		}
 		w.must((len(g.Links(v)) > 0) == (w.members[v] != 0) && g.ClusterOf(v) == w.members[v], "cluster of %d", v)
 	}
@@ -173,7 +173,7 @@ func (w *twin) restart(options Options) {
 	for v, id := range w.members {
 		labels[v] = id
 	}
-	w.g = Restore(options, w.g.Checkpoint(), labels, w.relink)
+	w.g = Restore(options, Saved{Checkpoint: w.g.Checkpoint(), Labels: labels}, w.relink)
 }
 
 func (w *twin) relink(link func(a, b Vertex, weight float32)) {

@@ -15,20 +15,20 @@ const (
 // to any cluster. So if a neighbour of the scattered vertex v links mostly to twins of v,
 // they all join v, and the other side of the biclique follows by ordinary moves.
 func (m *mover) gatherTwins(v Vertex) (moved bool) {
-	p, links := m.partition, m.store.of(v)
+	p, links := m.partition, m.store.cells(v)
 	var twins []Vertex
 	others := 0
 	// Newest links first, since the search gives up as soon as the twins are too few.
-	for _, candidate := range slices.Backward(m.store.of(links[len(links)/2].To)) {
+	for _, candidate := range slices.Backward(m.store.cells(links[len(links)/2].neighbour())) {
 		shared := 0
 		for probe := range twinProbes {
-			if m.store.find(candidate.To, links[(2*probe+1)*len(links)/(2*twinProbes)].To) >= 0 {
+			if m.store.edgesBetween(candidate.neighbour(), links[(2*probe+1)*len(links)/(2*twinProbes)].neighbour()) > 0 {
 				shared++
 			}
 		}
 		m.budget -= len(links)
-		if shared >= twinProbes-1 && len(m.store.of(candidate.To)) <= 2*len(links) {
-			twins = append(twins, candidate.To)
+		if shared >= twinProbes-1 && m.store.degree(candidate.neighbour()) <= 2*len(links) {
+			twins = append(twins, candidate.neighbour())
 			continue
 		}
 		others++

@@ -29,14 +29,14 @@ type Log struct {
 // Len returns the number of live edges.
 func (l *Log) Len() int { return l.live }
 
-// Bytes estimates the log's memory.
+// Bytes estimates the memory of the live edges. Compaction keeps that of the dead to a small share of it.
 func (l *Log) Bytes() int {
 	const entryBytes = 8
 	bytes := l.sealedBytes + entryBytes*l.entries
 	if l.tail != 0 {
 		bytes += l.segments[l.tail-1].bytes()
 	}
-	return bytes
+	return int(float64(bytes) * float64(l.live) / float64(max(1, l.live+l.dead)))
 }
 
 // Segments returns the segments by index, some of them nil. They are read-only.

@@ -74,10 +74,10 @@ func (e *Engine) add(ev *event.Event, src, dst cluster.Vertex) {
 	for _, l := range e.layers {
 		e.outdated = e.outdated || l.add(ev, src)
 	}
-	switch {
+	switch kept := e.Threshold().Keeps(ev.Tag); {
 	case len(ev.Dst) == 0:
 		e.supersede(ev.Key, ev.Time)
-	case !e.Threshold().Keeps(ev.Tag):
+	case !kept && !e.settings.Voting():
 		e.stats.Discarded++
 	case ev.Time < e.sample.Horizon():
 		e.stats.Ignored++
@@ -87,6 +87,9 @@ func (e *Engine) add(ev *event.Event, src, dst cluster.Vertex) {
 	case e.removedSince(ev) || e.flooding(src, dst):
 		e.stats.Ignored++
 		e.supersede(ev.Key, ev.Time)
+	case !kept:
+		e.stats.Discarded++
+		e.vote(e.intern(ev.Src, src), e.intern(ev.Dst, dst), ev.Weight, ev.Time)
 	default:
 		e.stats.Kept++
 		e.retain(ev, e.intern(ev.Src, src), e.intern(ev.Dst, dst))
@@ -95,14 +98,14 @@ func (e *Engine) add(ev *event.Event, src, dst cluster.Vertex) {
 
 // intern returns the name's vertex, which findEnds may have found already.
 func (e *Engine) intern(name []byte, v cluster.Vertex) cluster.Vertex {
-	if v != noVertex {
-		return v
+	if v == noVertex {
+		v = e.names.find(name)
 	}
-	v = e.names.find(name)
 	if v == noVertex {
 		v = e.names.add(name)
 		e.unsaved.named(v)
 	}
+	e.see(v)
 	return v
 }
 

@@ -13,15 +13,17 @@ import (
 // Commit is a graph as of one Save, and what changed since the one before. It
 // stays as it is while the engine works on, so any goroutine may read it.
 type Commit struct {
-	Graph   string
-	Stats   Stats
-	Changes []event.Change
+	Graph    string
+	Settings Settings
+	Stats    Stats
+	Changes  []event.Change
 	// Placements has each vertex whose cluster changed, and Renamed each number
 	// that was given to a vertex or taken from one.
 	Placements []Placement
 	Renamed    []cluster.Vertex
 	Names      *flat.Strings
 	Links      cluster.Frozen
+	Votes      VoteChanges
 	// Text is nil for a graph without any.
 	Text      *codicil.TextChanges
 	Levels    LevelCommit
@@ -100,7 +102,9 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 		e.Step()
 	}
 	u, c := e.unsaved, e.freeze()
-	changed := snapshot.Changed{Names: vertices(&u.names), Labels: vertices(&u.labels), ClusterOf: e.graph.ClusterOf}
+	changed := snapshot.Changed{Names: vertices(&u.names), Labels: vertices(&u.labels), Ballots: e.graph.ChangedBallots(), Graph: e.graph}
+	c.Votes = e.voteChanges(changed.Ballots)
+	changed.Anchors = c.Votes.anchors
 	c.Changes, c.Renamed, c.Placements = u.changes, changed.Names, make([]Placement, len(changed.Labels))
 	for i, v := range changed.Labels {
 		c.Placements[i] = Placement{v, e.graph.ClusterOf(v)}
@@ -110,7 +114,7 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 	*u = unsaved{names: u.names, labels: u.labels}
 
 	stored := snapshot.Graph{Names: e.names.list, Edges: &e.sample.Log, Removals: &e.removals.Log, Header: snapshot.Header{
-		Seq: e.stats.Seq, StreamTime: e.time.now() - e.time.elapsed, Elapsed: e.time.elapsed, Clock: e.time.clock.State(),
+		Seq: e.stats.Seq, StreamTime: e.time.now() - e.time.elapsed, Elapsed: e.time.elapsed, Clock: e.time.clock.State(), EpochStart: e.votes.epochStart,
 		Threshold: e.Threshold(), Clustering: e.graph.Checkpoint(), Patent: e.settings.Patent, Pending: e.sample.Pending(),
 	}}
 	for i, l := range e.layers {
@@ -123,7 +127,8 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 }
 
 func (e *Engine) freeze() *Commit {
-	c := &Commit{Graph: e.name, Stats: e.Stats(), Names: e.names.list.Freeze(), Links: e.graph.Freeze()}
+	e.stats.Modularity = e.graph.Modularity()
+	c := &Commit{Graph: e.name, Settings: e.settings, Stats: e.Stats(), Names: e.names.list.Freeze(), Links: e.graph.Freeze()}
 	for _, l := range e.layers {
 		l.share(c)
 	}

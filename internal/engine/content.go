@@ -179,8 +179,8 @@ func (c *content) Neighbors(v codicil.Vertex) iter.Seq[codicil.Vertex] {
 		c.picked = false
 	}
 	return func(yield func(codicil.Vertex) bool) {
-		for _, link := range c.engine.graph.Links(cluster.Vertex(v)) {
-			if !yield(uint32(link.To)) {
+		for u := range c.engine.graph.Neighbours(cluster.Vertex(v)).All {
+			if !yield(uint32(u)) {
 				return
 			}
 		}

@@ -20,7 +20,7 @@ func (e *Engine) AddText(vertex, text []byte) (linked bool) {
 		e.content().insert(vertex, v, codicil.Post{Time: math.MaxInt64}, text)
 	}
 	e.graph.Flush()
-	return len(e.graph.Links(v)) > 0
+	return e.graph.Neighbours(v).Len() > 0
 }
 
 // catchUp carries out the pending erasures and expiry without clustering.
@@ -49,7 +49,7 @@ func (e *Engine) Names() []string {
 	e.graph.Flush()
 	names := make([]string, e.names.list.Len())
 	for v, name := range e.names.list.All {
-		if len(e.graph.Links(cluster.Vertex(v))) > 0 || e.held(cluster.Vertex(v)) {
+		if e.graph.Neighbours(cluster.Vertex(v)).Len() > 0 || e.held(cluster.Vertex(v)) {
 			names[v] = name
 		}
 	}
@@ -74,9 +74,9 @@ func (e *Engine) Backbone(ctx context.Context, paper codicil.Paper) ([]codicil.E
 func (e *Engine) Fused() (edges []codicil.Edge) {
 	e.graph.Flush()
 	for v := range cluster.Vertex(e.names.list.Len()) {
-		for _, link := range e.graph.Links(v) {
-			if v < link.To {
-				edges = append(edges, codicil.Edge{A: uint32(v), B: uint32(link.To), Weight: link.Weight})
+		for u, weight := range e.graph.Neighbours(v).All {
+			if v < u {
+				edges = append(edges, codicil.Edge{A: uint32(v), B: uint32(u), Weight: weight})
 			}
 		}
 	}

@@ -19,10 +19,10 @@ import (
 type Engine struct {
 	name     string
 	settings Settings
-	budget   int   // edges
-	memory   int64 // bytes
+	limits
 
 	time       graphTime
+	votes      voteClock
 	names      names
 	sample     *sampling.Sample
 	removals   sampling.Removals
@@ -51,6 +51,10 @@ type Stats struct {
 	Retained, Vertices, Clusters int
 	Threshold, Resolution        float64
 	Seq                          uint64
+	// Votes counts the slots in use.
+	Votes int
+	// Modularity is that of the retained edges as of the last Open or Save.
+	Modularity float64
 	// Time is the stream's time in Unix microseconds, or 0 before any event.
 	Time int64
 
@@ -61,6 +65,8 @@ type Stats struct {
 	TooOld uint64
 	// Resampled, Expired and Removed count retained edges that left.
 	Resampled, Expired, Removed uint64
+	// Evicted counts the vertices that left for want of memory.
+	Evicted uint64
 	// UnknownRemovals counts removals and erasures that found nothing retained.
 	UnknownRemovals uint64
 
@@ -74,20 +80,18 @@ type Stats struct {
 // which may be nil, during Apply and Step, and reuses the Change.
 func New(settings Settings, emit func(*event.Change)) *Engine {
 	e := &Engine{
-		name: event.DefaultGraph, settings: settings, budget: settings.MaxEdges, memory: math.MaxInt64, emit: emit,
-		time:  graphTime{clock: event.NewClock(settings.Window), limit: math.MaxInt64},
-		names: newNames(new(flat.Strings)),
+		name: event.DefaultGraph, settings: settings, emit: emit,
+		limits: limits{memory: math.MaxInt64, edgeLimit: settings.MaxEdges},
+		time:   graphTime{clock: event.NewClock(settings.Window), limit: math.MaxInt64},
+		names:  newNames(new(flat.Strings)),
 	}
 	e.sample = sampling.NewSample(1, (*sampleListener)(e))
 	e.graph = cluster.New(e.clusterOptions())
-	e.linker, e.stepRoom = e.graph, e.stepSize()
 	e.createLayers(nil)
+	e.renewLimits()
+	e.linker, e.stepRoom = e.graph, e.stepSize()
 	return e
 }
-
-// maxPending bounds the memory of the edges that wait to be linked. They are
-// also held to a twentieth of the budget, since flooding cannot see them.
-func (e *Engine) maxPending() int { return min(e.settings.MaxEdges/20, 1<<20) }
 
 func (e *Engine) clusterOptions() cluster.Options {
 	return cluster.Options{
@@ -101,33 +105,6 @@ func (e *Engine) clusterOptions() cluster.Options {
 	}
 }
 
-// LimitEdges sets a budget below Settings.MaxEdges.
-func (e *Engine) LimitEdges(edges int) { e.budget = max(1, min(edges, e.settings.MaxEdges)) }
-
-// BudgetUsed returns the least budget that holds the retained edges and the text.
-func (e *Engine) BudgetUsed() int {
-	used := e.sample.Len()
-	if c := e.content(); c != nil {
-		used = max(used, c.layer.Size()/textPerEdge)
-	}
-	return used
-}
-
-// LimitBytes sets the memory that the graph may take.
-func (e *Engine) LimitBytes(bytes int64) { e.memory = bytes }
-
-// layerBytes is the most that one layer may take.
-func (e *Engine) layerBytes() int64 { return e.memory / 4 }
-
-// Bytes estimates the memory that the graph takes.
-func (e *Engine) Bytes() int64 {
-	bytes := int64(e.sample.Len()) * 64
-	for _, l := range e.layers {
-		bytes += l.bytes()
-	}
-	return bytes
-}
-
 // Empty reports whether the graph holds nothing but, perhaps, remembered removals.
 func (e *Engine) Empty() bool { return e.names.finder.Len() == 0 }
 
@@ -135,12 +112,14 @@ func (e *Engine) Empty() bool { return e.names.finder.Len() == 0 }
 // ID go on, so that a graph which returns under the same name repeats neither.
 func (e *Engine) Drop() {
 	e.sample.Expire(math.MaxInt64)
+	e.graph.AgeVotes(math.MaxInt)
+	e.votes = voteClock{}
+	for _, l := range e.layers {
+		l.drop()
+	}
 	for !e.Empty() {
 		e.sweep(math.MaxInt)
 		e.update()
-	}
-	for _, l := range e.layers {
-		l.drop()
 	}
 	e.removals.Trim(math.MaxInt64, math.MaxInt64, 0)
 	e.sample.Expire(math.MinInt64)
@@ -155,6 +134,7 @@ func (e *Engine) Threshold() sampling.Threshold { return e.sample.Threshold() }
 func (e *Engine) Stats() Stats {
 	stats := e.stats
 	stats.Retained, stats.Vertices, stats.Clusters = e.sample.Len(), e.graph.Vertices(), e.graph.Clusters()
+	stats.Votes = e.graph.Votes()
 	stats.Threshold, stats.Resolution, stats.Time = float64(e.Threshold()), e.graph.Resolution(), e.publishedTime()
 	for _, l := range e.layers {
 		l.report(&stats)

@@ -108,7 +108,7 @@ func (baseLayer) load(snapshot.BlockSource) error                 { return nil }
 func (baseLayer) opened()                                         {}
 func (baseLayer) share(*Commit)                                   {}
 
-// release frees the number and name of each vertex that is in no cluster and no layer.
+// release retires the number and forgets the name of each vertex that is in no cluster and no layer.
 func (e *Engine) release(vertices []cluster.Vertex) {
 	for _, v := range vertices {
 		if int(v) >= e.names.list.Len() || e.names.of(v) == "" || e.graph.ClusterOf(v) != 0 || e.held(v) {
@@ -117,6 +117,7 @@ func (e *Engine) release(vertices []cluster.Vertex) {
 		e.sample.Forget(uint32(v))
 		e.unsaved.named(v)
 		e.names.remove(v)
+		e.graph.Retire(v)
 	}
 }
 

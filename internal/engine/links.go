@@ -10,6 +10,8 @@ import (
 type linker interface {
 	Link(a, b cluster.Vertex, weight float32)
 	Unlink(a, b cluster.Vertex, weight float32)
+	Vote(a, b cluster.Vertex, weight float32, age int)
+	Unvote(a, b cluster.Vertex)
 	Flush()
 	PeakRepeats() int
 	Edges(a, b cluster.Vertex) int
@@ -30,6 +32,9 @@ type sampleListener Engine
 // Unmatched takes a vote back, since the edge may have been discarded.
 func (l *sampleListener) Unmatched(src, dst uint32) {
 	l.stats.UnknownRemovals++
+	if l.votes.running {
+		l.linker.Unvote(cluster.Vertex(src), cluster.Vertex(dst))
+	}
 }
 
 // Dropped takes an edge that has left the sample out of the graph.
@@ -43,6 +48,9 @@ func (l *sampleListener) Dropped(edge sampling.Edge, why sampling.Reason) {
 	switch why {
 	case sampling.Resampled:
 		e.stats.Resampled++
+		if e.settings.Voting() {
+			e.vote(cluster.Vertex(edge.Src), cluster.Vertex(edge.Dst), edge.Weight, edge.Time)
+		}
 	case sampling.Expired:
 		e.stats.Expired++
 	case sampling.Removed:

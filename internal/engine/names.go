@@ -14,6 +14,7 @@ type names struct {
 	list   *flat.Strings // by vertex; empty where the number is free
 	finder *flat.Finder
 	free   flat.Bits
+	text   int // bytes
 
 	keys   []uint64
 	ends   []cluster.Vertex
@@ -23,6 +24,7 @@ type names struct {
 func newNames(list *flat.Strings) names {
 	n := names{list: list, finder: flat.NewFinder(list)}
 	for v, name := range list.All {
+		n.text += len(name)
 		if name == "" {
 			n.free.Add(uint32(v))
 		}
@@ -31,6 +33,12 @@ func newNames(list *flat.Strings) names {
 }
 
 func (n *names) of(v cluster.Vertex) string { return n.list.At(int(v)) }
+
+// bytes estimates the memory of the names and their index.
+func (n *names) bytes() int {
+	const perName = 34
+	return perName*n.finder.Len() + n.text + n.text/8
+}
 
 // find returns the name's vertex, or noVertex.
 func (n *names) find(name []byte) cluster.Vertex { return cluster.Vertex(n.finder.Find(n.list, name)) }
@@ -74,12 +82,18 @@ func (n *names) add(name []byte) cluster.Vertex {
 	}
 	n.list.Set(int(number), name)
 	n.finder.Add(name, number)
+	n.text += len(name)
 	return cluster.Vertex(number)
 }
 
 func (n *names) remove(v cluster.Vertex) {
 	n.finder.Remove(n.of(v), uint32(v))
+	n.text -= len(n.of(v))
 	n.list.Set(int(v), nil)
+}
+
+// recycle frees the number of a name that was removed.
+func (n *names) recycle(v cluster.Vertex) {
 	n.free.Add(uint32(v))
 	for last := n.list.Len() - 1; last >= 0 && n.free.Remove(uint32(last)); last-- {
 		n.list.DropLast()

@@ -26,22 +26,27 @@ func Open(graph string, settings Settings, read snapshot.BlockSource) (*Engine, 
 	}
 	// The stored labels, since under new settings the engine's differ already.
 	c := e.freeze()
+	var voters []cluster.Vertex
 	for v, id := range labels {
+		if e.graph.Ballot(cluster.Vertex(v)) != (cluster.Ballot{}) {
+			voters = append(voters, cluster.Vertex(v))
+		}
 		if id != 0 {
 			c.Placements = append(c.Placements, Placement{cluster.Vertex(v), id})
 		}
 	}
+	c.Votes = e.voteChanges(voters)
 	return e, c, nil
 }
 
-func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) {
+func (e *Engine) load(read snapshot.BlockSource) ([]cluster.ID, error) {
 	header, err := e.layout.LoadHeader(read)
 	if err != nil {
 		return nil, err
 	}
 	e.sample = sampling.NewSample(header.Threshold, (*sampleListener)(e))
 	stored := snapshot.Graph{Header: header, Edges: &e.sample.Log, Removals: &e.removals.Log}
-	labels, err = e.layout.Load(read, &stored)
+	saved, err := e.layout.Load(read, &stored)
 	if err != nil {
 		return nil, err
 	}
@@ -58,17 +63,22 @@ func (e *Engine) load(read snapshot.BlockSource) (labels []cluster.ID, _ error) 
 			return nil, err
 		}
 	}
-	header.Clustering.Unsettled = header.Clustering.Unsettled || header.Patent != e.settings.Patent
-	e.graph = cluster.Restore(e.clusterOptions(), header.Clustering, labels, e.allLinks)
+	if !e.settings.Voting() && saved.Ballots != nil {
+		saved.Ballots, saved.Unsettled = nil, true
+	}
+	e.votes = voteClock{running: saved.Ballots != nil, epochStart: header.EpochStart}
+	saved.Unsettled = saved.Unsettled || header.Patent != e.settings.Patent
+	e.graph = cluster.Restore(e.clusterOptions(), saved, e.allLinks)
 	e.linker = e.graph
 	e.resumeErasures()
 	e.sample.Resume(header.Pending)
 	e.sample.Recheck()
+	e.renewLimits()
 	e.stepRoom = e.stepSize()
 	for _, l := range e.layers {
 		l.opened()
 	}
-	return labels, nil
+	return saved.Labels, nil
 }
 
 // resumeErasures finds the vertices whose erasure may have been under way.

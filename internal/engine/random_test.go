@@ -17,7 +17,7 @@ import (
 
 func randomSettings(random *rand.Rand, s *Settings) {
 	s.Content, s.Fusion.Neighbors = random.IntN(2) == 0, 4
-	s.Patent = random.IntN(6) == 0
+	s.Patent, s.Votes = random.IntN(6) == 0, random.IntN(4) > 0
 	if random.IntN(2) == 0 {
 		s.MaxEdges = 50 + random.IntN(3000)
 	}
@@ -78,12 +78,13 @@ func (d *driver) requireGraphOfSample() {
 		want[[2]cluster.Vertex{b, a}]++
 	})
 	for v := range cluster.Vertex(d.names.list.Len()) {
-		links := d.graph.Links(v)
-		for _, link := range links {
-			got[[2]cluster.Vertex{v, link.To}] = d.graph.Edges(v, link.To)
+		links := d.graph.Neighbours(v)
+		for u := range links.All {
+			got[[2]cluster.Vertex{v, u}] = d.graph.Edges(v, u)
 		}
-		if linked := len(links) > 0; linked != (d.graph.ClusterOf(v) != 0) || (d.names.of(v) != "") != (linked || d.held(v)) {
-			d.t.Fatalf("vertex %d (%q) has %d links and cluster %d", v, d.names.of(v), len(links), d.graph.ClusterOf(v))
+		tied := links.Len() > 0 || d.graph.Ballot(v) != cluster.Ballot{}
+		if tied != (d.graph.ClusterOf(v) != 0) || (d.names.of(v) != "") != (tied || d.held(v)) {
+			d.t.Fatalf("vertex %d (%q) has %d links and cluster %d", v, d.names.of(v), links.Len(), d.graph.ClusterOf(v))
 		}
 	}
 	require.True(d.t, maps.Equal(want, got))
@@ -110,6 +111,7 @@ func TestAnyMixOfEventsSettingsAndRestarts(t *testing.T) {
 				}
 				if d.commit(); m.IntN(2) == 0 {
 					d.restart()
+					d.Step()
 				}
 				d.requireGraphOfSample()
 			}

@@ -22,14 +22,26 @@ type relay struct {
 	carrier          sync.WaitGroup
 }
 
-// edit links two vertices, or unlinks them if its weight is negative.
+// edit links two vertices, or unlinks them if its weight is negative. If it
+// has an age it is a vote instead, or with weight 0 takes one back.
 type edit struct {
 	a, b   cluster.Vertex
 	weight float32
+	age    int32
 }
 
-func (r *relay) Link(a, b cluster.Vertex, weight float32) {
-	if r.filling = append(r.filling, edit{a, b, weight}); len(r.filling) < r.size {
+const noAge = -1
+
+func (r *relay) Link(a, b cluster.Vertex, weight float32)   { r.add(edit{a, b, weight, noAge}) }
+func (r *relay) Unlink(a, b cluster.Vertex, weight float32) { r.add(edit{a, b, -weight, noAge}) }
+func (r *relay) Vote(a, b cluster.Vertex, weight float32, age int) {
+	r.add(edit{a, b, weight, int32(age)})
+}
+func (r *relay) Unvote(a, b cluster.Vertex) { r.add(edit{a, b, 0, 0}) }
+
+func (r *relay) add(e edit) {
+	r.filling = append(r.filling, e)
+	if len(r.filling) < r.size {
 		return
 	}
 	r.rest()
@@ -37,8 +49,6 @@ func (r *relay) Link(a, b cluster.Vertex, weight float32) {
 	r.filling, r.carried = r.carried[:0], edits
 	r.carrier.Go(func() { carry(r.graph, edits) })
 }
-
-func (r *relay) Unlink(a, b cluster.Vertex, weight float32) { r.Link(a, b, -weight) }
 
 func (r *relay) Flush() {
 	r.carrier.Wait()
@@ -60,9 +70,12 @@ func (r *relay) rest() {
 
 func carry(graph *cluster.Graph, edits []edit) {
 	for _, e := range edits {
-		if e.weight > 0 {
+		switch {
+		case e.age != noAge:
+			graph.Vote(e.a, e.b, e.weight, int(e.age))
+		case e.weight > 0:
 			graph.Link(e.a, e.b, e.weight)
-		} else {
+		default:
 			graph.Unlink(e.a, e.b, -e.weight)
 		}
 	}

@@ -84,18 +84,19 @@ func (e *Engine) erase(ev *event.Event) {
 	}
 	e.sample.EraseAhead(uint32(v), ahead)
 	e.sample.Erase(uint32(v), ev.Time, e.fewNeighbours(v))
+	e.graph.DropVotes(v)
 }
 
 // fewNeighbours lists a vertex's neighbours, or returns nil if they are so many that most segments have one.
 func (e *Engine) fewNeighbours(v cluster.Vertex) []uint32 {
 	e.flush()
-	links := e.graph.Links(v)
-	if len(links) > len(e.sample.Segments()) {
+	links := e.graph.Neighbours(v)
+	if links.Len() > len(e.sample.Segments()) {
 		return nil
 	}
-	neighbours := make([]uint32, 0, len(links))
-	for _, link := range links {
-		neighbours = append(neighbours, uint32(link.To))
+	neighbours := make([]uint32, 0, links.Len())
+	for u := range links.All {
+		neighbours = append(neighbours, uint32(u))
 	}
 	return neighbours
 }

@@ -44,7 +44,7 @@ type Settings struct {
 func DefaultSettings() Settings {
 	return Settings{
 		MergeEdges:   2,
-		MaxEdges:     20_000_000,
+		MaxEdges:     maxEdgesLimit,
 		MinThreshold: 0.25,
 		Votes:        true,
 		Resolution:   1,

@@ -41,7 +41,7 @@ func (e *Engine) Expect(events int) { e.backlog = events }
 // a window does not grow by its backlog: whole communities would come and go unseen.
 func (e *Engine) stepSize() int {
 	if e.settings.Step > 0 {
-		return e.settings.Step
+		return min(e.settings.Step, e.stepLimit)
 	}
 	edges := e.sample.Len()
 	if e.settings.Window == 0 {
@@ -49,12 +49,12 @@ func (e *Engine) stepSize() int {
 	}
 	scale := float64(edges) / fullStepEdges
 	share := min(max(maxStepShare*scale*scale, minStepShare), maxStepShare)
-	return min(max(int(share*float64(edges)), minStep), maxStep)
+	return min(max(int(share*float64(edges)), minStep), e.stepLimit)
 }
 
 // Busy reports whether Step has work to do, even if no more events come.
 func (e *Engine) Busy() bool {
-	return e.stepEvents > 0 || e.sample.Busy() || e.graph.Unsettled() || e.sample.Len() > e.budget ||
+	return e.stepEvents > 0 || e.sample.Busy() || e.graph.Unsettled() || e.sample.Len() > e.budget || e.evictionDue ||
 		e.horizon() > e.sample.Horizon() || slices.ContainsFunc(e.layers, layer.busy)
 }
 
@@ -63,16 +63,16 @@ func (e *Engine) Busy() bool {
 func (e *Engine) Step() {
 	if e.stepEvents == 0 || !e.time.clock.Young() {
 		e.sample.Expire(e.horizon())
+		e.ageVotes()
 	}
+	e.evictSilent()
 	limit := sweepBase + 2*e.stepEvents
 	e.holdBudget(limit)
 	e.sweep(limit)
 	// A pending erasure is rebuilt from its removal after a restart, so that has to stay.
-	if !e.sample.Erasing() || e.removals.Len() > sampling.MaxRemovals {
-		for e.sample.Erasing() {
-			e.sweep(limit)
-		}
-		e.removals.Trim(e.sample.Horizon(), e.time.now(), sampling.MaxRemovals)
+	if !e.sample.Erasing() || e.removals.Len() > e.maxRemovals() {
+		e.finishErasures()
+		e.removals.Trim(e.sample.Horizon(), e.time.now(), e.maxRemovals())
 	}
 	e.update()
 }
@@ -95,6 +95,11 @@ func (e *Engine) update() {
 	e.release(e.graph.Departed())
 	e.release(e.unheld)
 	e.unheld = e.unheld[:0]
+	for _, v := range e.graph.Reusable() {
+		e.names.recycle(v)
+	}
+	e.steps++
+	e.renewLimits()
 	if e.sample.ReviewDue() {
 		e.sample.Review(e.census(), e.budget)
 	}
@@ -109,20 +114,15 @@ func (e *Engine) Finish() {
 	}
 }
 
-func (e *Engine) sweep(limit int) {
-	for ; limit > 0 && e.sample.Busy(); limit -= sampling.SegmentSize {
-		e.sample.Sweep(sampling.SegmentSize)
+func (e *Engine) finishErasures() {
+	for e.sample.Erasing() {
+		e.sweep(sweepBase)
 	}
 }
 
-// holdBudget drops about limit edges at most from a sample that is over its budget.
-// What is due to go anyway goes before the threshold is cut.
-func (e *Engine) holdBudget(limit int) {
-	for goal := max(e.budget, e.sample.Len()-limit); e.sample.Len() > goal; {
-		if !e.sample.Sweeping() && !e.sample.Cut(e.budget) {
-			return
-		}
-		e.sample.Sweep(1)
+func (e *Engine) sweep(limit int) {
+	for ; limit > 0 && e.sample.Busy(); limit -= sampling.SegmentSize {
+		e.sample.Sweep(sampling.SegmentSize)
 	}
 }
 
@@ -161,7 +161,7 @@ func (e *Engine) census() sampling.Census {
 func (e *Engine) medianNeighbours() int {
 	counts := []int{1}
 	for v := 0; v < e.names.list.Len(); v += 1 + e.names.list.Len()/4096 {
-		if count := len(e.graph.Links(cluster.Vertex(v))); count > 0 {
+		if count := e.graph.Neighbours(cluster.Vertex(v)).Len(); count > 0 {
 			for _, l := range e.layers {
 				count -= l.linksAround(cluster.Vertex(v))
 			}

@@ -44,6 +44,8 @@ func (e *Engine) observe(ev *event.Event) {
 		horizon := e.horizon()
 		if e.time.clock.Young() {
 			horizon = min(horizon, e.sample.Horizon())
+		} else {
+			e.ageVotes()
 		}
 		e.sample.Expire(horizon)
 	}

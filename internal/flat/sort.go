@@ -30,26 +30,32 @@ func (s *Sorter[T]) Sort(list []Keyed[T]) []Keyed[T] {
 	for i := range list {
 		used |= list[i].Key
 	}
-	for shift := uint(0); used>>shift != 0; shift += radixBits {
+	for shift := 0; used>>shift != 0; shift += radixBits {
 		sorted := Reset(s.spare, len(list))
-		scatter(sorted, list, shift%32)
+		var ends [1 << radixBits]uint32
+		Group(sorted, list, shift, ends[:])
 		list, s.spare = sorted, list
 	}
 	return list
 }
 
-func scatter[T any](sorted, list []Keyed[T], shift uint) {
-	var starts [1 << radixBits]uint32
+// Group copies list into grouped, in the order of one digit of the keys and otherwise as it was.
+// The digit begins at bit shift, and has as many values as ends, which receives each group's end.
+// The length of ends must be a power of two.
+func Group[T any](grouped, list []Keyed[T], shift int, ends []uint32) {
+	clear(ends)
+	mask := uint32(len(ends) - 1)
+	shift &= 31
 	for i := range list {
-		starts[list[i].Key>>shift%(1<<radixBits)]++
+		ends[list[i].Key>>shift&mask]++
 	}
 	sum := uint32(0)
-	for digit, count := range starts {
-		starts[digit], sum = sum, sum+count
+	for digit, count := range ends {
+		ends[digit], sum = sum, sum+count
 	}
 	for i := range list {
-		start := &starts[list[i].Key>>shift%(1<<radixBits)]
-		sorted[*start] = list[i]
-		*start++
+		next := &ends[list[i].Key>>shift&mask]
+		grouped[*next] = list[i]
+		*next++
 	}
 }

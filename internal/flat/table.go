@@ -26,6 +26,9 @@ const minCells = 8
 // Len returns the number of keys.
 func (t *Table) Len() int { return t.used }
 
+// Bytes returns the table's memory.
+func (t *Table) Bytes() int { return 12 * cap(t.cells) }
+
 func (t *Table) home(key uint64) int {
 	high, low := bits.Mul64(key^t.Seed, 0x9e3779b97f4a7c15)
 	at, _ := bits.Mul64((high^low)*0xbf58476d1ce4e5b9, uint64(len(t.cells)))

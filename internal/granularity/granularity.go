@@ -78,8 +78,8 @@ func copyGraph(g *cluster.Graph, communities labels) (p leiden.Partition, volume
 	p.Loads = make([]leiden.Load, 1)
 	for v, c := range communities {
 		load := leiden.Load{Volume: g.Degree(cluster.Vertex(v)), Size: int32(min(c, 1))}
-		for _, link := range g.Links(cluster.Vertex(v)) {
-			p.Inner = append(p.Inner, leiden.Arc{To: uint32(link.To), Weight: link.Weight})
+		for u, weight := range g.Neighbours(cluster.Vertex(v)).All {
+			p.Inner = append(p.Inner, leiden.Arc{To: uint32(u), Weight: weight})
 		}
 		p.AddNode(load, c)
 		p.Loads = flat.Extend(p.Loads, int(c)+1)

@@ -23,10 +23,12 @@ type Header struct {
 	// has run on since the graph's last record. Both are in microseconds.
 	StreamTime, Elapsed int64
 	Clock               event.ClockState
-	Threshold           sampling.Threshold
-	Clustering          cluster.Checkpoint
-	Patent              bool
-	Pending             []sampling.PendingRemoval
+	// EpochStart is when the votes' current epoch began.
+	EpochStart int64
+	Threshold  sampling.Threshold
+	Clustering cluster.Checkpoint
+	Patent     bool
+	Pending    []sampling.PendingRemoval
 	// Layers names the engine's layers that have blocks of their own.
 	Layers []string
 }
@@ -39,17 +41,18 @@ type Graph struct {
 	Removals *sampling.Log
 }
 
-// Changed lists the vertices whose name or cluster changed since the last save.
+// Changed lists the vertices whose name, cluster or ballot changed since the last save.
 type Changed struct {
-	Names, Labels []cluster.Vertex
-	ClusterOf     func(cluster.Vertex) cluster.ID
+	Names, Labels, Ballots []cluster.Vertex
+	Anchors                []cluster.ID // all of them
+	Graph                  *cluster.Graph
 }
 
 // Layout knows which blocks a graph has in store, so that a save writes only
 // what changed. The zero value is that of a graph never saved.
 type Layout struct {
 	vertices        int
-	labels          labelJournal
+	clustering      clusteringBlocks
 	edges, removals segmentBlocks
 	// hasClockBlock is set until a graph from version 1 is next saved.
 	hasClockBlock bool
@@ -71,7 +74,7 @@ const (
 func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	saveNames(sink, g.Names, l.vertices, changed.Names)
 	l.vertices = g.Names.Len()
-	l.labels.save(sink, l.vertices, changed)
+	l.clustering.save(sink, l.vertices, changed)
 	l.edges.save(sink, edgesPrefix, g.Edges)
 	l.removals.save(sink, removalsPrefix, g.Removals)
 
@@ -86,7 +89,7 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	block = appendCount(appendCount(block, g.Seq), g.Clustering.NextID)
 	block = binary.AppendVarint(binary.AppendVarint(block, g.StreamTime), g.Clock.Now)
 	block = appendFloat(appendFloat(block, float64(g.Threshold)), g.Clustering.Resolution)
-	block = l.labels.appendListing(appendCount(block, l.vertices))
+	block = l.clustering.labels.appendListing(appendCount(block, l.vertices))
 	block = binary.AppendVarint(l.removals.appendListing(l.edges.appendListing(block)), g.Elapsed)
 	block = binary.AppendVarint(block, g.Clock.Last)
 	block = appendCount(appendCount(appendCount(block, g.Clock.Seen), g.Clock.Records), g.Clock.Accounts)
@@ -94,6 +97,7 @@ func (l *Layout) Save(sink BlockSink, g *Graph, changed Changed) {
 	for _, p := range g.Pending {
 		block = appendBool(binary.AppendVarint(appendCount(appendCount(block, p.Src), p.Dst), p.Until), p.Found)
 	}
+	block = binary.AppendVarint(appendCount(l.clustering.appendVotesListing(block), g.Clustering.Epoch), g.EpochStart)
 	block = appendCount(block, len(g.Layers))
 	for _, name := range g.Layers {
 		block = append(appendCount(block, len(name)), name...)
@@ -117,8 +121,8 @@ func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
 	h.StreamTime, h.Clock.Now = r.varint(), r.varint()
 	h.Threshold, h.Clustering.Resolution = sampling.Threshold(r.float()), r.float()
 	r.require(h.Threshold > 0 && h.Threshold <= 1 && h.Clustering.Resolution > 0 && h.Clustering.NextID > 0)
-	l.vertices = r.count(math.MaxInt32)
-	l.labels.readListing(r)
+	l.vertices = r.count(cluster.MaxVertices)
+	l.clustering.labels.readListing(r)
 	l.edges.readListing(r)
 	l.removals.readListing(r)
 	if r.version == 1 {
@@ -131,19 +135,21 @@ func (l *Layout) LoadHeader(read BlockSource) (h Header, _ error) {
 			Src: uint32(r.count(math.MaxInt32)), Dst: uint32(r.count(math.MaxInt32)), Until: r.varint(), Found: r.count(1) == 1,
 		})
 	}
+	l.clustering.readVotesListing(r)
+	h.Clustering.Epoch, h.EpochStart = r.count(math.MaxUint8), r.varint()
 	for range r.count(len(r.rest)) {
 		h.Layers = append(h.Layers, string(r.bytes(r.count(len(r.rest)))))
 	}
 	return h, r.close()
 }
 
-// Load fills g's names and its two empty logs, and returns each vertex's cluster.
-func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err error) {
+// Load fills g's names and its two empty logs, and returns its clustering.
+func (l *Layout) Load(read BlockSource, g *Graph) (saved cluster.Saved, err error) {
 	if g.Names, err = loadNames(read, l.vertices); err != nil {
-		return nil, err
+		return saved, err
 	}
-	if labels, err = l.labels.load(read, g.Names, g.Clustering.NextID); err != nil {
-		return nil, err
+	if saved, err = l.clustering.load(read, g.Names, g.Clustering); err != nil {
+		return saved, err
 	}
 	var named flat.Bits // far smaller than the names, and asked twice an edge
 	for v, name := range g.Names.All {
@@ -155,7 +161,7 @@ func (l *Layout) Load(read BlockSource, g *Graph) (labels []cluster.ID, err erro
 		return e.Src != e.Dst && named.Has(e.Src) && named.Has(e.Dst) && e.Weight > 0 && e.Weight <= math.MaxFloat32
 	})
 	if err != nil {
-		return nil, err
+		return saved, err
 	}
-	return labels, l.removals.load(read, removalsPrefix, g.Removals, func(sampling.Edge) bool { return true })
+	return saved, l.removals.load(read, removalsPrefix, g.Removals, func(sampling.Edge) bool { return true })
 }

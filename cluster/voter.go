@@ -1,0 +1,177 @@
+package cluster
+
+import (
+	"math"
+	"slices"
+
+	"shoal/internal/flat"
+)
+
+// voter keeps the votes, and the optimiser's totals with them.
+type voter struct {
+	*mover
+	null *nullModel
+	fading
+	emptied []Vertex // have lost their last vote in this step
+}
+
+// freshVotes counts the votes that a cluster's members have cast since it was last judged.
+type freshVotes struct {
+	inside, all float32
+	// best is the greatest share inside that any such count has shown beyond doubt.
+	best float32
+}
+
+const (
+	// leastFresh is how many votes a cluster's members must cast before it is judged.
+	leastFresh = 64
+	// A cluster is stale when the share of fresh votes inside it falls to this much of its best.
+	staleCohesion = 0.7
+	// leastKept is the least share of their weight that a stale cluster's votes keep at one judgement.
+	leastKept = 0.1
+)
+
+// book casts or takes back the votes of a few edges, whose cache misses it lets overlap.
+func (t *voter) book(edges []discarded) {
+	p, sum := t.partition, uint32(0)
+	if len(p.votes.ballots) < len(p.label) {
+		p.votes.ballots, t.slack = flat.Extend(p.votes.ballots, len(p.label)), flat.Extend(t.slack, len(p.label))
+	}
+	known := func(e discarded) bool { return int(max(e.a, e.b)) < len(p.label) }
+	for _, e := range edges {
+		if known(e) {
+			sum += t.touch(e.a) + t.touch(e.b)
+		}
+	}
+	keepLoads(sum)
+	for _, e := range edges {
+		if e.weight > 0 {
+			t.cast(e.a, e.b, e)
+			t.cast(e.b, e.a, e)
+		} else if known(e) {
+			t.takeBack(e.a, e.b)
+			t.takeBack(e.b, e.a)
+		}
+	}
+}
+
+func (t *voter) touch(v Vertex) uint32 {
+	p := t.partition
+	return uint32(p.votes.ballots[v][0].Target) + p.vertices[v].position + math.Float32bits(t.slack[v])
+}
+
+func (t *voter) cast(v, neighbour Vertex, e discarded) {
+	p := t.partition
+	own, before, weight := p.label[v], p.votes.total(v), t.null.outliers.clip(e.weight)
+	p.votes.add(v, Vote{Target(neighbour).castIn(int(e.epoch)), weight})
+	t.null.add(v, p.votes.total(v)-before)
+	t.schedule.markDirty(own, float64(weight))
+	t.castWeight += float64(weight)
+
+	p.votes.fit(own)
+	fresh := &p.votes.bySlot[own].fresh
+	fresh.all++
+	if p.label[neighbour] == own {
+		fresh.inside++
+		weight *= favourable
+	}
+	t.useSlack(v, weight)
+}
+
+// takeBack removes the vote of v that names a neighbour. If there is none, the
+// edge may be in a vote for the neighbour's cluster, which loses an average edge.
+func (t *voter) takeBack(v, neighbour Vertex) {
+	p := t.partition
+	names := func(vote Vote) bool { return vote.Target.plain() == Target(neighbour) }
+	named, owed := slices.ContainsFunc(p.votes.of(v), names), float32(t.null.volume)/float32(max(t.ties(), 1))
+	t.reweigh(v, func(vote Vote) float32 {
+		if names(vote) {
+			return 0
+		}
+		if _, other := vote.Target.Neighbour(); named || other || p.votes.slotOf(vote) != p.label[neighbour] {
+			return vote.Weight
+		}
+		taken := min(owed, vote.Weight)
+		owed -= taken
+		return vote.Weight - taken
+	})
+}
+
+// reweigh is votes.reweigh with the totals kept.
+func (t *voter) reweigh(v Vertex, weight func(Vote) float32) {
+	p := t.partition
+	before := p.votes.total(v)
+	if before == 0 {
+		return
+	}
+	p.votes.reweigh(v, weight)
+	after := p.votes.total(v)
+	if after == 0 {
+		t.emptied = append(t.emptied, v)
+	}
+	if change := t.null.add(v, after-before); change > 0 {
+		t.schedule.markDirty(p.label[v], change)
+		t.useSlack(v, float32(change))
+	}
+}
+
+// review follows the refinement of a cluster. The search could not merge it as a whole,
+// because the votes for its own anchor held each part in place.
+func (t *voter) review(s slot) {
+	p := t.partition
+	if p.votes.count == 0 || p.loads[s].Size == 0 {
+		return
+	}
+	t.weights.Fit(len(p.loads))
+	for i, v := range p.members[s] {
+		t.store.prefetch(p.members[s], i)
+		p.weigh(t.store, v, &t.weights)
+	}
+	t.weights.Take(s)
+	to, net := t.objective.Decide(&t.weights, p.loads, s, p.loads[s])
+	t.fadeIfStale(s)
+	if net <= 0 || to == nowhere {
+		return
+	}
+	members := slices.Clone(p.members[s])
+	for _, v := range members {
+		p.move(v, to)
+	}
+	for _, v := range members {
+		t.announce(v, s)
+	}
+}
+
+// fadeIfStale keeps old votes from locking in a cluster that new edges no longer respect.
+func (t *voter) fadeIfStale(s slot) {
+	votes := &t.partition.votes
+	if int(s) >= len(votes.bySlot) || votes.bySlot[s].fresh.all < leastFresh {
+		return
+	}
+	f := votes.bySlot[s].fresh
+	share, doubt := f.inside/f.all, float32(math.Sqrt(float64(1/f.all)))
+	votes.bySlot[s].fresh = freshVotes{best: max(f.best, share-doubt)}
+	if share+doubt > staleCohesion*f.best {
+		return
+	}
+	for _, v := range t.partition.members[s] {
+		t.reweigh(v, func(vote Vote) float32 {
+			if _, named := vote.Target.Neighbour(); named {
+				return vote.Weight
+			}
+			return faded(vote, max(share/f.best, leastKept))
+		})
+	}
+}
+
+// follow has a vertex that has split off take along its votes for the old cluster, which would pull it back.
+func (t *voter) follow(v Vertex, from slot) {
+	p := t.partition
+	votes := p.votes.of(v)
+	for i, vote := range votes {
+		if _, named := vote.Target.Neighbour(); !named && p.votes.slotOf(vote) == from {
+			votes[i] = p.votes.anchored(vote, p.label[v])
+			p.votes.changed.Add(uint32(v))
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package cluster
+
+import (
+	"iter"
+	"slices"
+)
+
+// discarded is an edge that waits to vote. Weight 0 takes a vote back.
+type discarded struct {
+	a, b   Vertex
+	weight float32
+	epoch  int32
+}
+
+// votesPerEdit is how many votes pay for as much refinement as one link does.
+const votesPerEdit = 2
+
+// Vote books an edge that is not kept, and is so many epochs old: each end gives its
+// weight to the other's cluster. The patent's method has no votes.
+func (g *Graph) Vote(a, b Vertex, weight float32, age int) {
+	g.unvoted = append(g.unvoted, discarded{a, b, weight, int32(g.partition.votes.epoch - min(age, VoteEpochs))})
+	if len(g.unvoted) >= g.maxPending {
+		g.Flush()
+	}
+}
+
+// Unvote takes back the votes of an edge that may have been discarded. So does Vote with weight 0.
+func (g *Graph) Unvote(a, b Vertex) { g.Vote(a, b, 0, 0) }
+
+func (g *Graph) flushVotes() {
+	for batch := range slices.Chunk(g.unvoted, prefetchBatch) {
+		for _, e := range batch {
+			if e.weight > 0 {
+				g.admit(e.a, e.b)
+			}
+		}
+		g.voter.book(batch)
+	}
+	g.edits += (len(g.unvoted) + votesPerEdit - 1) / votesPerEdit
+	g.unvoted = g.unvoted[:0]
+}
+
+// DropVotes empties the ballot of v. The votes of others for v end once it has left.
+func (g *Graph) DropVotes(v Vertex) {
+	if len(g.unvoted) > 0 {
+		g.Flush()
+	}
+	if len(g.partition.votes.of(v)) > 0 {
+		g.voter.reweigh(v, func(Vote) float32 { return 0 })
+		g.edits++
+	}
+}
+
+// AgeVotes begins a later epoch. Votes grow lighter with each, and end after VoteEpochs.
+func (g *Graph) AgeVotes(by int) {
+	if g.voter != nil {
+		g.Flush()
+		g.edits++
+		g.voter.advance(by)
+	}
+}
+
+// Retire says that a vertex has left for good. Reusable returns it once no vote names it.
+func (g *Graph) Retire(v Vertex) {
+	if g.partition.votes.count == 0 {
+		g.reusable = append(g.reusable, v)
+	} else {
+		g.voter.retired = append(g.voter.retired, v)
+	}
+}
+
+// Reusable returns the retired vertices whose numbers have come free since it was last called.
+func (g *Graph) Reusable() []Vertex {
+	free := g.reusable
+	if g.voter != nil {
+		free, g.voter.cleared = append(free, g.voter.cleared...), nil
+	}
+	g.reusable = nil
+	return free
+}
+
+// Votes returns how many slots are in use.
+func (g *Graph) Votes() int { return g.partition.votes.count }
+
+// Ballot returns the votes of v as of the last Flush or Settle.
+func (g *Graph) Ballot(v Vertex) Ballot {
+	if int(v) >= len(g.partition.votes.ballots) {
+		return Ballot{}
+	}
+	return g.partition.votes.ballots[v]
+}
+
+// Ties yields each vote of v as a cluster and a weight. It is valid after Settle.
+func (g *Graph) Ties(v Vertex) iter.Seq2[ID, float32] {
+	return func(yield func(ID, float32) bool) {
+		for _, vote := range g.partition.votes.of(v) {
+			if id := g.ids.idOf(g.partition.votes.slotOf(vote)); id != 0 && !yield(id, vote.Weight) {
+				return
+			}
+		}
+	}
+}
+
+// ChangedBallots returns the vertices whose ballots have changed since it was last called.
+func (g *Graph) ChangedBallots() (changed []Vertex) {
+	for v := range g.partition.votes.changed.Drain {
+		changed = append(changed, Vertex(v))
+	}
+	return changed
+}
+
+// Anchors returns the cluster that each anchor stands for, or 0. It is valid after Settle.
+func (g *Graph) Anchors() []ID {
+	if g.partition.votes.count == 0 {
+		return nil
+	}
+	ids := make([]ID, len(g.partition.votes.anchors))
+	for a, x := range g.partition.votes.anchors {
+		ids[a] = g.ids.idOf(x.slot)
+	}
+	return ids
+}

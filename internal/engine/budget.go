@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"math"
+	"slices"
+
+	"shoal/cluster"
+	"shoal/internal/event"
+	"shoal/internal/flat"
+	"shoal/sampling"
+)
+
+// A graph's memory goes first to its layers and remembered removals, which have a share
+// each, and then to its vertices. The edges get the rest, and the threshold holds them to it.
+const (
+	layerShare    = 4 // one part in so many
+	removalsShare = 8
+	// vertexShare is the most that the vertices may take of what is left for them and the edges.
+	vertexShare = 0.75
+	// A step may take a graph past its memory by one part in overshoot.
+	overshoot = 32
+	// evictedShare is how far below their limit an eviction takes the vertices, so that evictions are rare.
+	evictedShare = 0.05
+)
+
+// What things take, in bytes, where that is not counted.
+const (
+	removalBytes = 32
+	// usualEdgeBytes stands in until a graph has fewEdges.
+	usualEdgeBytes, fewEdges = 24, 4096
+	// The readers of a saved graph keep each vertex's cluster and ballot, and a record of each cluster.
+	readerVertexBytes, readerBallotBytes, readerClusterBytes = 24, 40, 80
+)
+
+// limits are what a graph may hold.
+type limits struct {
+	memory    int64
+	edgeLimit int
+
+	// These follow from those, and are renewed at each step.
+	budget      int // edges
+	maxVertices int
+	stepLimit   int  // events
+	evictionDue bool // the memory was lowered below the vertices
+
+	// lastSeen is the step in which each vertex last had an event. It is kept once the vertices near their limit.
+	lastSeen []uint32
+	steps    uint32
+}
+
+// LimitEdges sets a budget below Settings.MaxEdges.
+func (e *Engine) LimitEdges(edges int) {
+	e.edgeLimit = max(1, min(edges, e.settings.MaxEdges))
+	e.renewLimits()
+}
+
+// LimitBytes sets the memory that the graph may take.
+func (e *Engine) LimitBytes(bytes int64) {
+	lowered := bytes < e.memory
+	e.memory = bytes
+	e.renewLimits()
+	e.evictionDue = e.evictionDue || lowered && e.names.finder.Len() > e.maxVertices
+	e.stepRoom = min(e.stepRoom, e.stepLimit)
+}
+
+// BudgetUsed returns the least budget of edges that holds the sample and the text.
+func (e *Engine) BudgetUsed() int {
+	used := e.sample.Len()
+	if c := e.content(); c != nil {
+		used = max(used, c.layer.Size()/textPerEdge)
+	}
+	return used
+}
+
+// usage is a graph's memory, in bytes.
+type usage struct{ edges, vertices, removals, layers, largestLayer int64 }
+
+func (u usage) total() int64 { return u.edges + u.vertices + u.removals + u.layers }
+
+func (e *Engine) usage() usage {
+	links, vertices := e.graph.Bytes()
+	vertices += e.names.bytes() + 4*cap(e.lastSeen)
+	if e.unsaved != nil {
+		vertices += readerVertexBytes*e.graph.Vertices() + readerClusterBytes*e.graph.Clusters()
+		if e.graph.Votes() > 0 {
+			vertices += readerBallotBytes * e.graph.Vertices()
+		}
+	}
+	u := usage{edges: int64(e.sample.Bytes() + links), vertices: int64(vertices), removals: removalBytes * int64(e.removals.Len())}
+	for _, l := range e.layers {
+		u.layers, u.largestLayer = u.layers+l.bytes(), max(u.largestLayer, l.bytes())
+	}
+	return u
+}
+
+// Bytes estimates the memory that the graph takes.
+func (e *Engine) Bytes() int64 { return e.usage().total() }
+
+// BytesNeeded returns the least for LimitBytes at which the graph loses nothing that it holds.
+func (e *Engine) BytesNeeded() int64 {
+	u := e.usage()
+	forVertices := int64(float64(u.vertices)/vertexShare) + u.removals + u.layers
+	return max(u.total(), forVertices, layerShare*u.largestLayer, removalsShare*u.removals)
+}
+
+// layerBytes is the most that one layer may take.
+func (e *Engine) layerBytes() int64 { return e.memory / layerShare }
+
+func (e *Engine) maxRemovals() int {
+	return int(min(e.memory/removalsShare/removalBytes, sampling.MaxRemovals))
+}
+
+// maxPending bounds the memory of the edges that wait to be linked. They are
+// also held to a twentieth of the budget, since flooding cannot see them.
+func (e *Engine) maxPending() int { return min(e.budget/20, 1<<20) }
+
+func (e *Engine) renewLimits() {
+	u := e.usage()
+	left := float64(max(e.memory-u.layers-u.removals, e.memory/removalsShare))
+	perEdge, perVertex := float64(usualEdgeBytes), float64(u.vertices+usualVertexBytes)/float64(e.names.finder.Len()+1)
+	if e.sample.Len() >= fewEdges {
+		perEdge = float64(u.edges) / float64(e.sample.Len())
+	}
+	forEdges := left - min(float64(u.vertices), vertexShare*left)
+	e.budget = int(max(1, min(math.Ceil(forEdges/perEdge), float64(e.edgeLimit))))
+	// Retired numbers, and the newcomers of a step, need the rest of the range.
+	e.maxVertices = int(max(2, min(math.Ceil(vertexShare*left/perVertex)+1, cluster.MaxVertices*7/8)))
+	free := max(e.memory-u.total(), e.memory/overshoot)
+	e.stepLimit = int(max(minStep, min(float64(free)/(perEdge+2*perVertex), maxStep)))
+	e.graph.LimitPending(e.maxPending())
+	if e.lastSeen == nil && e.names.finder.Len()+2*e.stepLimit > e.maxVertices/2 && e.stepLimit < maxStep {
+		e.lastSeen = []uint32{}
+	}
+}
+
+// usualVertexBytes stands in until a graph has vertices.
+const usualVertexBytes = 200
+
+// see notes that a vertex has had an event.
+func (l *limits) see(v cluster.Vertex) {
+	if l.lastSeen != nil {
+		l.lastSeen = flat.Extend(l.lastSeen, int(v)+1)
+		l.lastSeen[v] = l.steps + 1
+	}
+}
+
+// evictSilent has the longest silent vertices leave, if there are too many.
+func (e *Engine) evictSilent() {
+	count := e.names.finder.Len()
+	e.evictionDue = false
+	if count <= e.maxVertices {
+		return
+	}
+	if e.sample.Erasing() { // the last eviction may be under way
+		if float64(count) > (1+evictedShare)*float64(e.maxVertices) {
+			e.finishErasures()
+		}
+		return
+	}
+	e.lastSeen = flat.Extend(e.lastSeen, e.names.list.Len())
+	excess := count - int((1-evictedShare)*float64(e.maxVertices))
+	latest, ties := e.silentSince(excess)
+	e.flush()
+	for v, name := range e.names.list.All {
+		if name == "" || e.lastSeen[v] > latest || e.lastSeen[v] == latest && ties == 0 {
+			continue
+		}
+		if e.lastSeen[v] == latest {
+			ties--
+		}
+		e.evict(cluster.Vertex(v))
+	}
+}
+
+// silentSince returns the step in which the last of so many longest silent vertices was seen, and how many of them share it.
+func (e *Engine) silentSince(count int) (latest uint32, ties int) {
+	var steps []uint32
+	for v, name := range e.names.list.All {
+		if name != "" {
+			steps = append(steps, e.lastSeen[v])
+		}
+	}
+	slices.Sort(steps)
+	first, _ := slices.BinarySearch(steps, steps[count-1])
+	return steps[count-1], count - first
+}
+
+func (e *Engine) evict(v cluster.Vertex) {
+	e.stats.Evicted++
+	e.graph.DropVotes(v)
+	if e.graph.Neighbours(v).Len() > 0 {
+		e.sample.Erase(uint32(v), math.MaxInt64, nil)
+	}
+	if c := e.content(); c != nil {
+		c.erase(&event.Event{Time: math.MaxInt64}, v, math.MaxInt64)
+	}
+}
+
+// holdBudget drops about limit edges at most from a sample that is over its budget.
+// What is due to go anyway goes before the threshold is cut.
+func (e *Engine) holdBudget(limit int) {
+	for goal := max(e.budget, e.sample.Len()-limit); e.sample.Len() > goal; {
+		if !e.sample.Sweeping() && !e.sample.Cut(e.budget) {
+			return
+		}
+		e.sample.Sweep(1)
+	}
+}
