@@ -20,6 +20,7 @@ var layers = []string{
 	"worker",
 	"internal/credentials internal/api topics worker/internal/simulation",
 	"worker/internal/sampler worker/internal/owner internal/settings internal/view internal/web internal/judge",
+	"internal/published",
 	"internal/engine internal/kafka internal/edgefile state",
 	"internal/input internal/wire internal/snapshot internal/granularity internal/generate internal/score internal/describe",
 	"internal/rings internal/lifecycle internal/history internal/levels",

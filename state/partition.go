@@ -72,7 +72,7 @@ func (s *Store) Read(partition int32) (*wire.Snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
-		snapshot := &wire.Snapshot{Graphs: map[string]map[string][]byte{}}
+		snapshot := new(wire.Snapshot)
 		for ok := records.First(); ok && err == nil; ok = records.Next() {
 			var value []byte
 			if value, err = records.ValueAndErr(); err == nil {
@@ -124,12 +124,8 @@ func Inspect(dir string, visit func(graph string, read func(key string) ([]byte,
 		} else if err != nil {
 			return err
 		}
-		for graph, blocks := range snapshot.Graphs {
-			read := func(key string) ([]byte, bool) {
-				value, ok := blocks[key]
-				return value, ok
-			}
-			if err := visit(graph, read); err != nil {
+		for graph := range snapshot.Graphs {
+			if err := visit(graph, snapshot.Take(graph)); err != nil {
 				return err
 			}
 		}

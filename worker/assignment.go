@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"shoal/internal/view"
 	"shoal/worker/internal/owner"
 )
 
@@ -34,7 +33,7 @@ type assignment struct {
 // publish takes a transaction that has committed.
 func (a *assignment) publish(t *owner.Transaction) {
 	for _, opened := range t.Opened {
-		a.views.Store(opened.Graph, &graphView{View: view.New(opened), recalled: make(chan struct{})})
+		a.views.Store(opened.Graph, newGraphView(opened))
 		a.graphs++
 	}
 	for _, g := range t.Graphs {

@@ -7,9 +7,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/engine"
 	"shoal/internal/input"
 	"shoal/internal/kafka"
+	"shoal/internal/memory"
+	"shoal/internal/settings"
 	"shoal/internal/wire"
 )
 
@@ -22,15 +23,21 @@ type Config struct {
 	DataDir string
 	Log     zerolog.Logger
 
-	Engine engine.Settings
-	Input  input.Options
+	// Shared holds the settings that the first worker stores for all. Given says which of their flags
+	// were not left out, and nil stands for all. Any of those that differs from the stored setting
+	// stops the worker, unless ConfirmSettings is the revision that the change would have.
+	settings.Shared
+	Given           func(flag string) bool
+	ConfirmSettings int
+
+	Input input.Options
+	// Memory bounds the whole process.
+	Memory memory.Limit
+	// ShrinkToFit takes over graphs that Memory is too small for, and samples them down.
+	ShrinkToFit bool
 
 	// Partitions is the partition count of the topics that the worker creates.
 	Partitions int32
-	// MaxWorkerEdges bounds the retained edges of all the worker's graphs together.
-	MaxWorkerEdges int
-	// MaxGraphs bounds the deployment's graphs. Records for more are rejected.
-	MaxGraphs int
 	// AcceptLoss goes on, with a warning, where records are known to be gone.
 	AcceptLoss bool
 
@@ -48,10 +55,8 @@ func DefaultConfig() Config {
 	return Config{
 		Name:               wire.DefaultName,
 		Log:                zerolog.Nop(),
-		Engine:             engine.DefaultSettings(),
+		Shared:             settings.Default(),
 		Partitions:         kafka.DefaultPartitions,
-		MaxWorkerEdges:     40_000_000,
-		MaxGraphs:          10_000,
 		CommitInterval:     100 * time.Millisecond,
 		SessionTimeout:     10 * time.Second,
 		TransactionTimeout: time.Minute,
@@ -66,10 +71,6 @@ func (c *Config) Validate() error {
 		return errors.New("--data-dir is required: it names the directory in which this worker keeps its state")
 	case c.Partitions < 1 || c.Partitions > 1024:
 		return errors.New("--partitions must be between 1 and 1024")
-	case c.MaxWorkerEdges < 1:
-		return errors.New("--max-worker-edges must be at least 1")
-	case c.MaxGraphs < 1:
-		return errors.New("--max-graphs must be at least 1")
 	case c.CommitInterval < time.Millisecond || c.CommitInterval > time.Minute:
 		return errors.New("--commit-interval must be between 1ms and 1m")
 	case c.SessionTimeout < 500*time.Millisecond:
@@ -77,9 +78,11 @@ func (c *Config) Validate() error {
 	case c.TransactionTimeout < time.Second:
 		return errors.New("--transaction-timeout must be at least 1s")
 	}
-	if err := c.Engine.Validate(); err != nil {
+	if err := c.Shared.Validate(); err != nil {
 		return err
 	}
 	_, err := input.NewDecoder(c.Input)
 	return err
 }
+
+func (c *Config) given(flag string) bool { return c.Given == nil || c.Given(flag) }

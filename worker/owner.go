@@ -52,12 +52,11 @@ func (w *Worker) own(ctx context.Context, a *assignment, log zerolog.Logger) err
 		return err
 	}
 	d.owner = owner.New(owner.Config{
-		Name: c.Name, Partition: a.partition, Inputs: c.Inputs, PartitionOf: w.deployment.Partition,
-		Engine: c.Engine, CommitInterval: c.CommitInterval, AcceptLoss: c.AcceptLoss,
-		Store: w.store, DataDir: c.DataDir, Budget: w.budget, Log: log,
+		Name: c.Name, Deployment: w.deployment.ID, Partition: a.partition, Inputs: c.Inputs, PartitionOf: w.deployment.Partition,
+		Engine: w.settings().Engine, CommitInterval: c.CommitInterval, AcceptLoss: c.AcceptLoss,
+		Store: w.store, DataDir: c.DataDir, Budget: w.settings().budget, Log: log,
 	})
 	defer a.withdraw()
-	defer d.owner.Close()
 	for err == nil {
 		err = cmp.Or(d.drive(ctx), context.Cause(ctx))
 	}

@@ -125,7 +125,7 @@ func (g *ownerGroup) assign(ctx context.Context, fail func(error), partitions []
 				<-previous.done
 			}
 			log := g.w.log.With().Str("role", "owner").Int32("partition", partition).Logger()
-			if err := keepRunning(ctx, log, func(ctx context.Context) error { return g.w.own(ctx, a, log) }); err != nil {
+			if err := g.w.hold(ctx, a, log); err != nil {
 				fail(err)
 			}
 		}()

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -24,20 +25,22 @@ type producer struct {
 	client  *kgo.Client
 	records []kgo.Record
 	bytes   []byte // their keys and values
+	headers []kgo.RecordHeader
 	// lastOffset is that of the last record that was flushed.
 	lastOffset int64
 	failure    atomic.Pointer[error]
 }
 
-// add queues a copy of a record.
+// add queues a copy of a record. The values of its headers must not change.
 func (p *producer) add(ctx context.Context, record *wire.Record) {
 	if p.failure.Load() != nil {
 		return
 	}
 	queued := kgo.Record{Topic: record.Topic, Partition: record.Partition, Key: p.keep(record.Key), Value: p.keep(record.Value)}
 	for _, header := range record.Headers {
-		queued.Headers = append(queued.Headers, kgo.RecordHeader(header))
+		p.headers = append(p.headers, kgo.RecordHeader(header))
 	}
+	queued.Headers = slices.Clip(p.headers[len(p.headers)-len(record.Headers):])
 	p.records = append(p.records, queued)
 	if len(p.bytes) >= flushBytes || len(p.records) >= flushRecords {
 		_ = p.flush(ctx) // the caller's own flush returns the same error
@@ -69,7 +72,8 @@ func (p *producer) flush(ctx context.Context) error {
 		p.lastOffset = p.records[len(p.records)-1].Offset
 	}
 	clear(p.records)
-	p.records, p.bytes = p.records[:0], p.bytes[:0]
+	clear(p.headers)
+	p.records, p.bytes, p.headers = p.records[:0], p.bytes[:0], p.headers[:0]
 	return nil
 }
 

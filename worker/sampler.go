@@ -93,14 +93,14 @@ func (w *Worker) sample(ctx context.Context) error {
 }
 
 func (w *Worker) newSamplerDriver(sendCtx context.Context) (*samplerDriver, error) {
-	c := &w.config
+	c, engine := &w.config, w.settings().Engine
 	options, log := c.Input, w.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
 	options.Registry.Waiting = func(err error) { log.Warn().Err(err).Msg("waiting for the schema registry") }
 	d := &samplerDriver{w: w, sendCtx: sendCtx, readers: make(chan *sampler.Reader, runtime.GOMAXPROCS(0))}
 	d.sampler = sampler.New(sampler.Config{
 		Name: c.Name, Owners: w.deployment.Owners(), Graphs: w.control.graphs, Input: options,
-		Seed: c.Engine.Seed, Window: c.Engine.Window, Content: c.Engine.Content, Objects: c.Engine.Rings.Enabled,
-		ForwardAll: c.Engine.Voting() || c.Engine.Rings.Enabled, CommitInterval: c.CommitInterval,
+		Seed: engine.Seed, Window: engine.Window, Content: engine.Content, Objects: engine.Rings.Enabled,
+		ForwardAll: engine.Voting() || engine.Rings.Enabled, CommitInterval: c.CommitInterval,
 	})
 	for range cap(d.readers) {
 		reader, err := d.sampler.NewReader()

@@ -24,10 +24,10 @@ import (
 
 	"shoal/internal/api"
 	"shoal/internal/kafka"
+	"shoal/internal/memory"
 	"shoal/internal/retry"
 	"shoal/internal/wire"
 	"shoal/state"
-	"shoal/worker/internal/owner"
 	"shoal/worker/internal/sampler"
 )
 
@@ -42,7 +42,7 @@ type Worker struct {
 	self       api.Peer
 
 	control *control
-	budget  *owner.Budget
+	inForce atomic.Pointer[inForce]
 	owners  *ownerGroup
 	metrics *metrics
 	// sampling is set while the worker is in the samplers' group.
@@ -58,7 +58,7 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	w := &Worker{config: config, log: config.Log, clientLog: newClientLog(config.Log), budget: owner.NewBudget(config.MaxWorkerEdges)}
+	w := &Worker{config: config, log: config.Log, clientLog: newClientLog(config.Log)}
 	if w.store, err = state.Open(config.DataDir); err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 		return nil, err
 	}
 	ownerOf := func(graph string) int32 { return w.deployment.Partition(config.Name.Sampled(), graph) }
-	w.control = &control{graphs: sampler.NewGraphs(config.MaxGraphs, ownerOf), loaded: make(chan struct{}), folded: wire.NewControl()}
+	w.control = &control{graphs: sampler.NewGraphs(w.settings().MaxGraphs, ownerOf), loaded: make(chan struct{}), folded: wire.NewControl()}
 	w.owners = &ownerGroup{w: w, assignments: map[int32]*assignment{}}
 	w.metrics = newMetrics(w)
 	return w, nil
@@ -102,8 +102,16 @@ func (w *Worker) join(ctx context.Context) error {
 		}
 	}
 	c := &w.config
+	if !c.given("seed") {
+		if existing, err := kafka.ReadDeployment(ctx, w.admin, c.Name); err == nil {
+			c.Engine.Seed = existing.Seed
+		}
+	}
 	plan := kafka.Plan{Name: c.Name, Inputs: c.Inputs, Partitions: c.Partitions, Seed: c.Engine.Seed, AcceptLoss: c.AcceptLoss}
 	if w.deployment, err = kafka.SetUp(ctx, w.admin, plan); err != nil {
+		return err
+	}
+	if err := w.agreeOnSettings(ctx); err != nil {
 		return err
 	}
 	return w.store.Claim(c.Name, w.deployment.ID)
@@ -126,21 +134,35 @@ func (w *Worker) checkIdentity(ctx context.Context, identity state.Identity) err
 // Run works until ctx ends, and then stops cleanly and returns nil. An error
 // is one that trying again would not mend.
 func (w *Worker) Run(ctx context.Context) error {
-	w.log.Info().Str("name", string(w.config.Name)).Strs("input", w.config.Inputs).Str("data_dir", w.config.DataDir).Msg("worker started")
-	err := w.runRoles(ctx)
+	w.log.Info().Str("name", string(w.config.Name)).Strs("input", w.config.Inputs).Str("data_dir", w.config.DataDir).
+		Str("memory", memory.Format(w.config.Memory.Bytes())).Msg("worker started")
+	err := w.followSettings(ctx)
 	// A disk that corrupts one store after another needs an operator.
 	for rebuilds := 0; errors.Is(err, state.ErrCorrupt) && rebuilds < 3; rebuilds++ {
 		if err = w.replaceStore(err); err != nil {
 			break
 		}
 		if err = w.store.Claim(w.config.Name, w.deployment.ID); err == nil {
-			err = w.runRoles(ctx)
+			err = w.followSettings(ctx)
 		}
 	}
 	if err == nil {
 		w.log.Info().Msg("worker stopped")
 	}
 	return err
+}
+
+// followSettings starts the roles again, from what is committed, whenever the deployment's settings change.
+func (w *Worker) followSettings(ctx context.Context) error {
+	for {
+		if err := w.runRoles(ctx); !errors.Is(err, errSettingsChanged) {
+			return err
+		}
+		if err := w.adopt(w.storedSettings()); err != nil {
+			return err
+		}
+		w.control.graphs.SetLimit(w.settings().MaxGraphs)
+	}
 }
 
 // runRoles runs the worker's parts until ctx ends or one of them fails.
@@ -150,11 +172,12 @@ func (w *Worker) runRoles(parent context.Context) error {
 	w.evictPredecessor(ctx)
 	var running sync.WaitGroup
 	for name, part := range map[string]func(context.Context) error{
-		"control": w.followControl,
-		"sampler": w.sample,
-		"owners":  w.owners.run,
-		"watch":   w.watchTopics,
-		"store":   w.tendStore,
+		"control":  w.followControl,
+		"sampler":  w.sample,
+		"owners":   w.owners.run,
+		"watch":    w.watchTopics,
+		"settings": w.awaitNewSettings,
+		"store":    w.tendStore,
 	} {
 		running.Go(func() { stop(keepRunning(ctx, w.log.With().Str("role", name).Logger(), part)) })
 	}

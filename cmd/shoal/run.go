@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"shoal/internal/api"
+	"shoal/internal/memory"
 	"shoal/internal/service"
 	"shoal/worker"
 )
@@ -26,10 +27,13 @@ func newRunCommand() *cobra.Command {
 		Short: "Run a worker",
 		Long: `Run reads edges from the input topics, keeps their communities current, and
 writes each change exactly once. It creates the topics that it needs. Start as
-many workers as you like, each with a data directory of its own.`,
+many workers as you like, each with a data directory of its own.
+
+The first worker stores the clustering settings, and later ones follow those.
+A flag that differs from them needs --confirm-settings.`,
 		Example: `  shoal run --brokers localhost:9092 --data-dir shoal-data
   shoal run --data-dir shoal-data --input follows --field src=follower.id --field dst=followee.id
-  shoal run --data-dir shoal-data --window 7d --max-edges 5000000`,
+  shoal run --data-dir shoal-data --window 7d --memory 8GiB`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			config.Log, err = logs.logger(cmd.ErrOrStderr())
@@ -37,9 +41,11 @@ many workers as you like, each with a data directory of its own.`,
 				return err
 			}
 			config.Name, config.Inputs = brokers.name, brokers.inputs(config.Inputs)
-			if err := cmp.Or(config.Validate(), listen.Validate()); err != nil {
+			config.Given = cmd.Flags().Changed
+			if err := cmp.Or(config.Validate(), listen.Validate(), checkRingFlags(cmd.Flags(), config.Engine.Rings)); err != nil {
 				return err
 			}
+			config.Memory.Enforce()
 			return unlessStopped(cmd.Context(), runWorker(cmd.Context(), &brokers, config, listen))
 		},
 	}
@@ -50,16 +56,16 @@ many workers as you like, each with a data directory of its own.`,
 	addKafkaFlags(flags, &brokers)
 	addInputTopicsFlag(flags, &config.Inputs)
 	addInputFlags(flags, &config.Input)
-	addEngineFlags(flags, &config.Engine)
-	addContentFlags(flags, &config.Engine)
+	config.AddFlags(flags)
 	addWorkerFlags(flags, &config)
 	addLogFlags(flags, &logs, "info")
 	return cmd
 }
 
 func addWorkerFlags(flags *pflag.FlagSet, c *worker.Config) {
-	flags.IntVar(&c.MaxWorkerEdges, "max-worker-edges", c.MaxWorkerEdges, "most edges retained by this worker, over all its graphs")
-	flags.IntVar(&c.MaxGraphs, "max-graphs", c.MaxGraphs, "most graphs in the deployment; records for more are rejected")
+	flags.IntVar(&c.ConfirmSettings, "confirm-settings", 0, "store this worker's settings as that `revision`, for all workers, where they differ from the deployment's")
+	flags.Var(&c.Memory, "memory", memory.Usage)
+	flags.BoolVar(&c.ShrinkToFit, "shrink-to-fit", false, "take over graphs that --memory is too small for, and sample them down for good")
 	flags.Int32Var(&c.Partitions, "partitions", c.Partitions, "partitions of the topics that the first worker creates; no more workers than this own graphs")
 	flags.DurationVar(&c.CommitInterval, "commit-interval", c.CommitInterval, "time between commits when caught up")
 	flags.DurationVar(&c.SessionTimeout, "session-timeout", c.SessionTimeout, "how long a silent worker keeps its partitions")

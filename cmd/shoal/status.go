@@ -10,7 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/kafka"
+	"shoal/internal/memory"
 	"shoal/internal/progress"
+	"shoal/internal/settings"
 )
 
 func init() { commands = append(commands, newStatusCommand) }
@@ -22,7 +24,7 @@ func newStatusCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the lag and each graph's size, from the brokers",
+		Short: "Show the lag, each graph's size and the settings, from the brokers",
 		Long: `Status shows each graph as of its last commit. The lag is the number of input
 records that have not reached committed output, and is 0 only when nothing is left to do.`,
 		Example: `  shoal status --brokers localhost:9092
@@ -62,10 +64,14 @@ func printStatus(out io.Writer, status *kafka.Status) error {
 	if len(status.Graphs) == 0 {
 		fmt.Fprintln(table, "no graph has an edge yet")
 	} else {
-		fmt.Fprintln(table, "GRAPH\tRETAINED\tVERTICES\tCLUSTERS\tTHRESHOLD\tSEQ")
+		fmt.Fprintln(table, "GRAPH\tRETAINED\tVERTICES\tCLUSTERS\tTHRESHOLD\tSEQ\tMODULARITY\tRESOLUTION\tMEMORY")
 	}
 	for _, g := range status.Graphs {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.3g\t%d\n", g.Name, g.Retained, g.Vertices, g.Clusters, g.Threshold, g.Seq)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.3g\t%d\t%.3f\t%.3g\t%s\n",
+			g.Name, g.Retained, g.Vertices, g.Clusters, g.Threshold, g.Seq, g.Modularity, g.Resolution, memory.Format(g.Bytes))
+	}
+	if stored := status.Settings; stored.Revision > 0 {
+		fmt.Fprintf(table, "settings (revision %d): %s\n", stored.Revision, settings.Summary(stored.Values))
 	}
 	return table.Flush()
 }

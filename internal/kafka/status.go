@@ -19,6 +19,9 @@ type Status struct {
 	// output. It is at least 1 while any work or transaction is unfinished.
 	Lag    int64              `json:"lag"`
 	Graphs []wire.GraphStatus `json:"graphs"`
+	// Deployment is the ID that output records carry.
+	Deployment string        `json:"deployment"`
+	Settings   wire.Settings `json:"settings"`
 }
 
 // ReadControl reads the control topic up to its last stable offset. All owners write
@@ -68,6 +71,7 @@ func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status
 		return nil, err
 	}
 	status := &Status{Lag: control.Lag(d.Owners(), starts, ends), Graphs: make([]wire.GraphStatus, 0, len(control.Graphs))}
+	status.Deployment, status.Settings = d.ID, control.Settings
 	status.Graphs = slices.AppendSeq(status.Graphs, maps.Values(control.Graphs))
 	slices.SortFunc(status.Graphs, func(a, b wire.GraphStatus) int { return cmp.Compare(a.Name, b.Name) })
 	if status.Lag > 0 {

@@ -19,6 +19,14 @@ const (
 // BlockKey returns the key of one of a graph's blocks. Only these have a slash.
 func BlockKey(graph, block string) string { return graph + "/" + block }
 
+// Blocks without content that an owner stores beside a graph's own.
+const (
+	// DroppedBlock marks a graph of which only the counters of seq and IDs are left.
+	DroppedBlock = "dropped"
+	// BacklogBlock marks a graph that is still in its first backlog.
+	BacklogBlock = "backlog"
+)
+
 const checkpointVersion = 1
 
 // Checkpoint says what input a partition's blocks reflect.
@@ -99,18 +107,40 @@ type Snapshot struct {
 // ErrIncomplete means that the blocks are not those that the checkpoint was made with.
 var ErrIncomplete = errors.New("the state records do not match their checkpoint")
 
-// Add takes one of the partition's records, and keeps value.
+// Add takes one of the partition's records, and keeps value. Nil deletes the block.
 func (s *Snapshot) Add(key string, value []byte) (err error) {
-	if key == CheckpointKey {
+	graph, block, isBlock := strings.Cut(key, "/")
+	switch {
+	case key == CheckpointKey:
 		s.Checkpoint, err = DecodeCheckpoint(value)
-	} else if graph, block, ok := strings.Cut(key, "/"); ok {
-		if s.Graphs[graph] == nil {
-			s.Graphs[graph] = map[string][]byte{}
+		return err
+	case !isBlock:
+		return nil
+	case value == nil:
+		delete(s.Graphs[graph], block)
+		if len(s.Graphs[graph]) == 0 {
+			delete(s.Graphs, graph)
 		}
+	case s.Graphs == nil:
+		s.Graphs = map[string]map[string][]byte{graph: {block: value}}
+	case s.Graphs[graph] == nil:
+		s.Graphs[graph] = map[string][]byte{block: value}
+	default:
 		s.Graphs[graph][block] = value
-		s.Ledger.Record(key, value)
 	}
-	return err
+	s.Ledger.Record(key, value)
+	return nil
+}
+
+// Take returns a source of a graph's blocks that gives each away once. A graph
+// that is being loaded so never takes memory twice, as blocks and as itself.
+func (s *Snapshot) Take(graph string) func(key string) ([]byte, bool) {
+	blocks := s.Graphs[graph]
+	return func(key string) ([]byte, bool) {
+		value, ok := blocks[key]
+		delete(blocks, key)
+		return value, ok
+	}
 }
 
 // Verify returns ErrIncomplete unless the blocks match the checkpoint.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,11 @@ type GraphStatus struct {
 	Clusters  int64   `json:"clusters"`
 	Threshold float64 `json:"threshold"`
 	Seq       uint64  `json:"seq"`
+	// Resolution is the one in use, given or estimated. It is 0 in records of the first release.
+	Resolution float64 `json:"resolution"`
+	Modularity float64 `json:"modularity"`
+	// Bytes is the memory that the graph takes.
+	Bytes int64 `json:"bytes"`
 	// Empty is set if it holds nothing but remembered removals, and so takes no place under --max-graphs.
 	Empty bool `json:"-"`
 }
@@ -28,6 +34,8 @@ type Progress struct {
 	// Inputs are the topics that its worker reads.
 	Inputs    []string
 	Positions []Position
+	// Bytes is the memory that the partition's next owner has to reserve. It is 0 in records of the first release.
+	Bytes int64
 }
 
 // The kinds of key in the thresholds topic, each followed by a slash and a name.
@@ -39,11 +47,13 @@ const (
 
 // Encode returns the status as a record of the thresholds topic.
 func (g *GraphStatus) Encode() (key, value []byte) {
-	value = append(make([]byte, 0, 32), FormatVersion)
+	value = append(make([]byte, 0, 48), FormatVersion)
 	for _, n := range [...]int64{g.Retained, g.Vertices, g.Clusters, int64(g.Seq)} {
 		value = kbin.AppendVarlong(value, n)
 	}
-	return []byte(graphKey + "/" + g.Name), kbin.AppendBool(kbin.AppendFloat64(value, g.Threshold), g.Empty)
+	value = kbin.AppendBool(kbin.AppendFloat64(value, g.Threshold), g.Empty)
+	value = kbin.AppendFloat64(kbin.AppendFloat64(value, g.Resolution), g.Modularity)
+	return []byte(graphKey + "/" + g.Name), kbin.AppendVarlong(value, g.Bytes)
 }
 
 // Encode returns the progress as a record of the thresholds topic.
@@ -53,13 +63,14 @@ func (p *Progress) Encode() (key, value []byte) {
 	for _, input := range p.Inputs {
 		value = kbin.AppendVarintString(value, input)
 	}
-	return []byte(ownerKey + "/" + strconv.Itoa(int(p.Partition))), AppendPositions(value, p.Positions)
+	return []byte(ownerKey + "/" + strconv.Itoa(int(p.Partition))), kbin.AppendVarlong(AppendPositions(value, p.Positions), p.Bytes)
 }
 
 // Control is the control topic, NAME.thresholds, folded: what owners tell samplers and operators.
 type Control struct {
-	Graphs map[string]GraphStatus
-	Owners map[int32]Progress
+	Graphs   map[string]GraphStatus
+	Owners   map[int32]Progress
+	Settings Settings
 	// Next is the offset after the last record applied.
 	Next int64
 	// OnGraph, if set, hears of each status that is applied. A dropped graph is empty.
@@ -76,6 +87,9 @@ func NewControl() *Control {
 func (c *Control) Apply(offset int64, key, value []byte) error {
 	c.Next = offset + 1
 	kind, name, _ := strings.Cut(string(key), "/")
+	if kind == SettingsKey {
+		return c.Settings.Apply(value)
+	}
 	if kind != graphKey && kind != ownerKey {
 		return nil
 	}
@@ -92,12 +106,12 @@ func (c *Control) Apply(offset int64, key, value []byte) error {
 	if kind == graphKey {
 		graph := GraphStatus{Name: name, Retained: r.Varlong(), Vertices: r.Varlong(), Clusters: r.Varlong(),
 			Seq: uint64(r.Varlong()), Threshold: r.Float64()}
-		if !r.Ok() || !(graph.Threshold >= 0 && graph.Threshold <= 1) {
-			return Damaged(what)
+		graph.Empty = graph.Vertices == 0
+		if len(r.Src) > 0 { // the first release's records end here
+			graph.Empty, graph.Resolution, graph.Modularity, graph.Bytes = r.Bool(), r.Float64(), r.Float64(), r.Varlong()
 		}
-		graph.Empty = graph.Vertices == 0 // for records from before the field was added
-		if len(r.Src) > 0 {
-			graph.Empty = r.Bool()
+		if !r.Ok() || !(graph.Threshold >= 0 && graph.Threshold <= 1) || math.IsNaN(graph.Resolution+graph.Modularity) {
+			return Damaged(what)
 		}
 		c.Graphs[name] = graph
 		c.tell(graph)
@@ -107,7 +121,11 @@ func (c *Control) Apply(offset int64, key, value []byte) error {
 	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
 		progress.Inputs = append(progress.Inputs, r.VarintString())
 	}
-	if progress.Positions = ReadPositions(r); !r.Ok() {
+	progress.Positions = ReadPositions(r)
+	if len(r.Src) > 0 {
+		progress.Bytes = r.Varlong()
+	}
+	if !r.Ok() {
 		return Damaged(what)
 	}
 	c.Owners[progress.Partition] = progress

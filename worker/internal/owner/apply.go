@@ -108,6 +108,9 @@ func (o *Owner) deliver(g *graph, from *cursor, events []event.Event) {
 	m := &o.merger
 	g.recentEvents[0] += len(events)
 	g.heard = true
+	if g.backlog != nil {
+		g.backlog.events += len(events)
+	}
 	o.follow(g, from.index, events[len(events)-1].Time)
 	// Time must not pass events that are still queued.
 	if len(g.queued) == 0 {

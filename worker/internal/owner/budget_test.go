@@ -7,27 +7,66 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestBudgetsShareIsTheLargestThatFits(t *testing.T) {
+func TestFairShareIsTheLargestThatFits(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		b, sizes, share := NewBudget(100+random.IntN(2000)), []int{}, 0
-		for partition := range int32(3) {
-			retained := make([]int, 1+random.IntN(4))
-			for i := range retained {
-				retained[i] = 4 * random.IntN(1<<random.IntN(9))
-			}
-			sizes, share = append(sizes, retained...), b.share(partition, retained)
+		limit, demands := 100+random.Int64N(2000), make([]int64, 1+random.IntN(12))
+		for i := range demands {
+			demands[i] = random.Int64N(4 << random.IntN(9))
 		}
-		// What the graphs would take under a given share.
-		wanted := func(share int) (total int) {
-			for _, size := range sizes {
-				total += min(size*5/4, share)
+		taken := func(share int64) (total int64) {
+			for _, demand := range demands {
+				total += min(demand, share)
 			}
 			return total
 		}
-		require.LessOrEqual(t, wanted(share), b.limit)
-		if wanted(1<<30) > b.limit {
-			require.Greater(t, wanted(share+1), b.limit)
+		share := fairShare(limit, demands)
+		require.LessOrEqual(t, taken(share), limit)
+		if taken(1<<30) > limit {
+			require.Greater(t, taken(share+1), limit)
 		}
 	}
+}
+
+const mib = 1 << 20
+
+func TestReservedGraphsAreNeverCutAndOthersAreRefused(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		b, held := NewBudget(1<<40, 1000*mib), map[int32]int64{}
+		var total int64
+		for partition := range int32(6) {
+			bytes := (1 + random.Int64N(2<<random.IntN(11))) * mib
+			if err := b.Reserve(partition, bytes); err != nil {
+				tooSmall := new(TooSmallError)
+				require.ErrorAs(t, err, &tooSmall)
+				require.Greater(t, total+bytes, int64(1000*mib))
+				require.GreaterOrEqual(t, tooSmall.Needed.ForGraphs(), total+bytes)
+				continue
+			}
+			held[partition], total = bytes, total+bytes
+		}
+		require.LessOrEqual(t, total, int64(1063*mib))
+		for partition, bytes := range held {
+			require.GreaterOrEqual(t, b.divide(partition, []usage{{bytes: bytes, sampled: random.IntN(2) == 0}}).bytes, bytes, "seed %d", seed)
+		}
+	}
+}
+
+func TestWorkerOverItsBudgetHasRoomForTheSameGraphsAfterARestart(t *testing.T) {
+	before, after := NewBudget(1<<40, 1000*mib), NewBudget(1<<40, 1000*mib)
+	for partition := range int32(3) {
+		before.divide(partition, []usage{{bytes: 450 * mib}})
+	}
+	for partition := range int32(3) {
+		require.NoError(t, after.Reserve(partition, before.need(partition)))
+	}
+}
+
+func TestViewsComeOutOfTheGraphsShare(t *testing.T) {
+	b := NewBudget(1<<40, 1000*mib)
+	b.SetViews(1, 100*mib)
+	require.EqualValues(t, 900*mib, b.divide(0, []usage{{bytes: mib}}).bytes)
+	b.Release(1)
+	require.EqualValues(t, 1000*mib, b.divide(0, []usage{{bytes: mib}}).bytes)
 }

@@ -3,12 +3,14 @@ package owner
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"shoal/internal/engine"
 	"shoal/internal/event"
 	"shoal/internal/snapshot"
+	"shoal/internal/wire"
 )
 
 // graph is an engine and what the owner keeps about it.
@@ -19,6 +21,8 @@ type graph struct {
 	opened *engine.Commit
 	// dropped is set from a drop until the name returns.
 	dropped bool
+	// backlog is nil once the graph's first backlog is over.
+	backlog *firstBacklog
 
 	dirty bool
 	// unsaved is the engine's part in the owner's uncommitted output.
@@ -28,6 +32,7 @@ type graph struct {
 	// committed holds the engine's counters at the last commit, and checked at the last checkAge.
 	committed, checked engine.Stats
 	warnedAt           time.Time
+	toldSampling       bool
 
 	// recentEvents counts its events in this batch and in the one before.
 	recentEvents [2]int
@@ -38,13 +43,10 @@ type graph struct {
 	limit int64
 	holds []hold // in the order of the positions
 	held  bool
-	// heard is set when it gets events, and silent is the time that it has yet to run on by.
-	heard  bool
-	silent time.Duration
+	// heard is set when it gets events. Since then its time has run on by elapsed, and has yet to by silent.
+	heard           bool
+	elapsed, silent time.Duration
 }
-
-// droppedBlock marks a graph of which only the counters of seq and IDs are left.
-const droppedBlock = "dropped"
 
 // graph returns the graph of that name, new if need be.
 func (o *Owner) graph(name []byte) *graph {
@@ -54,9 +56,11 @@ func (o *Owner) graph(name []byte) *graph {
 	g := o.byName[string(name)]
 	if g == nil {
 		g, _ = o.openGraph(string(name), nil) // only reading can fail
+		o.startGraph(g)
 	}
 	if g.dropped {
-		g.dropped, g.stale = false, append(g.stale, droppedBlock)
+		g.dropped, g.stale = false, append(g.stale, wire.DroppedBlock)
+		g.setBacklog(new(firstBacklog))
 	}
 	return g
 }
@@ -67,28 +71,44 @@ func (o *Owner) openGraph(name string, read snapshot.BlockSource) (*graph, error
 		return nil, err
 	}
 	g := &graph{name: name, engine: e, opened: opened, committed: opened.Stats, limit: event.NoTime}
-	if read == nil {
-		e.AdvanceTime(g.limit)
-	}
 	o.byName[name], o.graphs = g, append(o.graphs, g)
 	return g, nil
 }
 
-func (o *Owner) loadGraph(ctx context.Context, name string, blocks map[string][]byte) error {
-	unused := maps.Clone(blocks)
-	delete(unused, droppedBlock)
+// startGraph prepares a graph that has no state yet.
+func (o *Owner) startGraph(g *graph) {
+	g.engine.AdvanceTime(g.limit)
+	g.setBacklog(new(firstBacklog))
+	o.limit(g)
+}
+
+func (o *Owner) loadGraph(ctx context.Context, name string, stored *wire.Snapshot) error {
+	take := stored.Take(name)
 	g, err := o.openGraph(name, func(key string) ([]byte, bool) {
-		value, ok := blocks[key]
-		delete(unused, key)
+		value, ok := take(key)
 		return value, ok && ctx.Err() == nil
 	})
 	if err != nil {
 		return err
 	}
-	_, g.dropped = blocks[droppedBlock]
-	g.stale, g.dirty, g.limit = slices.Sorted(maps.Keys(unused)), len(unused) > 0, min(g.committed.Time, o.positions.time)
+	_, g.dropped = take(wire.DroppedBlock)
+	if _, inBacklog := take(wire.BacklogBlock); inBacklog {
+		g.setBacklog(&firstBacklog{stored: true})
+	}
+	g.stale = slices.Sorted(maps.Keys(stored.Graphs[name]))
+	g.dirty, g.limit = len(g.stale) > 0, min(g.committed.Time, o.positions.time)
 	return nil
 }
+
+// limit holds a graph to its share of the worker's budget.
+func (o *Owner) limit(g *graph) {
+	g.engine.LimitEdges(int(min(o.share.edges, math.MaxInt32)))
+	g.engine.LimitBytes(o.share.bytes)
+}
+
+// busy reports whether the graph has work left that needs no input. The end of a first backlog
+// counts, so that nothing which is sent after a lag of 0 is taken for a part of that.
+func (g *graph) busy() bool { return g.engine.Busy() || g.backlog != nil && !g.backlog.over }
 
 // touch puts the graph into the next commit.
 func (o *Owner) touch(g *graph) {
@@ -107,27 +127,4 @@ func (o *Owner) drop(name string) {
 	}
 	o.offset++
 	o.next.Seek = &Seek{o.config.Name.Sampled(), o.offset}
-}
-
-const (
-	// enoughEdges is how many arrivals it takes to speak of most of them.
-	enoughEdges = 10
-	warnEvery   = 30 * time.Second
-)
-
-// checkAge tells the operator if most of a graph's input is older than its window.
-func (o *Owner) checkAge(g *graph, now time.Time) {
-	is, was := &g.committed, &g.checked
-	tooOld, edges := is.TooOld-was.TooOld, is.Kept+is.Ignored-was.Kept-was.Ignored
-	if edges < enoughEdges {
-		return
-	}
-	if 2*tooOld > edges && now.Sub(g.warnedAt) >= warnEvery {
-		g.warnedAt = now
-		o.config.Log.Error().Str("graph", g.name).Time("graph_time", time.UnixMicro(is.Time).UTC()).
-			Msgf("MOST INPUT IS IGNORED AS TOO OLD: %d of the last %d edges lie more than --window (%s) before the graph's time. "+
-				"Check the producers' clocks and time zones. To load old data, send it to another graph, or 'shoal drop' this one first",
-				tooOld, edges, o.config.Engine.Window)
-	}
-	g.checked = g.committed
 }

@@ -22,9 +22,11 @@ import (
 
 // Config is all that an owner is told.
 type Config struct {
-	Name      wire.Name
-	Partition int32
-	Inputs    []string
+	Name wire.Name
+	// Deployment is the ID that output records carry.
+	Deployment string
+	Partition  int32
+	Inputs     []string
 	// PartitionOf returns a graph's partition in an output topic.
 	PartitionOf func(topic, graph string) int32
 
@@ -79,6 +81,9 @@ type Owner struct {
 	// unlisted is set while the stream's time waits for the ends to be listed.
 	unlisted bool
 
+	// share is what each graph may take of the budget.
+	share share
+
 	batch   batch
 	merger  merger
 	silence silence
@@ -118,9 +123,6 @@ func New(config Config) *Owner {
 	o.sendBarrier()
 	return o
 }
-
-// Close gives the owner's share of the budget back.
-func (o *Owner) Close() { o.config.Budget.share(o.config.Partition, nil) }
 
 // Ready does a bounded piece of work and says what the driver is to do next.
 // The context only cuts short the loading of graphs.
@@ -228,34 +230,47 @@ func (o *Owner) round(now time.Time) error {
 	}
 	o.stepping = o.stepping[:0]
 	if waiting <= o.uncommitted.input || o.full() || now.Sub(o.committedAt) >= maxCommitDelay*o.config.CommitInterval {
-		o.tend()
+		o.tend(now)
 		o.commitDue = o.uncommitted.dirty
 	}
 	return nil
 }
 
+// full reports whether a commit is as large as it may get. Several are in memory at once, so a small worker's are smaller.
 func (o *Owner) full() bool {
-	return o.uncommitted.input+outputBytes*o.uncommitted.output >= maxCommitBytes
+	return int64(o.uncommitted.input+outputBytes*o.uncommitted.output) >= min(max(o.config.Budget.bytes/128, 1<<20), maxCommitBytes)
 }
 
 // tend brings every graph up to the stream's time and under the worker's budget.
 // Each takes one step if it needs any, so that none starves under a backlog.
-func (o *Owner) tend() {
-	sizes := make([]int, len(o.graphs))
-	for i, g := range o.graphs {
-		sizes[i] = g.engine.BudgetUsed()
-	}
-	limit := o.config.Budget.share(o.config.Partition, sizes)
+func (o *Owner) tend(now time.Time) {
+	o.divideBudget()
+	busy := o.unlisted
 	for _, g := range o.graphs {
 		o.advanceTime(g)
-		g.engine.LimitEdges(limit)
 		g.engine.Expect(o.merger.backlogOf(g))
 		if g.engine.Busy() {
 			o.step(g)
 		}
+		if g.backlog != nil {
+			o.followBacklog(g, now)
+		}
+		busy = busy || g.busy()
 	}
 	// The control topic has to hear when the last of the work is done.
-	o.uncommitted.dirty = o.uncommitted.dirty || o.busy != (len(o.stepping) > 0 || o.unlisted)
+	o.uncommitted.dirty = o.uncommitted.dirty || o.busy != busy
+}
+
+// divideBudget tells the budget what the graphs take, and the graphs what they may.
+func (o *Owner) divideBudget() {
+	usages := make([]usage, len(o.graphs))
+	for i, g := range o.graphs {
+		usages[i] = usage{edges: int64(g.engine.BudgetUsed()), bytes: g.engine.Bytes(), sampled: g.engine.Threshold() < 1}
+	}
+	o.share = o.config.Budget.divide(o.config.Partition, usages)
+	for _, g := range o.graphs {
+		o.limit(g)
+	}
 }
 
 func (o *Owner) stepNext() {

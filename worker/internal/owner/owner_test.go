@@ -43,7 +43,7 @@ func newScript(t *testing.T, window time.Duration) *script {
 	settings := engine.DefaultSettings()
 	settings.Window = window
 	s := &script{t: t, now: time.Unix(1e9, 0), inputEnds: wire.Offsets{}, sent: wire.Offsets{}, clocks: map[int32]int64{}}
-	s.Owner = New(Config{Name: wire.DefaultName, Engine: settings, CommitInterval: interval, Store: emptyStore{}, Budget: NewBudget(1 << 30), Log: zerolog.Nop()})
+	s.Owner = New(Config{Name: wire.DefaultName, Engine: settings, CommitInterval: interval, Store: emptyStore{}, Budget: NewBudget(1<<30, 1<<40), Log: zerolog.Nop()})
 	s.run(0)
 	require.NoError(t, s.Fetched([]wire.Record{{Key: []byte(wire.BarrierKey)}}, s.now))
 	s.run(time.Second)

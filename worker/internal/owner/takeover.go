@@ -170,11 +170,12 @@ func (o *Owner) load(ctx context.Context, snapshot *wire.Snapshot) error {
 		c.Log.Info().Int("graphs", len(snapshot.Graphs)).Int64("state_bytes", size).Msg("loading the state into memory")
 	}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Graphs)) {
-		if err := o.loadGraph(ctx, name, snapshot.Graphs[name]); err != nil {
+		if err := o.loadGraph(ctx, name, snapshot); err != nil {
 			return fmt.Errorf("load the graph %q: %w; run the release and settings that wrote it, or start afresh with 'shoal reset'", name, err)
 		}
 		delete(snapshot.Graphs, name)
 	}
+	o.divideBudget()
 	c.Log.Info().Int("graphs", len(o.graphs)).Int64("state_bytes", o.ledger.Bytes()).Int64("position", o.offset).Msg("took over a partition")
 	// The first commit publishes this worker's inputs, and what its settings change.
 	// The last owner may have ended before it could bring time up to its positions.

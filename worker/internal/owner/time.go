@@ -24,11 +24,9 @@ func (o *Owner) moveTime(b *batch, now time.Time, behind bool) {
 		o.positions.review(b.ends)
 		o.reviewedAt = now
 	}
-	if o.config.Engine.Window > 0 {
-		o.silence.input = o.silence.input || b.eventBytes > 0 || o.positions.ticked
-		o.positions.ticked = false
-		o.runSilentGraphs(now, behind)
-	}
+	o.silence.input = o.silence.input || b.eventBytes > 0 || o.positions.ticked
+	o.positions.ticked = false
+	o.runSilentGraphs(now, behind)
 }
 
 // setEnds takes the input's end offsets, or nil if they are not known.
@@ -114,14 +112,28 @@ type silence struct {
 	input bool
 }
 
-// elapseSteps is in how many steps a silent graph's time crosses its window. Each is a write.
-const elapseSteps = 64
+// elapseStep returns by how much a silent graph's time runs on next. Each step is a write,
+// so it crosses its window in 64. Without one it never ends, and the steps grow.
+func (o *Owner) elapseStep(g *graph) time.Duration {
+	if window := o.config.Engine.Window; window > 0 {
+		return window / 64
+	}
+	return max(10*time.Second, g.elapsed/8)
+}
 
-// runSilentGraphs lets the time of graphs without input run on, so that their
-// edges expire. Only time counts in which the owner kept up and other graphs had
+// outage returns the longest pause in the input that still counts as time passed.
+func (o *Owner) outage() time.Duration {
+	if window := o.config.Engine.Window; window > 0 {
+		return max(window/16, min(window/2, time.Minute))
+	}
+	return time.Minute
+}
+
+// runSilentGraphs lets the time of graphs without input run on, so that their edges expire
+// and their lifecycle events mature. Only time counts in which the owner kept up and other graphs had
 // input: if the producers, the brokers or the workers are down, nothing expires.
 func (o *Owner) runSilentGraphs(now time.Time, behind bool) {
-	s, window := o.silence, o.config.Engine.Window
+	s := o.silence
 	if !s.input || !o.positions.reached(s.ends) {
 		return
 	}
@@ -130,17 +142,17 @@ func (o *Owner) runSilentGraphs(now time.Time, behind bool) {
 		o.silence.ends = o.ends
 	}
 	passed := now.Sub(s.since)
-	if outage := max(window/16, min(window/2, time.Minute)); behind || s.ends == nil || passed > outage {
+	if behind || s.ends == nil || passed > o.outage() {
 		passed = 0
 	}
 	for _, g := range o.graphs {
 		g.silent += passed
 		switch {
 		case g.heard || g.engine.Empty():
-			g.heard, g.silent = false, 0
-		case g.silent > window/elapseSteps:
+			g.heard, g.elapsed, g.silent = false, 0, 0
+		case g.silent > o.elapseStep(g):
 			g.engine.Elapse(g.silent)
-			g.silent = 0
+			g.elapsed, g.silent = g.elapsed+g.silent, 0
 			o.touch(g)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"shoal/internal/engine"
-	"shoal/internal/event"
+	"shoal/internal/published"
 	"shoal/internal/wire"
 )
 
@@ -35,7 +35,7 @@ type SavedGraph struct {
 	Before  engine.Stats
 	Dropped bool
 
-	empty  bool
+	status wire.GraphStatus
 	blocks blocks
 }
 
@@ -43,6 +43,7 @@ type SavedGraph struct {
 func (o *Owner) commit(now time.Time) {
 	c := &o.config
 	t := &Transaction{config: c, Offset: o.offset, Repeats: o.uncommitted.repeats, Losses: o.uncommitted.losses}
+	o.divideBudget()
 	o.busy = o.unlisted
 	for _, g := range o.graphs {
 		if g.opened != nil && (g.dirty || !g.dropped) {
@@ -52,13 +53,13 @@ func (o *Owner) commit(now time.Time) {
 			t.Graphs = append(t.Graphs, o.save(g))
 			o.checkAge(g, now)
 		}
-		o.busy = o.busy || g.engine.Busy()
+		o.busy = o.busy || g.busy()
 		t.Texts, t.Words = t.Texts+int64(g.committed.Texts), t.Words+int64(g.committed.Words)
 	}
 	positions := slices.Clone(o.positions.list)
 	checkpoint := wire.Checkpoint{Offset: o.offset, Time: o.positions.time, Digest: o.ledger.Digest(), Positions: positions}
 	t.last, t.StateBytes = wire.StateRecord{Key: wire.CheckpointKey, Value: checkpoint.Encode()}, o.ledger.Bytes()
-	t.progress = wire.Progress{Partition: c.Partition, Busy: o.busy, Inputs: c.Inputs, Positions: positions}
+	t.progress = wire.Progress{Partition: c.Partition, Busy: o.busy, Inputs: c.Inputs, Positions: positions, Bytes: c.Budget.need(c.Partition)}
 	o.uncommitted, o.commitDue, o.committing, o.committedAt, o.next.Transaction = uncommitted{}, false, true, now, t
 }
 
@@ -69,14 +70,18 @@ func (o *Owner) save(g *graph) *SavedGraph {
 		s.blocks.Delete(key)
 	}
 	s.Commit = g.engine.Save(&s.blocks)
-	s.empty = g.engine.Empty()
+	s.status = published.Status(g.name, g.engine)
+	g.saveBacklog(s.Commit, &s.blocks)
 	if g.dropped {
-		s.blocks.Put(droppedBlock, nil)
+		s.blocks.Put(wire.DroppedBlock, nil)
 	}
 	for _, record := range s.blocks.records {
 		o.ledger.Record(record.Key, record.Value)
 	}
 	g.dirty, g.unsaved, g.stale, g.committed = false, 0, nil, s.Stats
+	if s.Before.Threshold == 1 && s.Stats.Threshold < 1 && !g.toldSampling {
+		o.tellSampling(g)
+	}
 	return s
 }
 
@@ -117,12 +122,13 @@ func (t *Transaction) Store(offset int64) error {
 // the call only. The last is in the state topic.
 func (t *Transaction) Write(produce func(*wire.Record)) {
 	name := t.config.Name
+	output := published.NewWriter(name, t.config.Deployment, t.config.PartitionOf)
 	state := func(record wire.StateRecord) {
 		produce(&wire.Record{Topic: name.State(), Partition: t.config.Partition, Key: []byte(record.Key), Value: record.Value})
 	}
 	control := func(key, value []byte) { produce(&wire.Record{Topic: name.Thresholds(), Key: key, Value: value}) }
 	for _, g := range t.Graphs {
-		t.writeOutput(g.Commit, produce)
+		output.Write(g.Commit, produce)
 		for _, record := range g.blocks.records {
 			state(record)
 		}
@@ -130,9 +136,7 @@ func (t *Transaction) Write(produce func(*wire.Record)) {
 	// An open transaction holds up the control topic for all owners, so that comes late.
 	// Progress is last on it, since readers may see only the start of a transaction.
 	for _, g := range t.Graphs {
-		status := wire.GraphStatus{Name: g.Graph, Retained: int64(g.Stats.Retained), Vertices: int64(g.Stats.Vertices),
-			Clusters: int64(g.Stats.Clusters), Threshold: g.Stats.Threshold, Seq: g.Stats.Seq, Empty: g.empty}
-		key, value := status.Encode()
+		key, value := g.status.Encode()
 		if g.Dropped {
 			value = nil
 		}
@@ -142,29 +146,4 @@ func (t *Transaction) Write(produce func(*wire.Record)) {
 		control(t.progress.Encode())
 	}
 	state(t.last)
-}
-
-// writeOutput writes a graph's part in the topics that users read.
-func (t *Transaction) writeOutput(c *engine.Commit, produce func(*wire.Record)) {
-	in := func(topic string) *wire.Record {
-		return &wire.Record{Topic: topic, Partition: t.config.PartitionOf(topic, c.Graph), Key: []byte(c.Graph)}
-	}
-	change, merge, member := in(t.config.Name.Changes()), in(t.config.Name.Merges()), in(t.config.Name.Members())
-	for i := range c.Changes {
-		change.Value = c.Changes[i].AppendJSON(change.Value[:0])
-		produce(change)
-		if c.Changes[i].Type == event.Merge {
-			merge.Value = change.Value
-			produce(merge)
-		}
-	}
-	var text []byte
-	for m := range c.Members {
-		member.Key, member.Value = m.AppendKey(member.Key[:0]), nil
-		if m.Cluster != 0 {
-			text = m.AppendJSON(text[:0])
-			member.Value = text
-		}
-		produce(member)
-	}
 }

@@ -16,7 +16,7 @@ import (
 // Graphs is what the control topic tells samplers: each graph's threshold, and
 // which graphs take a place under the deployment's limit. Readers may share it.
 type Graphs struct {
-	limit   int
+	limit   atomic.Int64
 	ownerOf func(graph string) int32
 
 	mu sync.RWMutex
@@ -38,8 +38,13 @@ func (g *graph) threshold() sampling.Threshold {
 
 // NewGraphs returns a table without graphs, which admits so many.
 func NewGraphs(limit int, ownerOf func(graph string) int32) *Graphs {
-	return &Graphs{limit: limit, ownerOf: ownerOf, placed: map[string]*graph{}}
+	gs := &Graphs{ownerOf: ownerOf, placed: map[string]*graph{}}
+	gs.SetLimit(limit)
+	return gs
 }
+
+// SetLimit changes how many graphs are admitted. Those that have a place keep it.
+func (gs *Graphs) SetLimit(limit int) { gs.limit.Store(int64(limit)) }
 
 // Follow takes on the graphs of a copy of the control topic, now and as it changes.
 func (gs *Graphs) Follow(control *wire.Control) {
@@ -83,7 +88,7 @@ func (gs *Graphs) find(e *event.Event) *graph {
 	}
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
-	if len(gs.placed) >= gs.limit {
+	if int64(len(gs.placed)) >= gs.limit.Load() {
 		return gs.placed[name]
 	}
 	return gs.place(name)

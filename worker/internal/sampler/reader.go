@@ -83,7 +83,7 @@ func (r *Reader) decode(ctx context.Context, record *input.Record) (err error) {
 		}
 		if r.last == nil {
 			return &input.Rejection{Reason: input.ReasonLimit, Message: fmt.Sprintf(
-				"the graph %q would be one more than --max-graphs, which is %d; 'shoal drop' deletes a graph", r.lastName, r.config.Graphs.limit)}
+				"the graph %q would be one more than --max-graphs, which is %d; 'shoal drop' deletes a graph", r.lastName, r.config.Graphs.limit.Load())}
 		}
 		r.graphs = append(r.graphs, r.last)
 	}

@@ -34,7 +34,7 @@ type process struct {
 }
 
 func (w *world) newProcess(d *disk) *process {
-	p := &process{world: w, disk: d, control: wire.NewControl(), budget: owner.NewBudget(w.workerEdges), owners: make([]*ownerRun, w.partitions)}
+	p := &process{world: w, disk: d, control: wire.NewControl(), budget: owner.NewBudget(int64(w.workerEdges), w.workerBytes), owners: make([]*ownerRun, w.partitions)}
 	p.graphs = sampler.NewGraphs(100, func(graph string) int32 { return w.partitionOf("", graph) })
 	p.graphs.Follow(p.control)
 	p.followControl(-1)
@@ -201,7 +201,7 @@ func (p *process) newOwnerRun(partition int32) *ownerRun {
 
 // end discards the owner. The process starts another if it still has the partition.
 func (o *ownerRun) end() {
-	o.machine.Close()
+	o.budget.Release(o.partition)
 	o.owners[o.partition] = nil
 }
 

@@ -36,6 +36,7 @@ type world struct {
 	inputs, partitions int32
 	settings           engine.Settings
 	workerEdges        int
+	workerBytes        int64
 	// exact is set if nothing samples, expires or drops edges, and drops if graphs are dropped.
 	exact, drops bool
 
@@ -71,7 +72,7 @@ type lateRequest struct {
 func newWorld(seed uint64, without safeguard) *world {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{random: random, without: without, inputs: 1 + random.Int32N(4), partitions: 1 + random.Int32N(3),
-		settings: engine.DefaultSettings(), workerEdges: 1 << 30, stream: judge.NewStream(seed),
+		settings: engine.DefaultSettings(), workerEdges: 1 << 30, workerBytes: 1 << 40, stream: judge.NewStream(seed),
 		logs: map[string][]*log{}, chainEnds: map[[2]int32]int64{}, faults: map[string]int{}}
 	w.now, w.samplerGroup.offsets = w.stream.Now(), map[int32]wire.Offset{}
 	w.stream.Graphs, w.stream.Groups, w.stream.GroupSize, w.stream.Edits = 1+random.IntN(5), 5, 10, 0.1

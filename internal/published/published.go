@@ -1,0 +1,67 @@
+// Package published turns a graph's commit into the records that subscribers and
+// operators read. Owners write them at each commit, and 'shoal restore' once.
+package published
+
+import (
+	"encoding/json"
+
+	"shoal/internal/engine"
+	"shoal/internal/event"
+	"shoal/internal/wire"
+)
+
+// Status returns a graph's record in the control topic.
+func Status(graph string, e *engine.Engine) wire.GraphStatus {
+	s := e.Stats()
+	return wire.GraphStatus{
+		Name: graph, Retained: int64(s.Retained), Vertices: int64(s.Vertices), Clusters: int64(s.Clusters),
+		Threshold: s.Threshold, Seq: s.Seq, Resolution: s.Resolution, Bytes: e.Bytes(), Empty: e.Empty(),
+	}
+}
+
+// Writer writes commits to one deployment's output topics.
+type Writer struct {
+	name        wire.Name
+	headers     []wire.Header
+	partitionOf func(topic, graph string) int32
+}
+
+// NewWriter returns a writer for the deployment of that name and ID.
+func NewWriter(name wire.Name, id string, partitionOf func(topic, graph string) int32) Writer {
+	return Writer{name, []wire.Header{{Key: wire.HeaderDeployment, Value: []byte(id)}}, partitionOf}
+}
+
+// Write passes a commit's records to produce. Their keys and values are valid during the call only.
+func (w Writer) Write(c *engine.Commit, produce func(*wire.Record)) {
+	in := func(topic string) *wire.Record {
+		return &wire.Record{Topic: topic, Partition: w.partitionOf(topic, c.Graph), Key: []byte(c.Graph), Headers: w.headers}
+	}
+	change, merge, member := in(w.name.Changes()), in(w.name.Merges()), in(w.name.Members())
+	for i := range c.Changes {
+		change.Value = c.Changes[i].AppendJSON(change.Value[:0])
+		produce(change)
+		if c.Changes[i].Type == event.Merge {
+			merge.Value = change.Value
+			produce(merge)
+		}
+	}
+	var text []byte
+	for m := range c.Members {
+		member.Key, member.Value = m.AppendKey(member.Key[:0]), nil
+		if m.Cluster != 0 {
+			text = m.AppendJSON(text[:0])
+			member.Value = text
+		}
+		produce(member)
+	}
+	for i := range c.Lifecycle.Events {
+		record := in(w.name.Lifecycle())
+		record.Value = c.Lifecycle.Events[i].AppendJSON(nil)
+		produce(record)
+	}
+	for i := range c.Rings.Announced {
+		record := in(w.name.Rings())
+		record.Value, _ = json.Marshal(&c.Rings.Announced[i]) // its numbers are finite and its times in range
+		produce(record)
+	}
+}

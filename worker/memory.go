@@ -1,0 +1,63 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"shoal/internal/retry"
+	"shoal/internal/wire"
+	"shoal/worker/internal/owner"
+)
+
+// hold keeps memory for an assigned partition, and owns it through any number of take-overs.
+func (w *Worker) hold(ctx context.Context, a *assignment, log zerolog.Logger) error {
+	defer w.settings().budget.Release(a.partition)
+	if err := w.reserve(ctx, a.partition, log); err != nil || ctx.Err() != nil {
+		return err
+	}
+	return keepRunning(ctx, log, func(ctx context.Context) error { return w.own(ctx, a, log) })
+}
+
+// reserve waits until the worker has room for a partition's stored graphs. If it
+// never can have, the worker stops, so that the partition goes to another.
+func (w *Worker) reserve(ctx context.Context, partition int32, log zerolog.Logger) error {
+	if !w.control.await(ctx) || w.config.ShrinkToFit {
+		return nil
+	}
+	const remedy = "Give it more, or pass --shrink-to-fit to sample the graphs down for good"
+	log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: noticeEvery})
+	for {
+		var bytes int64
+		w.control.read(func(c *wire.Control) { bytes = w.storedBytes(c, partition) })
+		tooSmall, refused := errors.AsType[*owner.TooSmallError](w.settings().budget.Reserve(partition, bytes))
+		switch {
+		case !refused:
+			return nil
+		case tooSmall.Alone:
+			return fatal(fmt.Errorf("partition %d of %s: %w. %s", partition, w.config.Name.Sampled(), tooSmall, remedy))
+		}
+		log.Error().Msgf("NOT ENOUGH MEMORY: %v. They wait for another worker. %s", tooSmall, remedy)
+		if retry.Sleep(ctx, time.Second) != nil {
+			return nil
+		}
+	}
+}
+
+// storedBytes returns the memory that a partition's graphs took at its last commit.
+func (w *Worker) storedBytes(control *wire.Control, partition int32) (bytes int64) {
+	if recorded := control.Owners[partition].Bytes; recorded > 0 {
+		return recorded
+	}
+	// The first release did not record it.
+	const edgeBytes, vertexBytes = 40, 150
+	for _, g := range control.Graphs {
+		if w.deployment.Partition(w.config.Name.Sampled(), g.Name) == partition {
+			bytes += edgeBytes*g.Retained + vertexBytes*g.Vertices
+		}
+	}
+	return bytes
+}
