@@ -81,8 +81,10 @@ func (c *Config) Validate() error {
 	if err := c.Shared.Validate(); err != nil {
 		return err
 	}
-	_, err := input.NewDecoder(c.Input)
-	return err
+	if _, err := input.NewDecoder(c.Input); err != nil {
+		return err
+	}
+	return c.Input.CheckTopics(c.Inputs)
 }
 
 func (c *Config) given(flag string) bool { return c.Given == nil || c.Given(flag) }

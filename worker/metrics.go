@@ -53,7 +53,7 @@ func newMetrics(w *Worker) *metrics {
 			input.ReasonMalformed, input.ReasonMissing, input.ReasonInvalid, input.ReasonLimit,
 			input.ReasonFuture, input.ReasonMapping, input.ReasonSchema, input.ReasonUnsupported),
 		skipped: counters("shoal_records_skipped_total", "Readable input that gave no edge.", "reason",
-			"tombstone", "self_loop", "non_positive_weight", "empty_text", "unmapped"),
+			"tombstone", "self_loop", "non_positive_weight", "empty_text", "unmapped", "action", "bad_object"),
 		discarded: counters("shoal_events_discarded_total", "Edges that did not enter the sample.", "role", "sampler", "owner"),
 
 		kept:            counter("shoal_events_kept_total", "Edges that entered the sample."),
@@ -90,6 +90,8 @@ func (m *metrics) countInput(c sampler.Counts) {
 	m.skipped.WithLabelValues("non_positive_weight").Add(float64(c.Skipped.NonPositive))
 	m.skipped.WithLabelValues("empty_text").Add(float64(c.Skipped.EmptyTexts))
 	m.skipped.WithLabelValues("unmapped").Add(float64(c.Skipped.Unmapped))
+	m.skipped.WithLabelValues("action").Add(float64(c.Skipped.Actions))
+	m.skipped.WithLabelValues("bad_object").Add(float64(c.Skipped.BadObjects))
 	for _, rejected := range c.Rejected {
 		m.rejected.WithLabelValues(rejected.Reason).Inc()
 	}

@@ -132,14 +132,22 @@ func (s *Snapshot) Add(key string, value []byte) (err error) {
 	return nil
 }
 
-// Take returns a source of a graph's blocks that gives each away once. A graph
-// that is being loaded so never takes memory twice, as blocks and as itself.
+// Take returns a source of a graph's blocks that forgets each when the next is asked for.
+// A graph that is being loaded so never takes memory twice, as blocks and as itself.
 func (s *Snapshot) Take(graph string) func(key string) ([]byte, bool) {
 	blocks := s.Graphs[graph]
+	var (
+		last  string
+		value []byte
+		found bool
+	)
 	return func(key string) ([]byte, bool) {
-		value, ok := blocks[key]
-		delete(blocks, key)
-		return value, ok
+		if key != last {
+			last = key
+			value, found = blocks[key]
+			delete(blocks, key)
+		}
+		return value, found
 	}
 }
 
