@@ -20,8 +20,8 @@ type metrics struct {
 	records, events              prometheus.Counter
 	rejected, skipped, discarded *prometheus.CounterVec
 
-	kept, ignored, tooOld, resampled, expired, removed, unknownRemovals, evictedTexts, merges prometheus.Counter
-	changes, lifecycle, rings                                                                 *prometheus.CounterVec
+	kept, ignored, tooOld, resampled, evicted, expired, removed, unknownRemovals, evictedTexts, merges prometheus.Counter
+	changes, lifecycle, rings                                                                          *prometheus.CounterVec
 
 	takeovers, commitFailures, repeatedBlocks, losses prometheus.Counter
 	commitSeconds, restoreSeconds                     prometheus.Histogram
@@ -60,6 +60,7 @@ func newMetrics(w *Worker) *metrics {
 		ignored:         counter("shoal_events_ignored_total", "Edges too old for the window, removed already, or one repeat too many."),
 		tooOld:          counter("shoal_events_too_old_total", "Those of the ignored edges that were too old for the window."),
 		resampled:       counter("shoal_edges_resampled_total", "Retained edges dropped when a threshold fell."),
+		evicted:         counter("shoal_vertices_evicted_total", "Vertices that left because not even the vertices fitted in memory."),
 		expired:         counter("shoal_edges_expired_total", "Retained edges that left the window."),
 		removed:         counter("shoal_edges_removed_total", "Retained edges removed, replaced or erased."),
 		unknownRemovals: counter("shoal_removals_unknown_total", "Removals that found nothing in the sample."),
@@ -109,6 +110,7 @@ func (m *metrics) countCommit(t *owner.Transaction, took time.Duration) {
 		m.ignored.Add(float64(after.Ignored - before.Ignored))
 		m.tooOld.Add(float64(after.TooOld - before.TooOld))
 		m.resampled.Add(float64(after.Resampled - before.Resampled))
+		m.evicted.Add(float64(after.Evicted - before.Evicted))
 		m.expired.Add(float64(after.Expired - before.Expired))
 		m.removed.Add(float64(after.Removed - before.Removed))
 		m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))

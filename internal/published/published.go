@@ -15,7 +15,7 @@ func Status(graph string, e *engine.Engine) wire.GraphStatus {
 	s := e.Stats()
 	return wire.GraphStatus{
 		Name: graph, Retained: int64(s.Retained), Vertices: int64(s.Vertices), Clusters: int64(s.Clusters),
-		Threshold: s.Threshold, Seq: s.Seq, Resolution: s.Resolution, Bytes: e.Bytes(), Empty: e.Empty(),
+		Threshold: s.Threshold, Seq: s.Seq, Resolution: s.Resolution, Modularity: s.Modularity, Bytes: e.Bytes(), Empty: e.Empty(),
 	}
 }
 

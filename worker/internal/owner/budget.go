@@ -14,34 +14,28 @@ type Budget struct {
 	edges, bytes int64
 
 	mu         sync.Mutex
-	partitions map[int32]*holding
+	partitions map[int32][]usage
 	// overdraft is how far the graphs that were taken over went beyond bytes.
 	overdraft int64
-}
-
-// holding is what one partition takes.
-type holding struct {
-	// edges and bytes are what each graph asks for.
-	edges, bytes []int64
-	// used is what the graphs take now, and views what their readers do.
-	used, views int64
 }
 
 // usage is what a graph takes.
 type usage struct {
 	edges, bytes int64
-	sampled      bool
+	// needed is the least limit under which it loses nothing. That can exceed bytes, since each part of a graph gets only a part of the limit.
+	needed  int64
+	sampled bool
 }
 
-// share is the most that any one graph may take.
-type share struct{ edges, bytes int64 }
+// share is what any one graph may take. One that is larger than bytes already may stay so, up to kept, but not grow.
+type share struct{ edges, bytes, kept int64 }
 
 // leastGraphBytes keeps a crowd of graphs from leaving each of them nothing.
 const leastGraphBytes = 256 << 10
 
 // NewBudget returns a budget for all of a worker's owners to share.
 func NewBudget(edges, bytes int64) *Budget {
-	return &Budget{edges: edges, bytes: bytes, partitions: map[int32]*holding{}}
+	return &Budget{edges: edges, bytes: bytes, partitions: map[int32][]usage{}}
 }
 
 // TooSmallError says that a worker has no room for a partition's stored graphs.
@@ -68,7 +62,7 @@ func (b *Budget) Reserve(partition int32, bytes int64) error {
 		return &TooSmallError{Needed: memory.Needed(total), Alone: bytes > most}
 	}
 	b.overdraft = max(b.overdraft, total-b.bytes)
-	b.partitions[partition] = &holding{bytes: []int64{bytes}, used: bytes}
+	b.partitions[partition] = []usage{{bytes: bytes}}
 	return nil
 }
 
@@ -80,14 +74,7 @@ func (b *Budget) Release(partition int32) {
 	b.overdraft = min(b.overdraft, max(0, b.used()-b.bytes))
 }
 
-// SetViews notes the memory that the readers of a partition's graphs take.
-func (b *Budget) SetViews(partition int32, bytes int64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.of(partition).views = bytes
-}
-
-// Used returns the bytes that graphs and their readers take, and the most that they may.
+// Used returns the bytes that graphs take, and the most that they may.
 func (b *Budget) Used() (used, limit int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -95,48 +82,51 @@ func (b *Budget) Used() (used, limit int64) {
 }
 
 func (b *Budget) used() (bytes int64) {
-	for _, h := range b.partitions {
-		bytes += h.used + h.views
+	for _, graphs := range b.partitions {
+		for _, g := range graphs {
+			bytes += g.bytes
+		}
 	}
 	return bytes
 }
 
-func (b *Budget) of(partition int32) *holding {
-	if b.partitions[partition] == nil {
-		b.partitions[partition] = new(holding)
-	}
-	return b.partitions[partition]
-}
-
-// need returns what the partition's next owner has to reserve. It leaves out what is about
-// to be cut anyway, so that a worker always has room for what it held before a restart.
+// need returns what the partition's next owner has to reserve. It is scaled down while the worker
+// is over its budget, so that a worker always has room for what it held before a restart.
 func (b *Budget) need(partition int32) int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	h := b.of(partition)
-	return int64(float64(h.used+h.views) * min(1, float64(b.bytes)/float64(max(1, b.used()))))
+	var own, all int64
+	for number, graphs := range b.partitions {
+		var bytes, extra int64
+		for _, g := range graphs {
+			bytes, extra = bytes+g.bytes, max(extra, g.needed-g.bytes)
+		}
+		all += bytes + extra
+		if number == partition {
+			own = bytes + extra
+		}
+	}
+	return int64(float64(own) * min(1, float64(b.bytes)/float64(max(1, all))))
 }
 
 // divide notes what a partition's graphs take, and returns what any one graph now may.
-func (b *Budget) divide(partition int32, graphs []usage) share {
+func (b *Budget) divide(partition int32, own []usage) share {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	own := b.of(partition)
-	own.edges, own.bytes, own.used = own.edges[:0], own.bytes[:0], 0
-	for _, g := range graphs {
-		own.used += g.bytes
-		// A graph just cut to below its share still counts as wanting it.
-		if g.sampled {
-			g.edges, g.bytes = g.edges+g.edges/4, g.bytes+g.bytes/4
+	b.partitions[partition] = own
+	var edges, bytes, held []int64
+	for _, graphs := range b.partitions {
+		for _, g := range graphs {
+			held = append(held, g.bytes)
+			// A graph just cut to below its share still counts as wanting it.
+			if g.sampled {
+				g.edges, g.bytes = g.edges+g.edges/4, g.bytes+g.bytes/4
+			}
+			edges, bytes = append(edges, g.edges), append(bytes, g.bytes)
 		}
-		own.edges, own.bytes = append(own.edges, g.edges), append(own.bytes, g.bytes)
 	}
-	var edges, bytes []int64
-	free := b.bytes + b.overdraft
-	for _, h := range b.partitions {
-		edges, bytes, free = append(edges, h.edges...), append(bytes, h.bytes...), free-h.views
-	}
-	return share{edges: max(1, fairShare(b.edges, edges)), bytes: max(min(leastGraphBytes, b.bytes), fairShare(free, bytes))}
+	limit := b.bytes + b.overdraft
+	return share{edges: max(1, fairShare(b.edges, edges)), bytes: max(min(leastGraphBytes, limit), fairShare(limit, bytes)), kept: fairShare(limit, held)}
 }
 
 // fairShare returns the max-min fair share of a limit. If all demands fit, any one may grow by what is left.

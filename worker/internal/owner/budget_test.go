@@ -48,7 +48,7 @@ func TestReservedGraphsAreNeverCutAndOthersAreRefused(t *testing.T) {
 		}
 		require.LessOrEqual(t, total, int64(1063*mib))
 		for partition, bytes := range held {
-			require.GreaterOrEqual(t, b.divide(partition, []usage{{bytes: bytes, sampled: random.IntN(2) == 0}}).bytes, bytes, "seed %d", seed)
+			require.GreaterOrEqual(t, b.divide(partition, []usage{{bytes: bytes, sampled: random.IntN(2) == 0}}).kept, bytes, "seed %d", seed)
 		}
 	}
 }
@@ -61,12 +61,4 @@ func TestWorkerOverItsBudgetHasRoomForTheSameGraphsAfterARestart(t *testing.T) {
 	for partition := range int32(3) {
 		require.NoError(t, after.Reserve(partition, before.need(partition)))
 	}
-}
-
-func TestViewsComeOutOfTheGraphsShare(t *testing.T) {
-	b := NewBudget(1<<40, 1000*mib)
-	b.SetViews(1, 100*mib)
-	require.EqualValues(t, 900*mib, b.divide(0, []usage{{bytes: mib}}).bytes)
-	b.Release(1)
-	require.EqualValues(t, 1000*mib, b.divide(0, []usage{{bytes: mib}}).bytes)
 }

@@ -103,7 +103,7 @@ func (o *Owner) loadGraph(ctx context.Context, name string, stored *wire.Snapsho
 // limit holds a graph to its share of the worker's budget.
 func (o *Owner) limit(g *graph) {
 	g.engine.LimitEdges(int(min(o.share.edges, math.MaxInt32)))
-	g.engine.LimitBytes(o.share.bytes)
+	g.engine.LimitBytes(max(o.share.bytes, min(o.share.kept, g.engine.BytesNeeded())))
 }
 
 // busy reports whether the graph has work left that needs no input. The end of a first backlog

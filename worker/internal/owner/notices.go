@@ -42,7 +42,7 @@ func (o *Owner) tellSampling(g *graph) {
 			nearest, cause = part, limit
 		}
 	}
-	consider(float64(g.engine.Bytes())/float64(o.share.bytes), fmt.Sprintf("it has filled its share of --memory, %s", memory.Format(o.share.bytes)))
+	consider(float64(g.engine.BytesNeeded())/float64(o.share.bytes), fmt.Sprintf("it has filled its share of --memory, %s", memory.Format(o.share.bytes)))
 	consider(edges/float64(settings.MaxEdges), fmt.Sprintf("it has reached --max-edges %d", settings.MaxEdges))
 	consider(edges/float64(o.share.edges), fmt.Sprintf("it has reached its share of --max-worker-edges, %d", o.share.edges))
 	if settings.Patent || settings.MaxClusterSize > 0 {

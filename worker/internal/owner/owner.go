@@ -265,7 +265,7 @@ func (o *Owner) tend(now time.Time) {
 func (o *Owner) divideBudget() {
 	usages := make([]usage, len(o.graphs))
 	for i, g := range o.graphs {
-		usages[i] = usage{edges: int64(g.engine.BudgetUsed()), bytes: g.engine.Bytes(), sampled: g.engine.Threshold() < 1}
+		usages[i] = usage{edges: int64(g.engine.BudgetUsed()), bytes: g.engine.Bytes(), needed: g.engine.BytesNeeded(), sampled: g.engine.Threshold() < 1}
 	}
 	o.share = o.config.Budget.divide(o.config.Partition, usages)
 	for _, g := range o.graphs {
