@@ -13,11 +13,14 @@ import (
 // new link, whose weight is negated unless the link is new, which spares a new link the search.
 type edit = flat.Keyed[link]
 
-// linkChange is what an edit did to the list of v. Weight 0 is no link.
-type linkChange struct {
-	v, neighbour Vertex
-	was, now     float32
+// LinkChange is what an edit did to the list of V. Weight 0 is no link.
+type LinkChange struct {
+	V, Neighbour Vertex
+	Was, Now     float32
 }
+
+// Watch has each later change to a link reported once, from within a flush.
+func (g *Graph) Watch(watcher func([]LinkChange)) { g.watcher = watcher }
 
 // Link adds an edge of positive weight between two different vertices.
 func (g *Graph) Link(a, b Vertex, weight float32) { g.queue(a, b, weight) }
@@ -57,10 +60,13 @@ func (g *Graph) flushLinks() {
 	for _, lowerEnds := range [...]bool{false, true} {
 		b.apply(&g.store, g.pending, lowerEnds, g.parallel)
 		g.method.linksChanged(b.changes)
+		if g.watcher != nil && !lowerEnds {
+			g.watcher(b.changes)
+		}
 		for _, c := range b.changes {
-			if c.now == 0 {
-				g.forest.unlinked(c.v, c.neighbour)
-				g.noteIsolated(c.v)
+			if c.Now == 0 {
+				g.forest.unlinked(c.V, c.Neighbour)
+				g.noteIsolated(c.V)
 			}
 		}
 	}
@@ -73,7 +79,7 @@ type editBatch struct {
 	sharded []edit
 	ends    []uint32 // of the shards
 	totals  []storeTotals
-	changes []linkChange
+	changes []LinkChange
 }
 
 var editBatchPool = sync.Pool{New: func() any { return new(editBatch) }}
@@ -109,7 +115,7 @@ func (b *editBatch) apply(s *store, edits []edit, lowerEnds bool, parallel paral
 }
 
 // edit carries out a shard's edits, and returns what they add to the totals.
-func (s *store) edit(edits []edit, changes []linkChange, lowerEnds bool) (added storeTotals) {
+func (s *store) edit(edits []edit, changes []LinkChange, lowerEnds bool) (added storeTotals) {
 	for start, end, prefetched := 0, 0, 0; start < len(edits); start = end {
 		for end < len(edits) && edits[end].Key/pageVertices == edits[start].Key/pageVertices {
 			end++
@@ -134,27 +140,27 @@ func (s *store) edit(edits []edit, changes []linkChange, lowerEnds bool) (added 
 	return added
 }
 
-func (p *page) editHigherEnd(e *edit, totals *storeTotals) linkChange {
+func (p *page) editHigherEnd(e *edit, totals *storeTotals) LinkChange {
 	v, neighbour := Vertex(e.Key), e.Value.neighbour()
 	was, now := p.addEdge(v, neighbour, e.Value.weight, totals)
 	*e = edit{Key: uint32(neighbour), Value: link{cellOf(v, now.count()), now.weight}}
 	if was != 0 {
 		e.Value.weight = -now.weight
 	}
-	return linkChange{v, neighbour, was, now.weight}
+	return LinkChange{v, neighbour, was, now.weight}
 }
 
-func (p *page) editLowerEnd(e edit) linkChange {
+func (p *page) editLowerEnd(e edit) LinkChange {
 	v, now := Vertex(e.Key), e.Value
 	if now.weight > 0 {
 		p.attach(v, now)
-		return linkChange{v, now.neighbour(), 0, now.weight}
+		return LinkChange{v, now.neighbour(), 0, now.weight}
 	}
 	now.weight = -now.weight
 	at := p.find(v, now.neighbour())
 	was := p.of(v).weight(at)
 	p.replace(v, at, now)
-	return linkChange{v, now.neighbour(), was, now.weight}
+	return LinkChange{v, now.neighbour(), was, now.weight}
 }
 
 func (s *store) prefetchEdits(edits []edit) {

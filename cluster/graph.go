@@ -59,6 +59,7 @@ type Graph struct {
 
 	resolution resolution
 	parallel   parallel
+	watcher    func([]LinkChange)
 
 	maxPending int
 	pending    []edit
@@ -72,7 +73,7 @@ type Graph struct {
 // A method is a way to cluster: the optimiser, or the patent's rule.
 type method interface {
 	// linksChanged follows changes to the links, each as one end saw it.
-	linksChanged(changes []linkChange)
+	linksChanged(changes []LinkChange)
 	// leaving precedes the departure of a vertex without ties.
 	leaving(v Vertex)
 	// repair ends a step of so many edits, and leaves every cluster connected.
@@ -196,6 +197,14 @@ func (g *Graph) ClusterOf(v Vertex) ID {
 		return 0
 	}
 	return g.ids.idOf(g.partition.label[v])
+}
+
+// Published returns the cluster that the last Settle, or Restore, gave v.
+func (g *Graph) Published(v Vertex) ID {
+	if int(v) >= len(g.partition.label) {
+		return 0
+	}
+	return g.ids.idOf(g.partition.labelBefore(v))
 }
 
 // All yields each cluster and its members, which must not be kept or changed.

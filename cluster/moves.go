@@ -88,8 +88,12 @@ func (m *mover) visit(v Vertex) (moved bool) {
 	}
 	to, net := m.objective.Decide(&m.weights, p.loads, from, load)
 	m.slack[v] = float32(max(-net, minSlack*load.Volume))
+	if net <= 0 && scattered {
+		m.slack[v] = float32(minSlack * load.Volume) // its next edges may complete a biclique
+		return m.gatherTwins(v)
+	}
 	if net <= 0 {
-		return scattered && m.gatherTwins(v)
+		return false
 	}
 	if to == nowhere {
 		to = p.newSlot()

@@ -35,23 +35,23 @@ func newOptimiser(f *forest, resolution *resolution, options Options) *optimiser
 	return o
 }
 
-func (o *optimiser) linksChanged(changes []linkChange) {
+func (o *optimiser) linksChanged(changes []LinkChange) {
 	label := o.partition.label
 	o.mover.slack = flat.Extend(o.mover.slack, len(label))
 	for batch := range slices.Chunk(changes, 4*prefetchBatch) {
 		sum := uint32(0)
 		for _, c := range batch {
-			sum += label[c.neighbour] + uint32(o.partition.loads[label[c.v]].Size)
+			sum += label[c.Neighbour] + uint32(o.partition.loads[label[c.V]].Size)
 		}
 		keepLoads(sum)
 		for _, c := range batch {
-			own := label[c.v]
-			o.schedule.markDirty(own, o.null.reweigh(c.v, c.was, c.now))
+			own := label[c.V]
+			o.schedule.markDirty(own, o.null.reweigh(c.V, c.Was, c.Now))
 			rates, favours := [...]float32{1, favourable}, 0
-			if (label[c.neighbour] == own) == (c.now > c.was) {
+			if (label[c.Neighbour] == own) == (c.Now > c.Was) {
 				favours = 1
 			}
-			o.mover.useSlack(c.v, rates[favours]*float32(math.Abs(float64(c.now-c.was))))
+			o.mover.useSlack(c.V, rates[favours]*float32(math.Abs(float64(c.Now-c.Was))))
 		}
 	}
 }

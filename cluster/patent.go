@@ -69,7 +69,7 @@ func (p *patent) restored() {
 }
 
 func (p *patent) repair(int)                { p.mend(p.move) }
-func (p *patent) linksChanged([]linkChange) {}
+func (p *patent) linksChanged([]LinkChange) {}
 func (p *patent) leaving(Vertex)            {}
 func (p *patent) busy() bool                { return false }
 func (p *patent) reconsider()               {}

@@ -13,38 +13,48 @@ const (
 // gatherTwins starts a cluster for a dense biclique whose members sit in many clusters.
 // At a high resolution no move or merge leads there: each member has only an edge or two
 // to any cluster. So if a neighbour of the scattered vertex v links mostly to twins of v,
-// they all join v, and the other side of the biclique follows by ordinary moves.
+// they go into a new cluster, and with them the neighbours that they share.
 func (m *mover) gatherTwins(v Vertex) (moved bool) {
 	p, links := m.partition, m.store.cells(v)
-	var twins []Vertex
+	twins := m.linkedToMost(m.store.cells(links[len(links)/2].neighbour()), links, 2*len(links))
+	if len(twins) < leastTwins {
+		return false
+	}
+	members := append(m.linkedToMost(links, twins, 2*len(twins)), twins...)
+	if len(members) < len(twins)+leastTwins || len(members) > p.maxSize {
+		return false
+	}
+	to, from := p.newSlot(), make([]slot, len(members))
+	for i, c := range members {
+		from[i] = p.label[c.neighbour()]
+		if from[i] != to {
+			p.move(c.neighbour(), to)
+		}
+	}
+	for i, c := range members {
+		m.announce(c.neighbour(), from[i])
+	}
+	return true
+}
+
+// linkedToMost returns the candidates that have few other links than those to most of the targets.
+// It gives up, and returns none, as soon as they seem to be a minority.
+func (m *mover) linkedToMost(candidates, targets []cell, maxDegree int) (found []cell) {
 	others := 0
-	// Newest links first, since the search gives up as soon as the twins are too few.
-	for _, candidate := range slices.Backward(m.store.cells(links[len(links)/2].neighbour())) {
+	for _, candidate := range slices.Backward(candidates) {
 		shared := 0
 		for probe := range twinProbes {
-			if m.store.edgesBetween(candidate.neighbour(), links[(2*probe+1)*len(links)/(2*twinProbes)].neighbour()) > 0 {
-				shared++
-			}
+			shared += min(1, m.store.edgesBetween(candidate.neighbour(), targets[(2*probe+1)*len(targets)/(2*twinProbes)].neighbour()))
 		}
-		m.budget -= len(links)
-		if shared >= twinProbes-1 && m.store.degree(candidate.neighbour()) <= 2*len(links) {
-			twins = append(twins, candidate.neighbour())
+		m.budget -= len(targets)
+		if shared >= twinProbes-1 && m.store.degree(candidate.neighbour()) <= maxDegree {
+			found = append(found, candidate)
 			continue
 		}
 		others++
-		if others > 2+len(twins)/3 {
-			return false
+		if others > twinProbes+len(found) {
+			return nil
 		}
 	}
-	to := p.label[v]
-	if len(twins) < leastTwins || !p.hasRoom(to, len(twins)) {
-		return false
-	}
-	for _, twin := range twins {
-		if from := p.label[twin]; from != to {
-			p.move(twin, to)
-			m.announce(twin, from)
-		}
-	}
-	return true
+	return found
 }

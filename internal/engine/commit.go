@@ -47,6 +47,10 @@ func (c *Commit) Members(yield func(event.Member) bool) {
 			return
 		}
 	}
+	if c.Levels.Count > 0 {
+		c.levelMembers(yield)
+		return
+	}
 	for _, p := range c.Placements {
 		if p.Cluster != 0 && !yield(event.Member{Graph: c.Graph, Vertex: c.Names.At(int(p.Vertex)), Cluster: uint64(p.Cluster), Seq: c.Stats.Seq}) {
 			return

@@ -45,7 +45,8 @@ func (p *Partition) AddCommunity(load Load) uint32 {
 	return uint32(len(p.Loads) - 1)
 }
 
-func (p *Partition) arcs(node uint32) (inner, outer []Arc) {
+// Arcs returns a node's arcs.
+func (p *Partition) Arcs(node uint32) (inner, outer []Arc) {
 	var innerStart, outerStart uint32
 	if node > 0 {
 		innerStart, outerStart = p.Nodes[node-1].innerEnd, p.Nodes[node-1].outerEnd
@@ -56,7 +57,7 @@ func (p *Partition) arcs(node uint32) (inner, outer []Arc) {
 // Weigh adds a node's arcs to sums by community, which the caller must drain.
 func (p *Partition) Weigh(node uint32) *flat.Accumulator {
 	p.weights.Fit(len(p.Loads))
-	inner, outer := p.arcs(node)
+	inner, outer := p.Arcs(node)
 	for _, a := range inner {
 		p.weights.Add(p.Community[a.To], a.Weight)
 	}
@@ -93,7 +94,7 @@ func (p *Partition) MoveNodes(o *Objective) {
 			to = p.AddCommunity(Load{})
 		}
 		p.Move(node, to)
-		inner, _ := p.arcs(node)
+		inner, _ := p.Arcs(node)
 		for _, a := range inner {
 			if !p.queued[a.To] && p.Community[a.To] != to {
 				p.queue, p.queued[a.To] = append(p.queue, a.To), true
@@ -121,7 +122,7 @@ func (p *Partition) Aggregate(coarse *Partition, group []uint32, groups int) {
 		var load Load
 		for at := head; at != 0; at = p.next[at-1] {
 			load.Add(p.Nodes[at-1].Load)
-			inner, outer := p.arcs(at - 1)
+			inner, outer := p.Arcs(at - 1)
 			for _, a := range inner {
 				p.weights.Add(group[a.To], a.Weight)
 			}

@@ -83,7 +83,7 @@ func (s *Search) sweep() pass {
 	changed := false
 	for _, node := range s.order {
 		load, from, community := s.Nodes[node].Load, s.group[node], s.Community[node]
-		inner, _ := s.arcs(node)
+		inner, _ := s.Arcs(node)
 		for _, a := range inner {
 			if s.Community[a.To] == community {
 				s.weights.Add(s.group[a.To], a.Weight)
