@@ -173,7 +173,7 @@ func (w *twin) restart(options Options) {
 	for v, id := range w.members {
 		labels[v] = id
 	}
-	w.g = Restore(options, Saved{Checkpoint: w.g.Checkpoint(), Labels: labels}, w.relink)
+	w.g = Restore(options, Saved{w.g.Checkpoint(), labels, slices.Clone(w.g.partition.votes.ballots), w.g.Anchors()}, w.relink)
 }
 
 func (w *twin) relink(link func(a, b Vertex, weight float32)) {

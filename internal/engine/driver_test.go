@@ -39,6 +39,7 @@ type driver struct {
 	changes []event.Change
 	folded  map[string]uint64
 	members map[string]uint64
+	votes   Votes
 }
 
 func newDriver(t *testing.T, adjust func(*Settings)) *driver {
@@ -51,10 +52,10 @@ func newDriver(t *testing.T, adjust func(*Settings)) *driver {
 }
 
 func (d *driver) open(read snapshot.BlockSource) {
-	var err error
-	d.Engine, _, err = Open("g", d.settings, read)
+	e, commit, err := Open("g", d.settings, read)
 	require.NoError(d.t, err)
-	d.emit = d.fold
+	d.Engine, e.emit, d.votes = e, d.fold, Votes{}
+	d.votes.Apply(commit)
 }
 
 // tick moves the graph's time on.
@@ -115,7 +116,9 @@ func (d *driver) Delete(key string) {
 
 // commit saves, and demands that the three views of the membership agree.
 func (d *driver) commit() {
-	for m := range d.Save(d).Members {
+	commit := d.Save(d)
+	d.votes.Apply(commit)
+	for m := range commit.Members {
 		place(d.members, m.Vertex, m.Cluster)
 	}
 	want := maps.Collect(d.Members())
