@@ -22,6 +22,8 @@ type RingCommit struct {
 	Announced []event.Ring
 	// All has every ring that is remembered, by rising ID. Commits share it and its entries.
 	All []*event.RingEvidence
+	// Seq is that of the last record so far, and Dropped the highest of a ring that has been forgotten.
+	Seq, Dropped uint64
 }
 
 func defaultRings() RingSettings { return RingSettings{Interval: time.Minute, Objects: 5, Accounts: 5} }
@@ -47,3 +49,7 @@ func newRings(*Engine) layer { return baseLayer{} }
 // FinishRings returns the ring records of an engine from [New], whose input has ended.
 // Such an engine takes its events in any order, and judges them in order of time.
 func (e *Engine) FinishRings() []event.Ring { return nil }
+
+// Pause says that the input has been read to its end and has been silent for a moment. The
+// next step then reports the rings that would otherwise wait for the stream's time to move on.
+func (e *Engine) Pause() {}

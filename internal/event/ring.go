@@ -17,6 +17,8 @@ const (
 type Ring struct {
 	Type  string `json:"type"`
 	Graph string `json:"graph"`
+	// Seq counts a graph's ring records from 1, with no gap or repeat.
+	Seq uint64 `json:"seq"`
 	// Time is the stream's time at which the ring was found as it is described here.
 	Time time.Time `json:"time"`
 	// Ring is the ring's ID in its graph, which is never used again.
@@ -40,6 +42,8 @@ type Ring struct {
 	Objects     []RingObject `json:"objects,omitempty"`
 	// Absorbed lists earlier rings that turned out to be parts of this one.
 	Absorbed []uint64 `json:"absorbed,omitempty"`
+	// Backlog is set while a graph's first backlog is worked off.
+	Backlog bool `json:"backlog,omitempty"`
 }
 
 // RingObject is a post, link or image that members of a ring acted on together.
