@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -11,9 +10,9 @@ import (
 	"shoal/internal/wire"
 )
 
-// Produce writes records to the partitions that they name, outside any transaction,
-// and returns once all are acknowledged. It keeps their bytes until then.
-func Produce(ctx context.Context, client *kgo.Client, records iter.Seq[wire.Record]) error {
+// Produce sends the records that write gives it to the partitions that they name, outside any
+// transaction, and returns once all are acknowledged. It keeps their bytes until then.
+func Produce(ctx context.Context, client *kgo.Client, write func(produce func(wire.Record)) error) error {
 	producer, err := kgo.NewClient(append(slices.Clone(client.Opts()), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MaxBufferedBytes(32<<20))...)
 	if err != nil {
 		return err
@@ -26,15 +25,18 @@ func Produce(ctx context.Context, client *kgo.Client, records iter.Seq[wire.Reco
 			fail(fmt.Errorf("write to %s: %w", record.Topic, err))
 		}
 	}
-	for record := range records {
+	err = write(func(record wire.Record) {
 		if ctx.Err() != nil {
-			break
+			return
 		}
 		queued := &kgo.Record{Topic: record.Topic, Partition: record.Partition, Key: record.Key, Value: record.Value}
 		for _, header := range record.Headers {
 			queued.Headers = append(queued.Headers, kgo.RecordHeader(header))
 		}
 		producer.Produce(ctx, queued, promise)
+	})
+	if err != nil {
+		return err
 	}
 	_ = producer.Flush(ctx) // it fails only if ctx has ended
 	return context.Cause(ctx)
