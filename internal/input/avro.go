@@ -11,6 +11,43 @@ import (
 	"shoal/internal/output"
 )
 
+// parseAvro parses the last of the sources, each of which may use the types of earlier ones.
+// It is as lenient as Confluent's registry: any name will do, and what decoding does not need is not checked.
+func parseAvro(sources []schemaSource) (parsed *avro.Schema, _ error) {
+	var types avro.SchemaCache
+	for _, source := range sources {
+		var tree any
+		if err := json.Unmarshal([]byte(source.text), &tree); err != nil {
+			return nil, err
+		}
+		dropAnnotations(tree)
+		text, err := json.Marshal(tree)
+		if err == nil {
+			parsed, err = types.Parse(string(text), avro.WithLaxNames(nil))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return parsed, nil
+}
+
+func dropAnnotations(schema any) {
+	switch s := schema.(type) {
+	case map[string]any:
+		for name, member := range s {
+			if name == "default" || name == "aliases" || name == "order" || name == "doc" {
+				delete(s, name)
+			}
+			dropAnnotations(member)
+		}
+	case []any:
+		for _, element := range s {
+			dropAnnotations(element)
+		}
+	}
+}
+
 // avroToJSON lets Avro values take the same paths as JSON ones. Unions lose
 // their tags, timestamps become RFC 3339 and bytes become base64.
 func avroToJSON(s *avro.Schema, data []byte) ([]byte, error) {

@@ -29,6 +29,16 @@ type Header struct {
 	Value []byte
 }
 
+// header returns the value of the record's last header with a key, or nil.
+func (r *Record) header(key string) []byte {
+	for i := len(r.Headers) - 1; i >= 0; i-- {
+		if r.Headers[i].Key == key {
+			return r.Headers[i].Value
+		}
+	}
+	return nil
+}
+
 // OwnFormat is the header of a record that is in Shoal's own JSON whatever its topic's mapping.
 var OwnFormat = Header{Key: "shoal.format", Value: []byte("json")}
 
@@ -56,7 +66,9 @@ func NewDecoder(o Options) (_ *Decoder, err error) {
 	}
 	d.times = &d.usual.times
 	for topic, options := range o.Topics {
-		if d.byTopic[topic], err = d.newFormat(*options); err != nil {
+		options := *options
+		options.IgnoresText = o.IgnoresText
+		if d.byTopic[topic], err = d.newFormat(options); err != nil {
 			return nil, fmt.Errorf("for the topic %s: %w", topic, err)
 		}
 	}
@@ -91,10 +103,8 @@ func (d *Decoder) newFormat(o Options) (*format, error) {
 }
 
 func (d *Decoder) formatOf(r *Record) *format {
-	for _, h := range r.Headers {
-		if h.Key == OwnFormat.Key && bytes.Equal(h.Value, OwnFormat.Value) {
-			return d.own
-		}
+	if bytes.Equal(r.header(OwnFormat.Key), OwnFormat.Value) {
+		return d.own
 	}
 	if len(d.byTopic) > 0 {
 		return cmp.Or(d.byTopic[r.Topic], d.usual)
@@ -172,8 +182,9 @@ func (d *Decoder) route(ctx context.Context, f *format, r *Record, defaultTime i
 	if len(value) > MaxRecordBytes {
 		return nil, ErrTooLong
 	}
-	if len(value) == 0 || value[0] != '{' {
-		if value, err = d.unwrap(ctx, value); err != nil {
+	f.json.protobuf = nil
+	if len(value) == 0 || value[0] != '{' || r.header(valueSchemaHeader) != nil {
+		if value, err = d.unwrap(ctx, f, r); err != nil {
 			return nil, err
 		}
 	}
@@ -182,7 +193,13 @@ func (d *Decoder) route(ctx context.Context, f *format, r *Record, defaultTime i
 		d.skips.Tombstones++
 		return into, nil
 	case f.mapping != nil:
-		key, err := d.readableKey(ctx, f.mapping, r.Key)
+		if data, isEvent := serverSentData(value); isEvent && len(data) == 0 {
+			d.skips.Unmapped++
+			return into, nil
+		} else if isEvent {
+			value = data
+		}
+		key, err := d.readableKey(ctx, f.mapping, r)
 		if err != nil {
 			return nil, err
 		}
@@ -193,43 +210,12 @@ func (d *Decoder) route(ctx context.Context, f *format, r *Record, defaultTime i
 	}
 	if into, err = d.Build(defaultTime, into); err != nil {
 		if rejection, ok := errors.AsType[*Rejection](err); ok && rejection.Reason == ReasonMissing {
+			if f.json.isOtherMessage() {
+				d.skips.Unmapped++
+				return into, nil
+			}
 			rejection.Message += "; the record has " + memberNames(value) + " (see --field, --preset and --map)"
 		}
 	}
 	return into, err
-}
-
-// unwrap returns the JSON in a value, or nil for a tombstone.
-func (d *Decoder) unwrap(ctx context.Context, value []byte) (_ []byte, err error) {
-	if value == nil {
-		return nil, nil
-	}
-	if len(value) > 0 && value[0] == wireMagic {
-		if d.registry == nil {
-			return nil, Reject(ReasonUnsupported, "begins with a zero byte, as the Confluent wire format does: name the registry with --schema-registry")
-		}
-		if value, err = d.registry.toJSON(ctx, value); err != nil {
-			return nil, err
-		}
-	}
-	value = bytes.TrimSpace(bytes.TrimPrefix(value, []byte(byteOrderMark)))
-	switch string(value) {
-	case "":
-		return nil, Reject(ReasonMalformed, "the record is blank")
-	case "null":
-		return nil, nil
-	}
-	return value, nil
-}
-
-// readableKey returns a key in the Confluent wire format as JSON, and any other as it is.
-func (d *Decoder) readableKey(ctx context.Context, m *mapping, key []byte) ([]byte, error) {
-	if d.registry == nil || !m.usesKey || len(key) == 0 || key[0] != wireMagic {
-		return key, nil
-	}
-	decoded, err := d.registry.toJSON(ctx, key)
-	if _, rejected := errors.AsType[*Rejection](err); rejected {
-		return key, nil // a binary integer also begins with zero
-	}
-	return decoded, err
 }

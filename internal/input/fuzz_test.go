@@ -86,9 +86,14 @@ func FuzzPresets(f *testing.F) {
 func FuzzWireFormat(f *testing.F) {
 	d := newDecoder(f, Options{Fields: []string{"src=src", "src=by.id"}, Registry: Registry{URL: newFakeRegistry(f).URL}})
 	f.Add(uint8(0), []byte(`{"src":1,"dst":2}`))
-	f.Add(uint8(1), avroEdge(f)[wireHeaderBytes:])
-	f.Add(uint8(2), avroPost(f)[wireHeaderBytes:])
+	f.Add(uint8(1), avroEdge(f)[5:])
+	f.Add(uint8(2), avroPost(f)[5:])
+	for _, r := range serializedRecords(f) {
+		if r.Headers == nil {
+			f.Add(uint8(3), r.Value[5:])
+		}
+	}
 	f.Fuzz(func(t *testing.T, schema uint8, body []byte) {
-		_, _ = decodeSoundly(t, d, frame([]uint32{11, 12, postID}[schema%3], body))
+		_, _ = decodeSoundly(t, d, frame([]uint32{11, 12, postID, eventsID}[schema%4], body))
 	})
 }

@@ -43,6 +43,7 @@ func jqFunctions(paths Paths) []gojq.CompilerOption {
 			_, present, err := lookUpField(&paths, input, args)
 			return orFailure(present, err)
 		}),
+		gojq.WithFunction("connect_value", 0, 0, func(input any, _ []any) any { return connectValue(input) }),
 		gojq.WithFunction("html_text", 0, 0, func(input any, _ []any) any { return htmlText(input) }),
 	}
 }

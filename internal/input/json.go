@@ -12,6 +12,7 @@ import (
 	"shoal/internal/output"
 
 	"github.com/go-faster/jx"
+	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // member is a node in the tree of the JSON members that hold fields.
@@ -71,6 +72,9 @@ type jsonReader struct {
 	ranks              [FieldCount]int32
 	// failures says why a field's best candidate is of no use. It is nil for most records.
 	failures *[FieldCount]error
+	// protobuf is the record's schema, if it has one. It may then hold unsetNumber, and unset says for which fields.
+	protobuf protoreflect.FileDescriptor
+	unset    [FieldCount]bool
 }
 
 // NewFieldReader returns a function that reads the given members of a JSON
@@ -88,7 +92,7 @@ func (r *jsonReader) read(record []byte) error {
 		return err
 	}
 	r.Reset()
-	r.ranks, r.failures = [FieldCount]int32{}, nil
+	r.ranks, r.failures, r.unset = [FieldCount]int32{}, nil, [FieldCount]bool{}
 	r.parser.ResetBytes(record)
 	err := r.object(r.root)
 	if err == nil && r.failures != nil {
@@ -100,6 +104,9 @@ func (r *jsonReader) read(record []byte) error {
 			return rejection
 		}
 		return malformed(record)
+	}
+	if r.protobuf != nil {
+		r.zeroNeededEnds()
 	}
 	return checkEnd(&r.parser, record)
 }
@@ -118,6 +125,10 @@ func (r *jsonReader) object(parent *member) error {
 			return err
 		}
 		for _, c := range m.holds {
+			if r.protobuf != nil && string(raw) == unsetNumber {
+				r.unset[c.field] = true
+				continue
+			}
 			if string(raw) == `""` {
 				c.rank = 0 // any other value beats an empty one
 			}

@@ -35,6 +35,7 @@ type mapping struct {
 	onTombstone *jq.Program // nil unless the program defines it
 	usesKey     bool
 	usesHeaders bool
+	options     any // $options
 	parser      jx.Decoder
 }
 
@@ -55,7 +56,12 @@ func newMapping(o Options, paths Paths, b *Builder) (*mapping, error) {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	m := &mapping{Builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
-	options := append(jqFunctions(paths), gojq.WithVariables([]string{"$key", "$headers", "$timestamp", "$topic"}))
+	settings := map[string]any{"text": !o.IgnoresText}
+	if o.TimeUnit != "" {
+		settings["time_unit"] = o.TimeUnit
+	}
+	m.options = settings
+	options := append(jqFunctions(paths), gojq.WithVariables([]string{"$key", "$headers", "$timestamp", "$topic", "$options"}))
 	if m.onRecord, err = jq.Compile(query, options...); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -89,7 +95,7 @@ func (m *mapping) apply(r *Record, key, value []byte, defaultTime int64, into []
 			return nil, err
 		}
 	}
-	results := code.Run(input, m.keyValue(key), m.headersValue(r.Headers), timestampValue(r.Time), r.Topic)
+	results := code.Run(input, m.keyValue(key), m.headersValue(r.Headers), timestampValue(r.Time), r.Topic, m.options)
 	given, start := 0, len(into)
 	for result, more := results.Next(); more; result, more = results.Next() {
 		if failure, failed := result.(error); failed {

@@ -25,6 +25,8 @@ type Options struct {
 	// Objects puts each record's object on its event. Without it a record gives
 	// the events that it would give if it had no object.
 	Objects bool
+	// IgnoresText says that the events' text will not be used, so a mapping need not insist on it.
+	IgnoresText bool
 	// OnSkippedEdge, if set, is told of each self-loop and each edge without a positive weight.
 	OnSkippedEdge func(graph string, src, dst []byte)
 }

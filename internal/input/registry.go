@@ -5,10 +5,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -16,15 +15,10 @@ import (
 
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/sr"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"shoal/internal/output"
 	"shoal/internal/retry"
-)
-
-// The Confluent wire format is a zero byte, a big-endian schema ID, then the value.
-const (
-	wireMagic       = 0
-	wireHeaderBytes = 5
 )
 
 const (
@@ -35,18 +29,19 @@ const (
 	maxSchemas   = 10_000
 )
 
-// registry turns values in the Confluent wire format into JSON.
+// registry fetches and keeps the schemas of a Confluent Schema Registry.
 type registry struct {
 	client  *sr.Client
 	waiting func(error)
-	schemas map[uint32]schema
+	schemas map[schemaID]schema
 }
 
-// schema is what the registry said about an ID.
+// schema is what the registry said about an ID. One with neither avro nor protobuf is a JSON Schema.
 type schema struct {
-	avro      *avro.Schema // nil for JSON Schema
-	rejection error        // why its values cannot be read
-	expires   time.Time    // of the rejection
+	avro      *avro.Schema
+	protobuf  protoreflect.FileDescriptor
+	rejection error     // why its values cannot be read
+	expires   time.Time // of the rejection
 }
 
 func newRegistry(r Registry) (*registry, error) {
@@ -81,32 +76,11 @@ func newRegistry(r Registry) (*registry, error) {
 		options = append(options, sr.DialTLSConfig(&tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}))
 	}
 	client, err := sr.NewClient(options...)
-	return &registry{client: client, waiting: r.Waiting, schemas: map[uint32]schema{}}, err
-}
-
-func (r *registry) toJSON(ctx context.Context, frame []byte) ([]byte, error) {
-	if len(frame) < wireHeaderBytes {
-		return nil, Reject(ReasonMalformed, "the Confluent wire format's header is cut short: %d of %d bytes", len(frame), wireHeaderBytes)
-	}
-	id := binary.BigEndian.Uint32(frame[1:])
-	// IDs are signed. A registry may take a larger number for a wrong URL, which is waited for without end.
-	if id > math.MaxInt32 {
-		return nil, Reject(ReasonMalformed, "begins with a zero byte, but %d cannot be a schema's ID", id)
-	}
-	s, err := r.schema(ctx, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case s.rejection != nil:
-		return nil, s.rejection
-	case s.avro == nil:
-		return frame[wireHeaderBytes:], nil
-	}
-	return avroToJSON(s.avro, frame[wireHeaderBytes:])
+	return &registry{client: client, waiting: r.Waiting, schemas: map[schemaID]schema{}}, err
 }
 
 // schema waits until the registry gives an answer about the ID, or ctx ends.
-func (r *registry) schema(ctx context.Context, id uint32) (schema, error) {
+func (r *registry) schema(ctx context.Context, id schemaID) (schema, error) {
 	if s, ok := r.schemas[id]; ok && (s.rejection == nil || time.Now().Before(s.expires)) {
 		return s, nil
 	}
@@ -115,12 +89,12 @@ func (r *registry) schema(ctx context.Context, id uint32) (schema, error) {
 	if r.waiting != nil {
 		policy.OnRetry = func(_ int, err error) { r.waiting(err) }
 	}
-	err := policy.Do(ctx, func() error {
-		parsed, err := r.fetch(ctx, id)
+	err := policy.Do(ctx, func() (err error) {
+		s, err = r.fetch(ctx, id)
 		if _, rejected := errors.AsType[*Rejection](err); err != nil && !rejected {
-			return fmt.Errorf("schema %d: %w", id, err)
+			return fmt.Errorf("schema %s: %w", id, err)
 		}
-		s = schema{avro: parsed, rejection: err, expires: time.Now().Add(recheckAfter)}
+		s.rejection, s.expires = err, time.Now().Add(recheckAfter)
 		return nil
 	})
 	if err != nil {
@@ -135,29 +109,59 @@ func (r *registry) schema(ctx context.Context, id uint32) (schema, error) {
 
 // fetch returns a *Rejection only for the registry's own verdict. A wrong URL
 // or password is the operator's to mend, and must not cost any record.
-func (r *registry) fetch(ctx context.Context, id uint32) (*avro.Schema, error) {
-	s, err := r.client.SchemaByID(ctx, int(id))
+func (r *registry) fetch(ctx context.Context, id schemaID) (s schema, err error) {
+	found, err := r.lookUp(ctx, id)
 	if response, ok := errors.AsType[*sr.ResponseError](err); ok {
-		if response.ErrorCode == sr.ErrSchemaNotFound.Code {
-			return nil, Reject(ReasonSchema, "the schema registry has no schema %d", id)
+		if response.ErrorCode == sr.ErrSchemaNotFound.Code || id.guid != "" && r.lacksGUIDs(ctx, response) {
+			return s, Reject(ReasonSchema, "the schema registry has no schema %s", id)
 		}
-		return nil, fmt.Errorf("%s answered with status %d: %s", response.URL, response.StatusCode, output.Excerpt(response.Error()))
+		return s, fmt.Errorf("%s answered with status %d: %s", response.URL, response.StatusCode, output.Excerpt(response.Error()))
 	}
 	switch {
 	case err != nil:
-		return nil, err
-	case s.Schema == "":
-		return nil, errors.New("the answer holds no schema; is this a schema registry?")
-	case s.Type == sr.TypeProtobuf:
-		return nil, Reject(ReasonUnsupported, "schema %d is Protobuf, which is not supported: use Avro or JSON", id)
-	case s.Type == sr.TypeJSON:
-		return nil, nil
+		return s, err
+	case found.Schema == "":
+		return s, errors.New("the answer holds no schema; is this a schema registry?")
+	case found.Type == sr.TypeJSON:
+		return s, nil
 	}
-	return r.parseAvro(ctx, s, new(avro.SchemaCache), map[sr.SchemaReference]bool{})
+	sources, err := r.withReferences(ctx, nil, "schema "+id.String(), found, map[sr.SchemaReference]bool{})
+	if err != nil {
+		return s, err
+	}
+	if found.Type == sr.TypeProtobuf {
+		s.protobuf, err = compileProtobuf(sources)
+	} else {
+		s.avro, err = parseAvro(sources)
+	}
+	if err != nil {
+		return s, Reject(ReasonSchema, "the %s schema cannot be read: %s", found.Type, output.Terminal(fmt.Sprintf("%.200s", err)))
+	}
+	return s, nil
 }
 
-// parseAvro parses a schema after the ones that it refers to.
-func (r *registry) parseAvro(ctx context.Context, s sr.Schema, types *avro.SchemaCache, seen map[sr.SchemaReference]bool) (*avro.Schema, error) {
+func (r *registry) lookUp(ctx context.Context, id schemaID) (sr.Schema, error) {
+	if id.guid == "" {
+		return r.client.SchemaByID(ctx, id.number)
+	}
+	found, err := r.client.SchemaByGUID(ctx, id.guid)
+	return found.Schema, err
+}
+
+// lacksGUIDs tells a registry that is too old for GUIDs from a wrong URL.
+func (r *registry) lacksGUIDs(ctx context.Context, response *sr.ResponseError) bool {
+	if response.StatusCode != http.StatusNotFound {
+		return false
+	}
+	_, err := r.client.SupportedTypes(ctx)
+	return err == nil
+}
+
+// schemaSource is a schema's text, and the name by which others refer to it.
+type schemaSource struct{ name, text string }
+
+// withReferences appends a schema after all those that it refers to.
+func (r *registry) withReferences(ctx context.Context, sources []schemaSource, name string, s sr.Schema, seen map[sr.SchemaReference]bool) ([]schemaSource, error) {
 	for _, reference := range s.References {
 		if seen[reference] {
 			continue
@@ -167,13 +171,9 @@ func (r *registry) parseAvro(ctx context.Context, s sr.Schema, types *avro.Schem
 		if err != nil {
 			return nil, err
 		}
-		if _, err := r.parseAvro(ctx, referred.Schema, types, seen); err != nil {
+		if sources, err = r.withReferences(ctx, sources, reference.Name, referred.Schema, seen); err != nil {
 			return nil, err
 		}
 	}
-	parsed, err := types.Parse(s.Schema)
-	if err != nil {
-		return nil, Reject(ReasonSchema, "the Avro schema cannot be read: %s", output.Terminal(fmt.Sprintf("%.200s", err)))
-	}
-	return parsed, nil
+	return append(sources, schemaSource{name, s.Schema}), nil
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -29,7 +30,7 @@ const (
 		{"name":"weight","type":{"type":"bytes","logicalType":"decimal","precision":6,"scale":2}},
 		{"name":"score","type":"double"},
 		{"name":"extra","type":{"type":"map","values":"bytes"}}]}`
-	postID, userID = 20, 21
+	postID, userID, eventsID = 20, 21, 22
 )
 
 // fakeRegistry serves the sample schemas, and one that refers to another.
@@ -54,6 +55,14 @@ func (f *fakeRegistry) handler(t testing.TB) http.HandlerFunc {
 	schemas["20"] = sr.Schema{Schema: postSchema, References: []sr.SchemaReference{{Name: "User", Subject: "user", Version: 1}}}
 	schemas["21"] = sr.Schema{Schema: userSchema}
 	schemas["/subjects/user/versions/1"] = schemas["21"]
+	schemas["/schemas/types"] = []string{"AVRO"}
+	// A registry gives Protobuf back as text, whichever way it was registered.
+	text := func(name string) string { return string(bytes.Join(sampleLines(t, "confluent/"+name), []byte("\n"))) }
+	schemas["22"] = sr.Schema{Schema: text("events.proto"), Type: sr.TypeProtobuf, References: []sr.SchemaReference{{Name: "account.proto", Subject: "account", Version: 1}}}
+	schemas["/subjects/account/versions/1"] = sr.Schema{Schema: text("account.proto"), Type: sr.TypeProtobuf}
+	for path, answer := range loadSerialized(t).Registry {
+		schemas[strings.TrimPrefix(path, "/schemas/ids/")] = answer
+	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		f.requests.Add(1)
 		answer, found := schemas[strings.TrimPrefix(r.URL.Path, "/schemas/ids/")]
@@ -63,6 +72,9 @@ func (f *fakeRegistry) handler(t testing.TB) http.HandlerFunc {
 		} else if !found {
 			w.WriteHeader(http.StatusNotFound)
 			answer = map[string]any{"error_code": 40403, "message": "Schema not found"}
+			if strings.Contains(r.URL.Path, "guids") { // as a registry without that path answers
+				answer = map[string]any{"error_code": 404}
+			}
 		}
 		_ = json.NewEncoder(w).Encode(answer)
 	}

@@ -118,14 +118,13 @@ func TestEverySampleHasItsExpectedEffect(t *testing.T) {
 			live, want := liveEdges{}, map[[2]string]int{}
 			for _, x := range expectations {
 				r := sampleRecord(t, file, lines[x.Line-1])
-				// Only where the note says so may the right time come from the Kafka timestamp.
-				if r.Time = noon + 60e6; strings.Contains(x.Note, "Kafka timestamp") {
+				// Only for unwrapped rows, and where the note says so, may the time be the Kafka timestamp.
+				r.Time = noon + 60e6
+				if file == "debezium-unwrapped.jsonl" && !x.Time.IsZero() || strings.Contains(x.Note, "Kafka timestamp") {
 					r.Time = x.Time.UnixMicro()
 				}
 				events, err := d.Decode(t.Context(), r, nil)
 				switch {
-				case strings.Contains(x.Note, "Protobuf"):
-					requireRejection(t, err, ReasonUnsupported, "Protobuf, which is not supported")
 				case strings.Contains(x.Note, "dead-letter"):
 					requireRejection(t, err, ReasonMalformed, "cut short")
 				default:

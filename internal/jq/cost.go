@@ -30,7 +30,7 @@ func (p *Program) costOf(name string) costFunc {
 		return joinCost
 	case "transpose":
 		return transposeCost
-	case "flatten", "min", "max", "sort", "unique":
+	case "connect_value", "flatten", "min", "max", "sort", "unique":
 		return func(input any, _ []any) float64 { return 2 * deep(input) }
 	case "_min_by", "_max_by", "_sort_by", "_group_by", "_unique_by":
 		return withArgument(func(values, keys any) float64 { return shallow(values) + 2*deep(keys) })

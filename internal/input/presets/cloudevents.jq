@@ -1,12 +1,15 @@
 # CloudEvents with JSON data, in structured or binary mode.
 #
 # Name the members of data with --field src=PATH --field dst=PATH, and likewise
-# weight, text and graph. Repeat a name if event types differ. Events that have
+# weight, text, object and graph. Repeat a name if event types differ. Events with
 # neither end are skipped. Source and id identify an event, so a duplicate adds
 # nothing. A type that ends in a word below removes the pair; with --field id=PATH
 # it removes that record alone.
 
-def is_removal: test("(delete|remove|revoke)d?([._-]v?[0-9]+)?$|unfollow|unfriend"; "i");
+def is_removal:
+  test("(delete|remove|revoke)d?([._-]v?[0-9]+)?$|unfollow|unfriend"; "i")
+  # An undelete restores the edge. "RunDeleted" is none.
+  and (test("un(delete|remove|revoke)|UN(DELETE|REMOVE|REVOKE)|(Un|(^|[^A-Za-z])(un|UN))[._-]?(?i:delete|remove|revoke)") | not);
 
 def identity: if .id and .id != "" then "\(.source) \(.id)" else null end;
 
@@ -26,6 +29,6 @@ end
     time: (field("time"; "") // $event.time) } as $edge
 | if $event.type | is_removal then $edge | select(.dst or .id) + {op: "remove"}
   elif $edge.src or $edge.dst then
-    $edge + {id: ($edge.id // ($event | identity)), weight: field("weight"), text: field("text")}
+    $edge + {id: ($edge.id // ($event | identity)), weight: field("weight"), text: field("text"), object: field("object")}
   else empty
   end

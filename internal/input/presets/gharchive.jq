@@ -1,25 +1,37 @@
 # GH Archive, and GitHub's events API.
 #
-# Comments, reviews and new members join two users; stars, forks, pushes and new
-# issues join a user to a repository. Users and repositories are numbered
+# Comments, reviews, follows and new members join two users; stars, forks, pushes
+# and new issues join a user to a repository. Users and repositories are numbered
 # separately, hence the prefixes. Bots touch everything, so they are left out.
+# The object is the repository that is starred or forked, or the issue that is commented on.
+#
+# From 2012 to 2014 an actor is only a login, so there all users go by theirs.
 
-def user: select(.id and (.login // "" | endswith("[bot]") | not)) | "user:\(.id)";
-def repo: "repo:\(.repo.id)";
+def is_human: .login // "" | endswith("[bot]") | not;
 
-def edge:
+def user($by_login):
+  if type == "string" then {login: .} else objects end
+  | select(is_human)
+  | if .id and ($by_login | not) then "user:\(.id)" else "login:\(.login | strings | select(. != ""))" end;
+
+def repo: .repo // .repository | objects | "repo:\(.id // (.name | strings | select(test("./."))))";
+
+def edge($by_login):
+  def author_or_repo(item): if (item | objects | .user) // false then item.user | user($by_login) else repo end;
   .type as $type
   | if $type == "PushEvent" then {dst: repo}
-    elif $type == "WatchEvent" or $type == "ForkEvent" then {dst: repo, object: repo}
-    elif $type == "IssueCommentEvent" then {dst: (.payload.issue.user | user), object: "\(repo)#\(.payload.issue.number)", text: .payload.comment.body}
+    elif $type == "WatchEvent" or $type == "ForkEvent" then repo | {dst: ., object: .}
+    elif $type == "IssueCommentEvent" then
+      { dst: author_or_repo(.payload.issue), object: ("\(repo)#\(.payload.issue.number? | values)" // null),
+        text: (.payload.comment.body? // null) }
     elif $type == "PullRequestReviewEvent" or $type == "PullRequestReviewCommentEvent" then
-      # Newer events leave out the pull request's author.
-      { dst: (if .payload.pull_request.user then .payload.pull_request.user | user else repo end),
-        text: (.payload | .comment // .review | .body) }
+      {dst: author_or_repo(.payload.pull_request), text: (.payload | .comment // .review | .body? // null)}
     elif $type == "IssuesEvent" or $type == "PullRequestEvent" then
-      select(.payload.action == "opened") | {dst: repo, text: (.payload | .issue // .pull_request | .title)}
-    elif $type == "MemberEvent" then select(.payload.action == "added") | {dst: (.payload.member | user)}
+      select(.payload.action == "opened") | {dst: repo, text: (.payload | .issue // .pull_request | .title? // null)}
+    elif $type == "MemberEvent" then select(.payload.action == "added") | {dst: (.payload.member | user($by_login))}
+    elif $type == "FollowEvent" then {dst: (.payload.target | user($by_login))}
     else empty
     end;
 
-edge + {id, src: (.actor | user), time: .created_at}
+(.actor | type == "string") as $by_login
+| edge($by_login) + {id, src: (.actor | user($by_login)), time: .created_at}

@@ -1,4 +1,4 @@
-# Mastodon's streaming API.
+# Mastodon's streaming API, by WebSocket or HTTP, and bare statuses.
 #
 # A status joins its author to the accounts that it answers, mentions, quotes or
 # boosts. An edit replaces the status, and a delete names only its id.
@@ -13,10 +13,12 @@ def targets:
 
 def object: .reblog.id // .card.url // .quote.quoted_status.id // .in_reply_to_id;
 
-if .event == "update" or .event == "status.update" then
-  .payload
-  | if type == "string" then fromjson end
-  | {id, src: .account.id, dst: targets, object: object, text: (.content | html_text), time: .created_at}
-elif .event == "delete" then {op: "remove", id: .payload}
+def status: {id, src: .account.id, dst: targets, object: object, text: (.content | html_text), time: .created_at};
+
+# The HTTP stream names each event on a line of its own, so there its data goes by shape.
+if type == "number" or type == "string" and test("^[0-9A-Za-z]+$") then {op: "remove", id: .}
+elif .event == "update" or .event == "status.update" then .payload // .data | if type == "string" then fromjson end | status
+elif .event == "delete" then {op: "remove", id: (.payload // .data)}
+elif .account and has("content") then status
 else empty
 end
