@@ -16,9 +16,16 @@ type Graphs map[string]*Evidence
 // Of returns a graph's evidence, new if need be.
 func (g Graphs) Of(graph string) *Evidence {
 	if g[graph] == nil {
-		g[graph] = &Evidence{members: Membership{}}
+		g[graph] = &Evidence{members: Membership{}, paths: map[string][3]uint64{}}
 	}
 	return g[graph]
+}
+
+// Topics returns what takes the records of each output topic, by the end of its name.
+func (g Graphs) Topics() map[string]func(key, value []byte) error {
+	return map[string]func(key, value []byte) error{
+		"changes": g.AddChange, "merges": g.AddMerge, "members": g.AddMember, "lifecycle": g.AddLifecycle, "rings": g.AddRing,
+	}
 }
 
 // AddChange takes a record of the changes topic.
@@ -45,26 +52,34 @@ func (g Graphs) AddMember(key, value []byte) error {
 	graph, vertex, _ := strings.Cut(string(key), "/")
 	if value == nil {
 		delete(g.Of(graph).members, vertex)
+		delete(g.Of(graph).paths, vertex)
 		return nil
 	}
 	var member struct {
-		Graph, Vertex string
-		Cluster       uint64
+		Graph, Vertex                      string
+		Cluster, Subcluster, Subsubcluster uint64
 	}
 	if err := json.Unmarshal(value, &member); err != nil || member.Graph != graph || member.Vertex != vertex {
 		return fmt.Errorf("%s is not the member %s", value, key)
 	}
 	g.Of(graph).members[vertex] = member.Cluster
+	g.Of(graph).paths[vertex] = [3]uint64{member.Cluster, member.Subcluster, member.Subsubcluster}
 	return nil
 }
 
 // AddStored takes a graph's blocks in a data directory.
 func (g Graphs) AddStored(dir, graph string, read func(key string) ([]byte, bool)) error {
-	e, _, err := engine.Open(graph, engine.DefaultSettings(), read)
+	settings := engine.DefaultSettings()
+	settings.Lifecycle.On, settings.Rings.Enabled = true, true
+	e, opened, err := engine.Open(graph, settings, read)
 	if err != nil {
 		return err
 	}
 	s := snapshot{dir: dir, seq: e.Stats().Seq, members: maps.Collect(e.Members()), edges: Edges{}}
+	s.announced = announced{lifecycleSeq: opened.Lifecycle.Seq, revisions: map[uint64]int{}}
+	for _, ring := range opened.Rings.All {
+		s.revisions[ring.Ring.Ring] = ring.Revision
+	}
 	for edge := range e.Edges() {
 		s.edges[Pair{edge.Src, edge.Dst}] += float64(edge.Weight)
 	}

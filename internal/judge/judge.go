@@ -38,15 +38,20 @@ type snapshot struct {
 	seq     uint64
 	members Membership
 	edges   Edges
+	announced
 }
 
 // Evidence is all that a drained deployment shows of one graph.
 type Evidence struct {
 	changes, merges []Change
+	lifecycle       []lifecycleEvent
+	rings           []ring
 	members         Membership
-	Export          Membership   // nil if not taken
-	Status          *GraphStatus // nil if the graph is not listed, as after a drop
-	snapshots       []snapshot
+	// paths holds each member's cluster at every level.
+	paths     map[string][3]uint64
+	Export    Membership   // nil if not taken
+	Status    *GraphStatus // nil if the graph is not listed, as after a drop
+	snapshots []snapshot
 }
 
 // judge returns the first guarantee that the evidence breaks. judgeEdges says
@@ -54,6 +59,9 @@ type Evidence struct {
 func (e Evidence) judge(judgeEdges func(Edges) error) error {
 	folded, err := e.fold()
 	if err != nil {
+		return err
+	}
+	if err := cmp.Or(e.judgeAnnounced(), e.judgeLevels()); err != nil {
 		return err
 	}
 	merges := slices.DeleteFunc(slices.Clone(e.changes), func(c Change) bool { return c.Type != "merge" })
@@ -89,9 +97,14 @@ func (e Evidence) judge(judgeEdges func(Edges) error) error {
 // membership at its seq: even a stale one may hold only what was committed.
 func (e Evidence) fold() (*folding, error) {
 	f := &folding{cluster: Membership{}, members: map[uint64]map[string]bool{}, merged: map[uint64]bool{}}
+	lifecycle := e.lifecycle
 	for _, change := range e.changes {
 		if err := f.apply(change); err != nil {
 			return nil, fmt.Errorf("%s event with seq %d: %w", change.Type, change.Seq, err)
+		}
+		var err error
+		if lifecycle, err = f.checkLifecycle(lifecycle); err != nil {
+			return nil, err
 		}
 		for _, s := range e.snapshots {
 			if s.seq != f.seq {
@@ -101,6 +114,9 @@ func (e Evidence) fold() (*folding, error) {
 				return nil, err
 			}
 		}
+	}
+	if len(lifecycle) > 0 {
+		return nil, fmt.Errorf("lifecycle event %d follows change %d, which is out of order or was never published", lifecycle[0].Seq, lifecycle[0].ChangeSeq)
 	}
 	for _, s := range e.snapshots {
 		if s.seq > f.seq {

@@ -12,6 +12,7 @@ type Record struct {
 	Op     string    `json:"op,omitempty"`
 	Src    string    `json:"src,omitempty"`
 	Dst    Names     `json:"dst,omitempty"`
+	Object string    `json:"object,omitempty"`
 	ID     string    `json:"id,omitempty"`
 	Graph  string    `json:"graph,omitempty"`
 	Weight float64   `json:"weight,omitempty"`
@@ -51,6 +52,8 @@ type Stream struct {
 	// Edits is the share of records that carry an ID, replace, remove or erase.
 	// The others have no ID, so that applying one twice shows.
 	Edits float64
+	// Objects has each addition act on one of a few objects of its group.
+	Objects bool
 
 	random *rand.Rand
 	now    time.Time
@@ -87,6 +90,9 @@ func (s *Stream) Now() time.Time { return s.now }
 func (s *Stream) addition() Record {
 	group := s.random.IntN(s.Groups)
 	record := Record{Src: s.vertex(group)}
+	if s.Objects {
+		record.Object = fmt.Sprintf("o%d-%d", group, s.random.IntN(4))
+	}
 	for len(record.Dst) == 0 || s.random.IntN(20) == 0 {
 		if s.random.IntN(5) == 0 {
 			group = s.random.IntN(s.Groups)

@@ -68,6 +68,9 @@ func (g *graph) saveBacklog(c *engine.Commit, sink *blocks) {
 	if b == nil {
 		return
 	}
+	for i := range c.Rings.Announced {
+		c.Rings.Announced[i].Backlog = true
+	}
 	goesOn := !b.over && !g.dropped
 	switch {
 	case goesOn && !b.stored:

@@ -46,6 +46,8 @@ type graph struct {
 	// heard is set when it gets events. Since then its time has run on by elapsed, and has yet to by silent.
 	heard           bool
 	elapsed, silent time.Duration
+	// pauseAt is when, if no event comes, its engine is told of a pause. It is zero once that is done, and without rings.
+	pauseAt time.Time
 }
 
 // graph returns the graph of that name, new if need be.
@@ -108,7 +110,9 @@ func (o *Owner) limit(g *graph) {
 
 // busy reports whether the graph has work left that needs no input. The end of a first backlog
 // counts, so that nothing which is sent after a lag of 0 is taken for a part of that.
-func (g *graph) busy() bool { return g.engine.Busy() || g.backlog != nil && !g.backlog.over }
+func (g *graph) busy() bool {
+	return g.engine.Busy() || !g.pauseAt.IsZero() || g.backlog != nil && !g.backlog.over
+}
 
 // touch puts the graph into the next commit.
 func (o *Owner) touch(g *graph) {

@@ -249,6 +249,7 @@ func (o *Owner) tend(now time.Time) {
 	for _, g := range o.graphs {
 		o.advanceTime(g)
 		g.engine.Expect(o.merger.backlogOf(g))
+		o.notePause(g, now)
 		if g.engine.Busy() {
 			o.step(g)
 		}

@@ -122,17 +122,17 @@ func (o *Owner) takeOver(ctx context.Context, now time.Time) error {
 		o.next.Fetch, o.next.Wait = true, reportEvery
 	default:
 		t.copying = false
-		return o.checkCopy(ctx)
+		return o.checkCopy(ctx, now)
 	}
 	return nil
 }
 
-func (o *Owner) checkCopy(ctx context.Context) error {
+func (o *Owner) checkCopy(ctx context.Context, now time.Time) error {
 	t, c := o.takeover, &o.config
 	snapshot, err := c.Store.Read(c.Partition)
 	// A topic that has lost its checkpoint with all else would pass for a new one.
 	if err == nil && (snapshot.Checkpoint != nil || t.state.Start == 0) {
-		return o.load(ctx, snapshot)
+		return o.load(ctx, snapshot, now)
 	}
 	if err != nil && !errors.Is(err, wire.ErrIncomplete) {
 		return err
@@ -156,7 +156,7 @@ func (o *Owner) failUnlessFenced(finding error) {
 	o.sendBarrier()
 }
 
-func (o *Owner) load(ctx context.Context, snapshot *wire.Snapshot) error {
+func (o *Owner) load(ctx context.Context, snapshot *wire.Snapshot, now time.Time) error {
 	c := &o.config
 	o.ledger, o.positions = snapshot.Ledger, newPositions(snapshot.Checkpoint)
 	if snapshot.Checkpoint != nil {
@@ -174,6 +174,7 @@ func (o *Owner) load(ctx context.Context, snapshot *wire.Snapshot) error {
 			return fmt.Errorf("load the graph %q: %w; run the release and settings that wrote it, or start afresh with 'shoal reset'", name, err)
 		}
 		delete(snapshot.Graphs, name)
+		o.awaitPause(o.byName[name], now)
 	}
 	o.divideBudget()
 	c.Log.Info().Int("graphs", len(o.graphs)).Int64("state_bytes", o.ledger.Bytes()).Int64("position", o.offset).Msg("took over a partition")

@@ -157,3 +157,21 @@ func (o *Owner) runSilentGraphs(now time.Time, behind bool) {
 		}
 	}
 }
+
+// pauseAfter is how long a graph has had no event when its input is taken to have paused.
+const pauseAfter = time.Second
+
+// awaitPause starts that wait afresh. Rings are reviewed by the stream's time, so the last
+// ring of a stream that stops would otherwise never be found.
+func (o *Owner) awaitPause(g *graph, now time.Time) {
+	if o.config.Engine.Rings.Enabled {
+		g.pauseAt = now.Add(pauseAfter)
+	}
+}
+
+func (o *Owner) notePause(g *graph, now time.Time) {
+	if !g.pauseAt.IsZero() && !now.Before(g.pauseAt) && !o.unlisted && o.positions.reached(o.ends) {
+		g.engine.Pause()
+		g.pauseAt = time.Time{}
+	}
+}

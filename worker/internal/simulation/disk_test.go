@@ -50,7 +50,7 @@ func (d *disk) Apply(partition int32, records []wire.StateRecord, position int64
 }
 
 func (d *disk) Read(partition int32) (*wire.Snapshot, error) {
-	snapshot := &wire.Snapshot{Graphs: map[string]map[string][]byte{}}
+	snapshot := new(wire.Snapshot)
 	for key, value := range d.of(partition).records {
 		if err := snapshot.Add(key, append([]byte{}, value...)); err != nil {
 			return nil, err

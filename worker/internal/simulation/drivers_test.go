@@ -97,8 +97,10 @@ type samplerRun struct {
 
 func (p *process) newSamplerRun() *samplerRun {
 	s := &samplerRun{process: p, next: map[int32]*int64{}}
+	rings := p.settings.Rings.Enabled
 	s.machine = sampler.New(sampler.Config{Name: name, Owners: p.partitions, Graphs: p.graphs,
-		Seed: p.settings.Seed, Window: p.settings.Window, ForwardAll: p.settings.Voting(), CommitInterval: commitInterval})
+		Seed: p.settings.Seed, Window: p.settings.Window,
+		Input: input.Options{Objects: rings}, Objects: rings, ForwardAll: p.settings.Voting() || rings, CommitInterval: commitInterval})
 	var err error
 	s.reader, err = s.machine.NewReader()
 	p.stopOn(err)

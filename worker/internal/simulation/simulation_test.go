@@ -4,6 +4,7 @@
 package simulation
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"maps"
@@ -22,7 +23,7 @@ var (
 const faultsPerRun = 50
 
 func TestSimulation(t *testing.T) {
-	struck, runs, sampled := map[string]int{}, 0, 0
+	struck, met, runs := map[string]int{}, map[string]int{}, 0
 	for ; runs*faultsPerRun < *faultCount; runs++ {
 		seed := *firstSeed + uint64(runs)
 		w := newWorld(seed, "")
@@ -30,16 +31,34 @@ func TestSimulation(t *testing.T) {
 		for name, count := range w.faults {
 			struck[name] += count
 		}
-		for _, graph := range w.readControl().Graphs {
-			if graph.Threshold < 1 {
-				sampled++
-				break
+		for feature, shown := range w.features() {
+			if shown {
+				met[feature]++
 			}
 		}
 	}
-	t.Logf("%d faults in %d runs, of which %d ended with a threshold below 1", runs*faultsPerRun, runs, sampled)
+	t.Logf("%d faults in %d runs", runs*faultsPerRun, runs)
 	for _, name := range slices.Sorted(maps.Keys(struck)) {
 		t.Logf("%7d %s", struck[name], name)
+	}
+	for _, feature := range slices.Sorted(maps.Keys(met)) {
+		t.Logf("%7d runs with %s", met[feature], feature)
+	}
+}
+
+// features says what a run has come to exercise.
+func (w *world) features() map[string]bool {
+	sampled := false
+	for _, graph := range w.readControl().Graphs {
+		sampled = sampled || graph.Threshold < 1
+	}
+	holds := func(topic, text string) bool {
+		return slices.ContainsFunc(w.committed(topic), func(e entry) bool { return bytes.Contains(e.Value, []byte(text)) })
+	}
+	return map[string]bool{
+		"sampling and votes": sampled && w.settings.Votes, "sampling without votes": sampled && !w.settings.Votes,
+		"sampling for want of memory": sampled && w.workerBytes < 1<<30,
+		"lifecycle events":            holds(name.Lifecycle(), ""), "rings": holds(name.Rings(), ""), "subclusters": holds(name.Members(), "subcluster"),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"shoal/internal/engine"
 	"shoal/internal/judge"
+	"shoal/internal/settings"
 	"shoal/internal/wire"
 )
 
@@ -72,14 +73,17 @@ type lateRequest struct {
 func newWorld(seed uint64, without safeguard) *world {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{random: random, without: without, inputs: 1 + random.Int32N(4), partitions: 1 + random.Int32N(3),
-		settings: engine.DefaultSettings(), workerEdges: 1 << 30, workerBytes: 1 << 40, stream: judge.NewStream(seed),
+		settings: settings.Default().Engine, workerEdges: 1 << 30, workerBytes: 1 << 40, stream: judge.NewStream(seed),
 		logs: map[string][]*log{}, chainEnds: map[[2]int32]int64{}, faults: map[string]int{}}
 	w.now, w.samplerGroup.offsets = w.stream.Now(), map[int32]wire.Offset{}
 	w.stream.Graphs, w.stream.Groups, w.stream.GroupSize, w.stream.Edits = 1+random.IntN(5), 5, 10, 0.1
 	if w.chance(10) {
 		w.stream.Graphs = 40
 	}
-	switch random.IntN(8) {
+	w.chooseFeatures()
+	switch random.IntN(9) {
+	case 4:
+		w.workerBytes = 30_000 + random.Int64N(100_000)
 	case 0:
 		w.settings.MaxEdges = 30 + random.IntN(100)
 	case 1:
@@ -98,6 +102,20 @@ func newWorld(seed uint64, without safeguard) *world {
 		w.machines = append(w.machines, &machine{disk: newDisk()})
 	}
 	return w
+}
+
+// chooseFeatures scales each feature down to streams of a few hundred records, a millisecond apart.
+func (w *world) chooseFeatures() {
+	s := &w.settings
+	s.Votes = !w.chance(4)
+	s.Lifecycle.MinSize, s.Lifecycle.Lasting = 4, 20*time.Millisecond
+	if w.chance(3) {
+		s.Levels.Count = 2 + w.random.IntN(2)
+	}
+	if w.chance(3) {
+		s.Rings = engine.RingSettings{Enabled: true, Interval: time.Second, Objects: 2, Accounts: 3}
+		w.stream.Objects = true
+	}
 }
 
 // chance is true one time in n.
@@ -273,14 +291,10 @@ func (w *world) judge() (err error) {
 	for name, s := range w.readControl().Graphs {
 		graphs.Of(name).Status = &judge.GraphStatus{Seq: s.Seq, Vertices: int(s.Vertices), Clusters: int(s.Clusters)}
 	}
-	for _, e := range w.committed(name.Changes()) {
-		err = errors.Join(err, graphs.AddChange(e.Key, e.Value))
-	}
-	for _, e := range w.committed(name.Merges()) {
-		err = errors.Join(err, graphs.AddMerge(e.Key, e.Value))
-	}
-	for _, e := range w.committed(name.Members()) {
-		err = errors.Join(err, graphs.AddMember(e.Key, e.Value))
+	for topic, add := range graphs.Topics() {
+		for _, e := range w.committed(string(name) + "." + topic) {
+			err = errors.Join(err, add(e.Key, e.Value))
+		}
 	}
 	for i, m := range w.machines {
 		for partition := range w.partitions {
@@ -306,11 +320,8 @@ func addStored(graphs judge.Graphs, where string, d *disk, partition int32) erro
 	if errors.Is(err, wire.ErrIncomplete) {
 		return nil // a take-over was cut short
 	}
-	for graph, blocks := range snapshot.Graphs {
-		err = errors.Join(err, graphs.AddStored(where, graph, func(key string) ([]byte, bool) {
-			value, ok := blocks[key]
-			return value, ok
-		}))
+	for graph := range snapshot.Graphs {
+		err = errors.Join(err, graphs.AddStored(where, graph, snapshot.Take(graph)))
 	}
 	return err
 }
