@@ -221,7 +221,7 @@ func TestSampleIsExactThroughCrashesAndDeadEdgesStayDead(t *testing.T) {
 	d.CheckEdges(want)
 
 	// With room in the budget the threshold rises, which brings nothing back.
-	worker.Flags = []string{"--max-edges", "1000000"}
+	worker.Flags = []string{"--max-edges", "1000000", "--confirm-settings", "2"}
 	worker.Start()
 	harness.Eventually(t, func() error {
 		values := make([]string, 5000)

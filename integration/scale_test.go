@@ -108,9 +108,7 @@ func BenchmarkRestore(b *testing.B) {
 }
 
 // backlogs returns a function that sends the next events of one generated graph.
-func backlogs(b *testing.B, d *harness.Deployment, vertices, events int) (send func(events int)) {
-	config := generate.DefaultConfig()
-	config.Vertices, config.Events = vertices, events
+func backlogs(b *testing.B, d *harness.Deployment, config generate.Config) (send func(events int)) {
 	stream, err := generate.New(config)
 	require.NoError(b, err)
 	next, stop := iter.Pull(stream.Events())
@@ -118,25 +116,37 @@ func backlogs(b *testing.B, d *harness.Deployment, vertices, events int) (send f
 	encoder := stream.Encoder()
 	d.CreateTopic(d.Inputs[0], 6, nil)
 	return func(events int) {
-		for i := range events {
+		produceMany(b, d, events, func() []byte {
 			event, _ := next()
-			record := &kgo.Record{Topic: d.Inputs[0], Partition: int32(i % 6), Value: encoder.AppendJSON(make([]byte, 0, 40), event)}
-			d.Producer.Produce(context.Background(), record, func(_ *kgo.Record, err error) {
-				if err != nil {
-					b.Error(err)
-				}
-			})
-		}
-		require.NoError(b, d.Producer.Flush(b.Context()))
+			return encoder.AppendJSON(make([]byte, 0, 40), event)
+		})
 	}
+}
+
+func produceMany(b *testing.B, d *harness.Deployment, count int, next func() []byte) {
+	promise := func(_ *kgo.Record, err error) {
+		if err != nil {
+			b.Error(err)
+		}
+	}
+	for i := range count {
+		d.Producer.Produce(context.Background(), &kgo.Record{Topic: d.Inputs[0], Partition: int32(i % 6), Value: next()}, promise)
+	}
+	require.NoError(b, d.Producer.Flush(b.Context()))
+}
+
+func graphOf(vertices, events int) generate.Config {
+	config := generate.DefaultConfig()
+	config.Vertices, config.Events = vertices, events
+	return config
 }
 
 // BenchmarkRoles keeps one worker out of each group, so that each plays one
 // role. Every backlog doubles the input so far, and so halves the threshold.
 func BenchmarkRoles(b *testing.B) {
 	const budget, doublings = 500_000, 6
-	d := harness.RealBroker(b).Deploy("--min-threshold", "1", "--max-edges", fmt.Sprint(budget), "--session-timeout", "5m")
-	send := backlogs(b, d, budget/10, budget<<doublings)
+	d := harness.RealBroker(b).Deploy("--min-threshold", "1", "--max-edges", fmt.Sprint(budget), "--votes=false", "--session-timeout", "5m")
+	send := backlogs(b, d, graphOf(budget/10, budget<<doublings))
 	sampler, owner := d.NewWorker().Intercept(), d.NewWorker().Intercept()
 	sampler.Proxy.Exclude(d.Topic("owners"))
 	owner.Proxy.Exclude(d.Topic("samplers"))
@@ -164,7 +174,7 @@ func BenchmarkRoles(b *testing.B) {
 func BenchmarkBacklog(b *testing.B) {
 	const budget, mebibyte = 3_000_000, 1 << 20
 	d := harness.RealBroker(b).Deploy("--min-threshold", "1", "--max-edges", fmt.Sprint(budget))
-	backlogs(b, d, budget/10, 10*budget)(10 * budget)
+	backlogs(b, d, graphOf(budget/10, 10*budget))(10 * budget)
 	worker := d.StartWorker()
 
 	var memory, disk, live [10]float64 // the most within each tenth of the backlog

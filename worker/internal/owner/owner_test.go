@@ -36,6 +36,8 @@ type script struct {
 	sampledEnd      int64
 	commits         int
 	vertex          int
+	// changes counts those that were committed, and markedChanges those of a first backlog.
+	changes, markedChanges int
 }
 
 func newScript(t *testing.T, window time.Duration) *script {
@@ -58,7 +60,7 @@ func (s *script) run(d time.Duration) {
 		require.NoError(s.t, err)
 		switch {
 		case ready.Transaction != nil:
-			s.commits++
+			s.count(ready.Transaction)
 			s.Committed(0)
 		case ready.ListOwn:
 			require.NoError(s.t, s.ListedOwn(Range{}, Range{}))
@@ -69,6 +71,18 @@ func (s *script) run(d time.Duration) {
 			return
 		default:
 			s.now = s.now.Add(ready.Wait)
+		}
+	}
+}
+
+func (s *script) count(t *Transaction) {
+	s.commits++
+	for _, g := range t.Graphs {
+		for _, change := range g.Changes {
+			s.changes++
+			if change.Backlog {
+				s.markedChanges++
+			}
 		}
 	}
 }
@@ -219,4 +233,44 @@ func TestBackfillWaitsForItsSlowestPartitionAndStillExpires(t *testing.T) {
 	require.Zero(t, s.committed("old").TooOld)
 	require.Equal(t, 2*100*11, s.committed("old").Retained)
 	require.Equal(t, 200, s.committed("live").Retained)
+}
+
+// marked reports whether the changes that a graph would make next are marked as those of its first backlog.
+func (s *script) marked(graph string) bool { return s.byName[graph].backlog != nil }
+
+func TestFirstBacklogLastsUntilTheOwnerHasCaughtUp(t *testing.T) {
+	s := newScript(t, 0)
+	s.expect(0, 1000)
+	s.expect(1, 10)
+	for range 10 {
+		s.send(0, "g", 100, 0)
+		s.run(10 * time.Second)
+		require.True(t, s.marked("g"), "a partition is still to come")
+	}
+	s.send(1, "g", 10, 0)
+	s.run(time.Second)
+	require.False(t, s.marked("g"))
+	require.False(t, s.busy)
+	require.Equal(t, s.changes, s.markedChanges)
+
+	s.expect(0, 5000)
+	s.send(0, "g", 2000, 0)
+	s.run(10 * time.Second)
+	require.Greater(t, s.changes, s.markedChanges, "a later backlog is not marked")
+}
+
+func TestFirstBacklogOutlastsAFileThatIsBeingSentButNotALiveStream(t *testing.T) {
+	s := newScript(t, 0)
+	flow := func(graph string, edges int, d time.Duration) {
+		for range d / (3 * interval) {
+			s.send(0, graph, edges, 0)
+			s.run(3 * interval)
+		}
+	}
+	flow("trickle", 5, 3*interval)
+	require.False(t, s.marked("trickle"))
+	flow("bulk", bulkEvents, liveAfter/2)
+	require.True(t, s.marked("bulk"))
+	flow("bulk", bulkEvents, liveAfter)
+	require.False(t, s.marked("bulk"))
 }

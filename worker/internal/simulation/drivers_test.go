@@ -48,7 +48,7 @@ func (p *process) step() {
 	lost := p.ownerGroup.heartbeat(&p.membership, p.now)
 	for i, o := range p.owners {
 		switch partition := int32(i); {
-		case p.chance(2):
+		case o == nil && p.chance(2) || o != nil && !p.chance(p.slowNews):
 			// The news of a rebalance may take a while.
 		case o != nil && (lost || !p.ownerGroup.assigns(partition, &p.membership)):
 			o.end()

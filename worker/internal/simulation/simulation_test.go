@@ -80,7 +80,7 @@ func TestSeedReplaysExactly(t *testing.T) {
 func TestJudgeNoticesEachMissingSafeguard(t *testing.T) {
 	for without, verdict := range map[safeguard]string{fencing: "a gap or repeat", duplicateCheck: "retained edges", barrier: "a gap or repeat"} {
 		t.Run(string(without), func(t *testing.T) {
-			for seed := range uint64(200) {
+			for seed := range uint64(1000) {
 				if err := newWorld(seed, without).run(faultsPerRun); errors.Is(err, errViolation) && strings.Contains(err.Error(), verdict) {
 					t.Logf("seed %d: %v", seed, err)
 					require.NoError(t, newWorld(seed, "").run(faultsPerRun), "the same seed with the safeguard")

@@ -35,9 +35,11 @@ type world struct {
 	without safeguard
 
 	inputs, partitions int32
-	settings           engine.Settings
-	workerEdges        int
-	workerBytes        int64
+	// An owner hears of a rebalance at one step in slowNews.
+	slowNews    int
+	settings    engine.Settings
+	workerEdges int
+	workerBytes int64
 	// exact is set if nothing samples, expires or drops edges, and drops if graphs are dropped.
 	exact, drops bool
 
@@ -80,10 +82,11 @@ func newWorld(seed uint64, without safeguard) *world {
 	if w.chance(10) {
 		w.stream.Graphs = 40
 	}
+	w.slowNews = 2 << random.IntN(4)
 	w.chooseFeatures()
 	switch random.IntN(9) {
 	case 4:
-		w.workerBytes = 30_000 + random.Int64N(100_000)
+		w.workerBytes = 4_000 + random.Int64N(20_000)
 	case 0:
 		w.settings.MaxEdges = 30 + random.IntN(100)
 	case 1:

@@ -1,0 +1,70 @@
+package integration
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/integration/internal/harness"
+)
+
+func TestMistypedSettingOnOneWorkerOfTwoLosesNothing(t *testing.T) {
+	t.Parallel()
+	d, stream := harness.New(t), harness.NewStream(1)
+	first := d.StartWorker("--window", "7d", "--content", "--resolution", "1.5")
+	d.Send(stream.Next(1999)...)
+	d.Send(fmt.Sprintf(`{"src":"v0-0","text":"fish and chips","time":%d}`, stream.Now().Unix()))
+	retained := d.Drain().Graphs[0].Retained
+
+	for drop, flags := range map[string][]string{
+		fmt.Sprintf(`drop for good \d{3,} of %d retained edges`, retained):  {"--window", "1s"},
+		fmt.Sprintf(`drop for good \d{4} of %d retained edges,`, retained):  {"--max-edges", "200"},
+		fmt.Sprintf(`drop for good \d{4} of %d retained edges, `, retained): {"--max-worker-edges", "200"},
+		`drop for good 0 of \d+ retained edges, 1 of 1 texts`:               {"--content=false", "--confirm-settings", "1"},
+	} {
+		message := d.NewWorker(flags...).Start().AwaitRefusal()
+		require.Regexp(t, drop, message)
+		require.Contains(t, message, "--confirm-settings 2")
+	}
+
+	// A worker without flags follows the stored ones, also when it has all the graphs.
+	second := d.StartWorker()
+	first.Stop()
+	d.Send(stream.Next(500)...)
+	d.Drain()
+	require.EqualValues(t, 1, second.Metric("shoal_worker_texts"))
+	require.EqualValues(t, 7*24*3600, second.Metric("shoal_window_seconds"))
+	second.AwaitMetric("shoal_resolution", func(resolution float64) bool { return resolution == 1.5 })
+	require.Contains(t, d.Shoal("status"), "settings (revision 1): --content --resolution 1.5 --window 1w")
+	d.Check()
+}
+
+func TestConfirmedSettingAppliesToAllWorkers(t *testing.T) {
+	t.Parallel()
+	d, stream := harness.New(t), harness.NewStream(1)
+	stream.Graphs = 12
+	first := d.StartWorker("--seed", "7", "--window", "7d")
+	d.Send(stream.Next(3000)...)
+	d.Drain()
+	second := d.StartWorker("--max-edges", "100", "--confirm-settings", "2")
+	first.AwaitMetric("shoal_settings_revision", func(revision float64) bool { return revision == 2 })
+	second.Stop()
+	d.Send(stream.Next(500)...)
+	for _, graph := range d.Drain().Graphs {
+		require.InDelta(t, 60, graph.Retained, 40)
+	}
+	require.Contains(t, first.Log()+second.Log(), "sampling has begun: it has reached --max-edges 100")
+
+	var status struct {
+		Settings struct{ Values map[string]string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(d.Shoal("status", "--json")), &status))
+	require.Subset(t, status.Settings.Values, map[string]string{"max-edges": "100", "seed": "7", "window": "1w"})
+
+	// A confirmation that is left on a command line confirms no later mistake.
+	second.Flags = []string{"--max-edges", "10", "--confirm-settings", "2"}
+	require.Contains(t, second.Start().AwaitRefusal(), "--confirm-settings 3")
+	d.CheckSample()
+}

@@ -1,0 +1,62 @@
+package worker
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/internal/memory"
+)
+
+// withRoomFor gives the worker so many bytes for graphs. The flag would refuse so small a limit.
+func (r *rig) withRoomFor(bytes int64) { r.config.Memory = memory.Limit(8 * bytes) }
+
+func TestWorkerTooSmallForAGraphLeavesItWhole(t *testing.T) {
+	const count = 5000
+	r := newRig(t)
+	r.start()
+	r.send(0, edges(0, count, "")...)
+	bytes := r.drain()["default"].Bytes
+	r.stop()
+
+	r.withRoomFor(bytes / 2)
+	r.start()
+	require.ErrorContains(t, r.end(), "needs --memory")
+	r.withRoomFor(2 * bytes)
+	r.start()
+	r.send(0, edges(count, count+1, "")...)
+	r.requireRetained(count + 1)
+	r.stop()
+
+	r.withRoomFor(bytes / 2)
+	r.config.ShrinkToFit = true
+	r.start()
+	r.send(0, edges(count+1, count+2, "")...)
+	require.Less(t, r.drain()["default"].Bytes, bytes*6/10)
+	r.requireConsistent()
+}
+
+func TestSampledGraphsFitTheSameWorkerAfterEachRestart(t *testing.T) {
+	const room = 600_000
+	r := newRig(t)
+	r.withRoomFor(room)
+	r.start()
+	for round := range 3 {
+		var values []string
+		for i := range 30_000 {
+			values = append(values, fmt.Sprintf(`{"src":%d,"dst":%d,"graph":"g%d"}`, i%199, 200+i%(211+round), i%2))
+		}
+		r.send(0, values...)
+		r.drain()
+		r.restart()
+	}
+	var bytes int64
+	for _, graph := range r.drain() {
+		require.Less(t, graph.Threshold, 1.0)
+		bytes += graph.Bytes
+	}
+	require.InDelta(t, room*0.8, bytes, room*0.25)
+	require.Equal(t, 2, strings.Count(r.log.String(), "sampling has begun: it has filled its share of --memory"))
+}
