@@ -38,6 +38,8 @@ type Config struct {
 
 	// Partitions is the partition count of the topics that the worker creates.
 	Partitions int32
+	// ReplicationFactor is theirs too. Zero means three, or as many as there are brokers.
+	ReplicationFactor int16
 	// AcceptLoss goes on, with a warning, where records are known to be gone.
 	AcceptLoss bool
 
@@ -59,7 +61,7 @@ func DefaultConfig() Config {
 		Partitions:         kafka.DefaultPartitions,
 		CommitInterval:     100 * time.Millisecond,
 		SessionTimeout:     10 * time.Second,
-		TransactionTimeout: time.Minute,
+		TransactionTimeout: 30 * time.Second, // the most that some managed services allow
 		maxBatchBytes:      128 << 20,
 	}
 }
@@ -71,6 +73,8 @@ func (c *Config) Validate() error {
 		return errors.New("--data-dir is required: it names the directory in which this worker keeps its state")
 	case c.Partitions < 1 || c.Partitions > 1024:
 		return errors.New("--partitions must be between 1 and 1024")
+	case c.ReplicationFactor < 0:
+		return errors.New("--replication-factor cannot be negative")
 	case c.CommitInterval < time.Millisecond || c.CommitInterval > time.Minute:
 		return errors.New("--commit-interval must be between 1ms and 1m")
 	case c.SessionTimeout < 500*time.Millisecond:

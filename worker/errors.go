@@ -41,8 +41,6 @@ func isFatal(err error) bool {
 	return marked || slices.ContainsFunc(lasting, func(target error) bool { return errors.Is(err, target) })
 }
 
-var isOutage = kafka.IsOutage
-
 const (
 	firstPause = 50 * time.Millisecond
 	maxPause   = 2 * time.Second

@@ -1,11 +1,14 @@
 package worker
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"shoal/internal/kafka"
+	"shoal/internal/retry"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -27,8 +30,12 @@ func (w *Worker) Handler() *http.ServeMux {
 	return mux
 }
 
-// Ready returns nil if the worker is in both groups and serves all its partitions.
+// Ready returns nil if the worker is in both groups and serves all its partitions,
+// and the brokers serve all the topics that it uses.
 func (w *Worker) Ready() error {
+	if outage := w.outage.Load(); outage != nil {
+		return *outage
+	}
 	if !w.sampling.Load() || !w.owners.joined.Load() {
 		return errors.New("joining the consumer groups")
 	}
@@ -36,6 +43,23 @@ func (w *Worker) Ready() error {
 		if !a.live.Load() {
 			return fmt.Errorf("taking over partition %d", a.partition)
 		}
+	}
+	return nil
+}
+
+// watchLeaders keeps Ready informed of the brokers until ctx ends.
+func (w *Worker) watchLeaders(ctx context.Context) error {
+	// The rejected topic may be deleted to empty it.
+	topics := slices.DeleteFunc(slices.Concat(w.config.Inputs, kafka.Written(w.config.Name)),
+		func(topic string) bool { return topic == w.config.Name.Rejected() })
+	for retry.Sleep(ctx, watchEvery) == nil {
+		brief, cancel := context.WithTimeout(ctx, 2*watchEvery)
+		if err := kafka.CheckLeaders(brief, w.admin, topics...); err != nil {
+			w.outage.Store(new(fmt.Errorf("waiting for the brokers: %w", err)))
+		} else {
+			w.outage.Store(nil)
+		}
+		cancel()
 	}
 	return nil
 }

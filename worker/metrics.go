@@ -9,6 +9,7 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/input"
+	"shoal/internal/version"
 	"shoal/topics"
 	"shoal/worker/internal/owner"
 	"shoal/worker/internal/sampler"
@@ -32,6 +33,9 @@ func newMetrics(w *Worker) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), ownedCollector{w})
 	auto := promauto.With(registry)
+	build := version.Running()
+	auto.NewGauge(prometheus.GaugeOpts{Name: "shoal_build_info", Help: "Always 1. The labels name the build.",
+		ConstLabels: prometheus.Labels{"version": build.Version, "commit": build.Commit}}).Set(1)
 	counter := func(name, help string) prometheus.Counter {
 		return auto.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}

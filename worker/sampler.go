@@ -99,7 +99,7 @@ func (w *Worker) newSamplerDriver(sendCtx context.Context) (*samplerDriver, erro
 	options.Registry.Waiting = func(err error) { log.Warn().Err(err).Msg("waiting for the schema registry") }
 	d := &samplerDriver{w: w, sendCtx: sendCtx, readers: make(chan *sampler.Reader, runtime.GOMAXPROCS(0))}
 	d.sampler = sampler.New(sampler.Config{
-		Name: c.Name, Owners: w.deployment.Owners(), Graphs: w.control.graphs, Input: options,
+		Name: c.Name, Owners: w.deployment.Owners(), BatchBytes: w.deployment.BatchBytes, Graphs: w.control.graphs, Input: options,
 		Seed: engine.Seed, Window: engine.Window, Content: engine.Content, Objects: engine.Rings.Enabled,
 		ForwardAll: engine.Voting() || engine.Rings.Enabled, CommitInterval: c.CommitInterval,
 	})
@@ -132,7 +132,7 @@ func (d *samplerDriver) options() []kgo.Opt {
 		kgo.FetchMaxWait(500*time.Millisecond),
 		kgo.FetchMaxPartitionBytes(512<<10),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerBatchMaxBytes(wire.LargeBatchBytes),
+		kgo.ProducerBatchMaxBytes(int32(d.w.deployment.BatchBytes)),
 	)
 }
 

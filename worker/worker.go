@@ -47,6 +47,8 @@ type Worker struct {
 	metrics *metrics
 	// sampling is set while the worker is in the samplers' group.
 	sampling atomic.Bool
+	// outage is set while the brokers fail to serve some partition.
+	outage atomic.Pointer[error]
 }
 
 // New locks the data directory, sets up the topics and checks that the two
@@ -87,7 +89,7 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 // joinPatiently waits for brokers that go away during the start, as a running worker would.
 func (w *Worker) joinPatiently(ctx context.Context) error {
 	warn := func(_ int, err error) { w.log.Warn().Err(err).Msg("waiting for the brokers") }
-	return retry.Policy{If: isOutage, Pause: maxPause, OnRetry: warn}.Do(ctx, func() error { return w.join(ctx) })
+	return retry.Policy{If: kafka.IsOutage, Pause: maxPause, OnRetry: warn}.Do(ctx, func() error { return w.join(ctx) })
 }
 
 // join finds or creates the deployment, unless the data directory is another's.
@@ -107,7 +109,8 @@ func (w *Worker) join(ctx context.Context) error {
 			c.Engine.Seed = existing.Seed
 		}
 	}
-	plan := kafka.Plan{Name: c.Name, Inputs: c.Inputs, Partitions: c.Partitions, Seed: c.Engine.Seed, AcceptLoss: c.AcceptLoss}
+	plan := kafka.Plan{Name: c.Name, Inputs: c.Inputs, Partitions: c.Partitions, Replicas: c.ReplicationFactor,
+		Seed: c.Engine.Seed, AcceptLoss: c.AcceptLoss, Log: w.log}
 	if w.deployment, err = kafka.SetUp(ctx, w.admin, plan); err != nil {
 		return err
 	}
@@ -177,6 +180,7 @@ func (w *Worker) runRoles(parent context.Context) error {
 		"owners":   w.owners.run,
 		"watch":    w.watchTopics,
 		"settings": w.awaitNewSettings,
+		"leaders":  w.watchLeaders,
 		"store":    w.tendStore,
 	} {
 		running.Go(func() { stop(keepRunning(ctx, w.log.With().Str("role", name).Logger(), part)) })

@@ -10,6 +10,7 @@ import (
 	"shoal/internal/api"
 	"shoal/internal/memory"
 	"shoal/internal/service"
+	"shoal/internal/version"
 	"shoal/worker"
 )
 
@@ -67,6 +68,7 @@ func addWorkerFlags(flags *pflag.FlagSet, c *worker.Config) {
 	flags.Var(&c.Memory, "memory", memory.Usage)
 	flags.BoolVar(&c.ShrinkToFit, "shrink-to-fit", false, "take over graphs that --memory is too small for, and sample them down for good")
 	flags.Int32Var(&c.Partitions, "partitions", c.Partitions, "partitions of the topics that the first worker creates; no more workers than this own graphs")
+	flags.Int16Var(&c.ReplicationFactor, "replication-factor", 0, "replicas of the topics that the worker creates (default 3, or as many as there are brokers)")
 	flags.DurationVar(&c.CommitInterval, "commit-interval", c.CommitInterval, "time between commits when caught up")
 	flags.DurationVar(&c.SessionTimeout, "session-timeout", c.SessionTimeout, "how long a silent worker keeps its partitions")
 	flags.DurationVar(&c.TransactionTimeout, "transaction-timeout", c.TransactionTimeout, "how long a commit may take")
@@ -74,6 +76,8 @@ func addWorkerFlags(flags *pflag.FlagSet, c *worker.Config) {
 }
 
 func runWorker(ctx context.Context, brokers *kafkaFlags, config worker.Config, listen api.Options) error {
+	build := version.Running()
+	config.Log.Info().Str("version", build.Version).Str("commit", build.Commit).Msg("starting")
 	client, err := brokers.connect(ctx)
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ func Drop(ctx context.Context, client *kgo.Client, d *Deployment, graph string) 
 		}
 		applied := control.Applied(d.Owners())
 		for partition, end := range ends {
-			if applied[partition] < end {
+			if next, _ := applied.Of(partition); next < end {
 				return false, nil
 			}
 		}

@@ -24,15 +24,10 @@ type Status struct {
 	Settings   wire.Settings `json:"settings"`
 }
 
-// ReadControl reads the control topic up to its last stable offset. All owners write
-// to its one partition, so waiting until no transaction is open could take for ever.
+// ReadControl folds the control topic up to its last stable offset.
 func ReadControl(ctx context.Context, client *kgo.Client, name wire.Name) (*wire.Control, error) {
-	ends, err := StableOffsets(ctx, client, name.Thresholds())
-	if err != nil {
-		return nil, err
-	}
 	control := wire.NewControl()
-	return control, ScanBefore(ctx, client.Opts(), onlyPartition(ends, 0), func(record *kgo.Record) error {
+	return control, ScanControl(ctx, client, name, func(record *wire.Record) error {
 		return control.Apply(record.Offset, record.Key, record.Value)
 	})
 }

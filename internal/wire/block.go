@@ -175,11 +175,11 @@ func (b *Block) readRunStart(r *kbin.Reader, flags byte) {
 	e.Src = readField(r)
 }
 
-// Batch sizes that the topics must accept.
+// The sizes of batches.
 const (
-	// BatchBytes is what a broker accepts unless told otherwise.
-	BatchBytes = 1_000_012
-	// LargeBatchBytes leaves the sampled and rejected topics room for the
-	// largest input record, which is never cut.
+	// BatchBytes is what every topic must take: 1 MB, which managed services allow too.
+	BatchBytes = 1_000_000
+	// LargeBatchBytes is asked for the sampled and rejected topics. It leaves
+	// room for a large rejected record, and lets samplers send more at once.
 	LargeBatchBytes = 4 << 20
 )

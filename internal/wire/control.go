@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -142,10 +143,13 @@ func (c *Control) tell(graph GraphStatus) {
 // first offset that some owner has not applied.
 func (c *Control) Applied(owners int32) Offsets {
 	applied, heard := Offsets{}, map[TopicPartition]int32{}
-	for _, progress := range c.Owners {
-		for _, position := range progress.Positions {
-			if heard[position.TopicPartition]++; heard[position.TopicPartition] == 1 || position.Next < applied[position.TopicPartition] {
-				applied[position.TopicPartition] = position.Next
+	for _, owner := range slices.Sorted(maps.Keys(c.Owners)) {
+		for _, position := range c.Owners[owner].Positions {
+			// Owners learn one by one of an ID that a topic has gained.
+			partition, known := applied.Match(position.TopicPartition)
+			heard[partition]++
+			if !known || position.Next < applied[partition] {
+				applied[partition] = position.Next
 			}
 		}
 	}
@@ -171,7 +175,7 @@ func (c *Control) Inputs() (inputs []string) {
 func (c *Control) Lag(owners int32, starts, ends Offsets) (lag int64) {
 	applied := c.Applied(owners)
 	for partition, end := range ends {
-		next, known := applied[partition]
+		next, known := applied.Of(partition)
 		if !known {
 			next = starts[partition]
 		}

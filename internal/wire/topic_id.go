@@ -15,15 +15,21 @@ func (o TopicPartition) Same(other TopicPartition) bool {
 // HasID reports whether the brokers had topic IDs when they named the partition.
 func (o TopicPartition) HasID() bool { return o.ID != [16]byte{} }
 
-// Of returns the offset of the [TopicPartition.Same] partition.
-func (o Offsets) Of(partition TopicPartition) (offset int64, known bool) {
-	if offset, known = o[partition]; known {
-		return offset, true
+// Match returns the key of the [TopicPartition.Same] partition, or without one its argument.
+func (o Offsets) Match(partition TopicPartition) (_ TopicPartition, known bool) {
+	if _, known := o[partition]; known {
+		return partition, true
 	}
-	for other, offset := range o {
-		if other.Same(partition) {
-			return offset, true
+	for key := range o {
+		if key.Same(partition) {
+			return key, true
 		}
 	}
-	return 0, false
+	return partition, false
+}
+
+// Of returns the offset of the [TopicPartition.Same] partition.
+func (o Offsets) Of(partition TopicPartition) (offset int64, known bool) {
+	key, known := o.Match(partition)
+	return o[key], known
 }

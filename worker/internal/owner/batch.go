@@ -71,7 +71,7 @@ func (b *batch) add(record *wire.Record, now time.Time) error {
 }
 
 func (b *batch) cursorOf(partition wire.TopicPartition) *cursor {
-	if i := slices.IndexFunc(b.cursors, func(c *cursor) bool { return c.TopicPartition == partition }); i >= 0 {
+	if i := slices.IndexFunc(b.cursors, func(c *cursor) bool { return c.Same(partition) }); i >= 0 {
 		return b.cursors[i]
 	}
 	return nil

@@ -34,9 +34,18 @@ func newPositions(checkpoint *wire.Checkpoint) positions {
 	return p
 }
 
+// find returns a partition's place in the list, also if one of the two lacks the topic's ID.
+func (p *positions) find(partition wire.TopicPartition) (i int, known bool) {
+	if i, known = p.index[partition]; known {
+		return i, true
+	}
+	i = slices.IndexFunc(p.list, func(position wire.Position) bool { return position.Same(partition) })
+	return i, i >= 0
+}
+
 // of returns a blank position for a partition that has not been heard from.
 func (p *positions) of(partition wire.TopicPartition) wire.Position {
-	if i, known := p.index[partition]; known {
+	if i, known := p.find(partition); known {
 		return p.list[i]
 	}
 	return wire.Position{Time: event.NoTime}
@@ -45,7 +54,7 @@ func (p *positions) of(partition wire.TopicPartition) wire.Position {
 // firstNew is the duplicate check: it returns the block's first offset that has
 // not been applied. Its error describes records that were lost before the block.
 func (p *positions) firstNew(block *wire.Block) (from int64, loss error) {
-	if i, known := p.index[block.TopicPartition]; known {
+	if i, known := p.find(block.TopicPartition); known {
 		next := p.list[i].Next
 		if block.From > next {
 			loss = fmt.Errorf("offsets %d to %d of %s never reached Shoal, because retention deleted them first or the samplers' offsets were moved",
@@ -54,7 +63,7 @@ func (p *positions) firstNew(block *wire.Block) (from int64, loss error) {
 		return next, loss
 	}
 	sameName := func(known wire.Position) bool { return known.Topic == block.Topic }
-	sameTopic := func(known wire.Position) bool { return sameName(known) && known.ID == block.ID }
+	sameTopic := func(known wire.Position) bool { return known.SameTopic(block.TopicPartition) }
 	if slices.ContainsFunc(p.list, sameName) && !slices.ContainsFunc(p.list, sameTopic) {
 		loss = fmt.Errorf("the input topic %s was deleted and recreated, and records of the old one may never have been read", block.Topic)
 	}
@@ -63,10 +72,23 @@ func (p *positions) firstNew(block *wire.Block) (from int64, loss error) {
 
 // indexOf adds a partition to the list if need be.
 func (p *positions) indexOf(partition wire.TopicPartition) int {
-	if _, known := p.index[partition]; !known {
-		p.index[partition], p.list = len(p.list), append(p.list, wire.Position{TopicPartition: partition, Time: event.NoTime})
+	if i, known := p.index[partition]; known {
+		return i
 	}
-	return p.index[partition]
+	// A topic keeps the first ID that it is seen with, so that a later one shows that it was recreated.
+	for i := range p.list {
+		if position := &p.list[i]; position.Topic == partition.Topic && !position.HasID() {
+			delete(p.index, position.TopicPartition)
+			position.ID = partition.ID
+			p.index[position.TopicPartition] = i
+		}
+	}
+	i, known := p.find(partition)
+	if !known {
+		i, p.list = len(p.list), append(p.list, wire.Position{TopicPartition: partition, Time: event.NoTime})
+		p.index[partition] = i
+	}
+	return i
 }
 
 // move brings a partition's position forward.

@@ -138,7 +138,8 @@ func (t *Transaction) Write(produce func(*wire.Record)) {
 	for _, g := range t.Graphs {
 		key, value := g.status.Encode()
 		if g.Dropped {
-			value = nil
+			control(key, nil)
+			key, value = []byte(wire.DeletionKey), []byte{}
 		}
 		control(key, value)
 	}

@@ -8,8 +8,9 @@ import (
 	"shoal/sampling"
 )
 
-// blockBytes is the size at which a block ends, between two records.
-const blockBytes = 256 << 10
+// blockBytes is the size at which a block ends, between two records. The events
+// of one more record, at their largest, then still fit in [wire.BatchBytes].
+const blockBytes = 96 << 10
 
 // Partition is an input partition in a sampler's hands. Different ones may be read at the same time.
 type Partition struct {

@@ -142,9 +142,6 @@ func (r *Reader) discards(e *event.Event, threshold sampling.Threshold) bool {
 	return !threshold.Keeps(e.Tag) && e.Op == event.Add && len(e.Dst) > 0 && len(e.Text) == 0 && !replacesText
 }
 
-// rejectedBytes leaves room in a batch for Shoal's own headers.
-const rejectedBytes = wire.LargeBatchBytes - 64<<10
-
 // Reject copies a partition's next record to the rejected topic. One that is
 // too large for it keeps only the beginning of its key and value.
 func (r *Reader) Reject(from *Partition, at wire.Offset, record *input.Record, why *input.Rejection) {
@@ -156,12 +153,12 @@ func (r *Reader) Reject(from *Partition, at wire.Offset, record *input.Record, w
 		header(wire.HeaderPartition, strconv.Itoa(int(from.Partition))),
 		header(wire.HeaderOffset, strconv.FormatInt(at.Offset, 10)),
 	}
-	const headerFraming, kept = 10, 64 << 10
+	const headerFraming, ownHeaders, kept = 10, 64 << 10, 64 << 10
 	key, value, size := record.Key, record.Value, len(record.Key)+len(record.Value)
 	for _, own := range record.Headers {
 		size += len(own.Key) + len(own.Value)
 	}
-	if size+headerFraming*len(record.Headers) > rejectedBytes {
+	if size+headerFraming*len(record.Headers) > max(r.config.BatchBytes, wire.BatchBytes)-ownHeaders {
 		key, value = key[:min(len(key), kept)], value[:min(len(value), kept)]
 		headers = append(headers, header(wire.HeaderTruncated, strconv.Itoa(size)))
 	} else {

@@ -36,6 +36,8 @@ type Config struct {
 	ForwardAll bool
 	// CommitInterval is the owners'.
 	CommitInterval time.Duration
+	// BatchBytes is the largest batch that the rejected topic takes, if that is above [wire.BatchBytes].
+	BatchBytes int
 }
 
 // Ready is work for the driver.
@@ -64,7 +66,7 @@ func New(config Config) *Sampler { return &Sampler{config: config} }
 // It prefers the group's offset, and falls back on the owners' if that has
 // expired. It skips to the start without complaint, since owners see any gap.
 func (s *Sampler) Assign(partition wire.TopicPartition, committed wire.Offset, applied wire.Offsets, start, end int64) (wire.Offset, error) {
-	next, known := applied[partition]
+	next, known := applied.Of(partition)
 	if _, namesake := applied.Find(partition.Topic, partition.Partition); namesake && !known {
 		committed = wire.NoOffset // it is that of a deleted topic
 	}
