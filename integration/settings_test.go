@@ -19,10 +19,10 @@ func TestMistypedSettingOnOneWorkerOfTwoLosesNothing(t *testing.T) {
 	retained := d.Drain().Graphs[0].Retained
 
 	for drop, flags := range map[string][]string{
-		fmt.Sprintf(`drop for good \d{3,} of %d retained edges`, retained):  {"--window", "1s"},
-		fmt.Sprintf(`drop for good \d{4} of %d retained edges,`, retained):  {"--max-edges", "200"},
-		fmt.Sprintf(`drop for good \d{4} of %d retained edges, `, retained): {"--max-worker-edges", "200"},
-		`drop for good 0 of \d+ retained edges, 1 of 1 texts`:               {"--content=false", "--confirm-settings", "1"},
+		fmt.Sprintf(`drop for good \d{3,} of %d retained edges`, retained): {"--window", "1s"},
+		fmt.Sprintf(`drop for good \d{4} of %d retained edges`, retained):  {"--max-edges", "200"},
+		fmt.Sprintf(`drop for good \d{4} of %d retained`, retained):        {"--max-worker-edges", "200"},
+		`new text would be discarded`:                                      {"--content=false", "--confirm-settings", "1"},
 	} {
 		message := d.NewWorker(flags...).Start().AwaitRefusal()
 		require.Regexp(t, drop, message)

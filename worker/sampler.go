@@ -95,7 +95,7 @@ func (w *Worker) sample(ctx context.Context) error {
 func (w *Worker) newSamplerDriver(sendCtx context.Context) (*samplerDriver, error) {
 	c, engine := &w.config, w.settings().Engine
 	options, log := c.Input, w.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
-	options.Objects = engine.Rings.Enabled
+	options.Objects, options.IgnoresText = engine.Rings.Enabled, !engine.Content
 	options.Registry.Waiting = func(err error) { log.Warn().Err(err).Msg("waiting for the schema registry") }
 	d := &samplerDriver{w: w, sendCtx: sendCtx, readers: make(chan *sampler.Reader, runtime.GOMAXPROCS(0))}
 	d.sampler = sampler.New(sampler.Config{

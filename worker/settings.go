@@ -92,8 +92,12 @@ func (w *Worker) refuseChange(ctx context.Context, stored wire.Settings, changes
 	maps.DeleteFunc(was, func(flag, _ string) bool { return changes[flag] == "" })
 	difference := fmt.Sprintf("this worker was given %s, but the deployment runs with %s", settings.Format(changes), settings.Format(was))
 	w.log.Warn().Msg(difference + ": trying that on a copy of the graphs, to see what it would drop")
+	effect := w.predict(ctx, changed)
+	if changes["content"] == "false" {
+		effect += ". All new text would be discarded"
+	}
 	return fmt.Errorf("%s. %s. Nothing has been changed. Leave the flag out to keep the stored setting, or add --confirm-settings %d to change it on all workers",
-		difference, w.predict(ctx, changed), stored.Revision+1)
+		difference, effect, stored.Revision+1)
 }
 
 // trialTime bounds the trial of new settings, which is as much work as loading every graph.
@@ -123,7 +127,7 @@ func (w *Worker) predict(ctx context.Context, changed settings.Shared) string {
 		return fmt.Sprintf("What that would drop could not be worked out (%v); 'shoal status' shows what is at stake", err)
 	}
 	texts := ""
-	if before.texts > 0 {
+	if before.texts > after.texts {
 		texts = fmt.Sprintf(", %d of %d texts", before.texts-after.texts, before.texts)
 	}
 	return fmt.Sprintf("That would drop for good %d of %d retained edges%s and %d of %d vertices, and turn %d clusters into about %d",

@@ -52,7 +52,7 @@ func (o *Owner) followBacklog(g *graph, now time.Time) {
 	}
 	if took := now.Sub(b.since); took > keepingUp*max(time.Second, wire.ReportInterval(o.config.CommitInterval)) {
 		b.keptUp = 0
-	} else if b.events > 0 {
+	} else if b.events > 0 || now.Sub(b.bulkAt) < bulkPause {
 		b.keptUp += took
 	}
 	b.ends, b.since, b.events = o.ends, now, 0
