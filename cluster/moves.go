@@ -28,6 +28,8 @@ type mover struct {
 	active, round []Vertex
 	budget        int // links left to read in this step
 	weights       flat.Accumulator
+	parallel      parallel
+	screenings    []screening
 }
 
 func (m *mover) useSlack(v Vertex, weight float32) {
@@ -48,14 +50,18 @@ func (m *mover) activate(v Vertex) {
 func (m *mover) run() (moved bool) {
 	for m.activateLone(); len(m.active) > 0 && m.budget > 0; m.activateLone() {
 		m.round, m.active = m.store.inOrder(m.active), m.round[:0]
-		for i, v := range m.round {
-			if m.budget <= 0 {
-				m.active = append(m.active, m.round[i:]...)
-				break
+		rest := m.round
+		for len(rest) > 0 && m.budget > 0 {
+			size := min(len(rest), m.partition.placed/screenedShare, mostScreened)
+			if size >= leastScreened {
+				moved = m.visitScreened(rest[:size]) || moved
+			} else {
+				size = min(len(rest), prefetchBatch)
+				moved = m.visitAll(rest[:size]) || moved
 			}
-			m.store.prefetch(m.round, i)
-			moved = m.visit(v) || moved
+			rest = rest[size:]
 		}
+		m.active = append(m.active, rest...)
 	}
 	return moved
 }
@@ -71,35 +77,56 @@ func (m *mover) activateLone() {
 	p.lone = p.lone[:0]
 }
 
-func (m *mover) visit(v Vertex) (moved bool) {
+func (m *mover) visitAll(batch []Vertex) (moved bool) {
+	m.store.prefetchAll(batch)
+	for _, v := range batch {
+		moved = m.visit(v) || moved
+	}
+	return moved
+}
+
+// choice is what a vertex would do.
+type choice struct {
+	moves     bool
+	scattered bool // it stays, but may be part of a biclique
+	to        slot // nowhere for a cluster of its own
+	slack     float32
+	links     int // read to choose
+}
+
+func (m *mover) choose(v Vertex, weights *flat.Accumulator) (c choice) {
 	p := m.partition
 	from, load := p.label[v], p.loadOf(v)
 	if from == nowhere {
-		m.slack[v] = 0
-		return false
+		return c
 	}
-	m.weights.Fit(len(p.loads))
-	ties := p.weigh(m.store, v, &m.weights)
-	m.budget -= ties
-	scattered := false
+	c.links = p.weigh(m.store, v, weights)
 	if m.objective.PlainNullModel > 0 && m.store.degree(v) >= twinProbes {
-		_, most, total := m.weights.Peek()
-		scattered = most < scatteredShare*total
+		_, most, total := weights.Peek()
+		c.scattered = most < scatteredShare*total
 	}
-	to, net := m.objective.Decide(&m.weights, p.loads, from, load)
-	m.slack[v] = float32(max(-net, minSlack*load.Volume))
-	if net <= 0 && scattered {
-		m.slack[v] = float32(minSlack * load.Volume) // its next edges may complete a biclique
-		return m.gatherTwins(v)
+	to, net := m.objective.Decide(weights, p.loads, from, load)
+	c.moves, c.to, c.slack = net > 0, to, float32(minSlack*load.Volume)
+	// A scattered vertex gets no credit for its lead, since its next edges may complete a biclique.
+	if !c.scattered {
+		c.slack = max(c.slack, float32(-net))
 	}
-	if net <= 0 {
-		return false
+	return c
+}
+
+func (m *mover) visit(v Vertex) (moved bool) {
+	p := m.partition
+	m.weights.Fit(len(p.loads))
+	from, c := p.label[v], m.choose(v, &m.weights)
+	m.slack[v], m.budget = c.slack, m.budget-c.links
+	if !c.moves {
+		return c.scattered && m.gatherTwins(v)
 	}
-	if to == nowhere {
-		to = p.newSlot()
+	if c.to == nowhere {
+		c.to = p.newSlot()
 	}
-	m.budget -= readsPerMove * ties
-	p.move(v, to)
+	m.budget -= readsPerMove * c.links
+	p.move(v, c.to)
 	m.announce(v, from)
 	return true
 }

@@ -29,9 +29,9 @@ func newOptimiser(f *forest, resolution *resolution, options Options) *optimiser
 	o := &optimiser{forest: f}
 	o.null = nullModel{store: f.store, partition: f.partition, resolution: resolution}
 	o.schedule = schedule{partition: f.partition}
-	o.mover = mover{forest: f, schedule: &o.schedule, objective: &o.objective}
+	o.mover = mover{forest: f, schedule: &o.schedule, objective: &o.objective, parallel: options.Parallel}
 	o.voter = voter{mover: &o.mover, null: &o.null}
-	o.refiner = refiner{mover: &o.mover, voter: &o.voter, parallel: options.Parallel, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	o.refiner = refiner{mover: &o.mover, voter: &o.voter, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return o
 }
 

@@ -141,3 +141,23 @@ func (p *partition) weigh(s *store, v Vertex, sums *flat.Accumulator) int {
 	}
 	return links.Len() + len(votes)
 }
+
+// prefetchLinks is how many neighbours are loaded for one batch at most.
+const prefetchLinks = 1024
+
+// prefetchLabels loads the links of a batch and the labels of its neighbours, and lists as many of those as fit the buffer.
+func (p *partition) prefetchLabels(s *store, batch, buffer []Vertex) []Vertex {
+	s.prefetchAll(batch)
+	for _, v := range batch {
+		cells := s.cells(v)
+		for _, c := range cells[:min(len(cells), cap(buffer)-len(buffer))] {
+			buffer = append(buffer, c.neighbour())
+		}
+	}
+	label, sum := p.label, uint32(0)
+	for _, u := range buffer {
+		sum += label[u]
+	}
+	keepLoads(sum)
+	return buffer
+}

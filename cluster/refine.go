@@ -22,10 +22,9 @@ const (
 // move, merge or split off. It searches a copy of each, with the rest of the graph held still.
 type refiner struct {
 	*mover
-	voter    *voter
-	parallel parallel
-	random   *rand.Rand
-	budget   int // links left to refine in this step
+	voter  *voter
+	random *rand.Rand
+	budget int // links left to refine in this step
 
 	large    *largeSearch
 	plans    []plan

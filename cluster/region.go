@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"sync"
 
 	"shoal/internal/flat"
@@ -62,12 +63,17 @@ func (r *region) prefetchSmall(s *store, p *partition, plans []plan) {
 			r.members = append(r.members, members...)
 		}
 	}
-	sum := uint32(0)
-	for i, v := range r.members {
-		s.prefetch(r.members, i)
-		for u := range s.of(v).All {
-			sum += p.label[u]
-		}
+	for batch := range slices.Chunk(r.members, prefetchBatch) {
+		r.prefetch(s, p, batch)
+	}
+}
+
+func (r *region) prefetch(s *store, p *partition, batch []Vertex) {
+	var buffer [prefetchLinks]Vertex
+	r.communityOf = flat.Extend(r.communityOf, len(p.loads))
+	label, sum := p.label, uint32(0)
+	for _, u := range p.prefetchLabels(s, batch, buffer[:0]) {
+		sum += r.communityOf[label[u]] + uint32(p.loads[label[u]].Size)
 	}
 	keepLoads(sum)
 }
@@ -90,7 +96,9 @@ func (r *region) start(s *store, p *partition, o *leiden.Objective, plan *plan) 
 	r.ends = r.ends[:0]
 	for i, v := range r.members {
 		outer := len(g.Outer)
-		s.prefetch(r.members, i)
+		if i%prefetchBatch == 0 {
+			r.prefetch(s, p, r.members[i:min(i+prefetchBatch, len(r.members))])
+		}
 		for u, weight := range s.of(v).All {
 			other := p.label[u]
 			if other == plan.own {

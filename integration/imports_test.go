@@ -16,7 +16,7 @@ import (
 var layers = []string{
 	"cmd/shoal",
 	"internal/demo",
-	"internal/service internal/batch internal/check internal/send internal/backup",
+	"internal/service internal/batch internal/check internal/send internal/tail internal/backup",
 	"worker",
 	"internal/credentials internal/api topics worker/internal/simulation",
 	"worker/internal/sampler worker/internal/owner internal/settings internal/view internal/web internal/judge",

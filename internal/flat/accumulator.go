@@ -1,5 +1,7 @@
 package flat
 
+import "math"
+
 // Accumulator sums positive weights by small keys, and lists the keys that it has
 // seen, so that reading and clearing it cost only as much as filling it did.
 type Accumulator struct {
@@ -25,6 +27,9 @@ func (a *Accumulator) Add(key uint32, weight float32) {
 	a.count += fresh
 	a.weight[key] = sum + float64(weight)
 }
+
+// Warm is like [Table.Warm].
+func (a *Accumulator) Warm(key uint32) uint32 { return uint32(math.Float64bits(a.weight[key])) }
 
 // Take returns a key's sum and sets it to zero.
 func (a *Accumulator) Take(key uint32) float64 {
