@@ -1,10 +1,16 @@
 package engine
 
 import (
+	"cmp"
+	"math"
+	"slices"
 	"time"
 
 	"shoal/cluster"
 	"shoal/internal/event"
+	"shoal/internal/flat"
+	"shoal/internal/history"
+	"shoal/sampling/codicil"
 )
 
 // A list of members goes on in a further change after this many names or bytes.
@@ -30,23 +36,82 @@ func (e *Engine) publish(c *cluster.Change) {
 		From: uint64(c.From), Into: uint64(c.Into), Members: out.Members[:0], Backlog: out.Backlog,
 	}
 	if c.Kind == cluster.Merge {
-		out.FromSize, out.Size, out.Edges, out.Threshold = len(c.Members), c.Size, e.graph.Joining(c), float64(e.Threshold())
-		e.emitNext()
+		e.emitNext(e.explainMerge(c))
 		return
 	}
-	bytes := 0
+	bytes, first := 0, 0
 	for i, v := range c.Members {
 		name := e.names.of(v)
 		out.Members, bytes = append(out.Members, name), bytes+len(name)
 		if i == len(c.Members)-1 || len(out.Members) == maxMembers || bytes >= maxMemberBytes {
-			e.emitNext()
-			out.Members, bytes = out.Members[:0], 0
+			e.emitNext(history.Vertices{Whole: c, First: first, End: i + 1})
+			out.Members, bytes, first = out.Members[:0], 0, i+1
 		}
 	}
 }
 
-func (e *Engine) emitNext() {
+func (e *Engine) emitNext(vertices history.Vertices) {
 	e.stats.Seq++
 	e.change.Seq = e.stats.Seq
+	if h := layerOf[historyLayer](e); h != nil {
+		h.AddChange(&e.change, vertices)
+	}
 	e.emit(&e.change)
+}
+
+// explainMerge says whom a merge moves, and over which edges. Unlike Members, its lists are not reused.
+func (e *Engine) explainMerge(c *cluster.Change) history.Vertices {
+	out, heaviest := &e.change, flat.NewShortlist(event.MaxTies, cluster.HeavierFirst)
+	out.FromSize, out.Size, out.Threshold = len(c.Members), c.Size, float64(e.Threshold())
+	for v, i := range e.graph.JoiningLinks(c) {
+		if edges, weight := e.retainedIn(v, i); edges > 0 {
+			u, _ := e.graph.Neighbours(v).At(i)
+			out.Edges += edges
+			heaviest.Offer(cluster.Pair{A: v, B: u, Weight: weight})
+		}
+	}
+	vertices := history.Vertices{Whole: c, End: len(c.Members), Named: e.bestConnected(c.Members), Ties: heaviest.Sorted()}
+	for _, tie := range vertices.Ties {
+		out.HeaviestEdges = append(out.HeaviestEdges, event.Tie{A: e.names.of(tie.A), B: e.names.of(tie.B), Weight: tie.Weight})
+	}
+	out.FromMembers = make([]string, len(vertices.Named))
+	for i, v := range vertices.Named {
+		out.FromMembers[i] = e.names.of(v)
+	}
+	return vertices
+}
+
+// bestConnected returns the members with the most neighbours, as many as a merge names.
+func (e *Engine) bestConnected(members []cluster.Vertex) []cluster.Vertex {
+	// Each is a vertex below its count of neighbours, inverted so that the most come first.
+	best := flat.NewShortlist(event.MaxNamed, cmp.Compare[uint64])
+	for _, v := range members {
+		best.Offer(^uint64(e.graph.Neighbours(v).Len())<<32 | uint64(v))
+	}
+	named, bytes := make([]cluster.Vertex, 0, min(len(members), event.MaxNamed)), 0
+	for _, entry := range best.Sorted() {
+		if bytes < maxMemberBytes {
+			named, bytes = append(named, cluster.Vertex(entry)), bytes+len(e.names.of(cluster.Vertex(entry)))
+		}
+	}
+	return named
+}
+
+// retainedIn returns the retained edges in the i-th link of v, and their weight. It
+// leaves out what similar text has added, which is no contact between the accounts.
+func (e *Engine) retainedIn(v cluster.Vertex, i int) (edges int, weight float32) {
+	u, weight := e.graph.Neighbours(v).At(i)
+	edges = e.graph.EdgesAt(v, i)
+	c := e.content()
+	if c == nil {
+		return edges, weight
+	}
+	for _, ends := range [...][2]cluster.Vertex{{u, v}, {v, u}} {
+		picks := c.layer.Author(uint32(ends[0])).Picks
+		at, picked := slices.BinarySearchFunc(picks, uint32(ends[1]), func(pick codicil.Entry, key uint32) int { return cmp.Compare(pick.Key, key) })
+		if picked {
+			edges, weight = edges-1, weight-picks[at].Weight
+		}
+	}
+	return edges, max(weight, math.SmallestNonzeroFloat32)
 }

@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
+	"shoal/cluster"
 	"shoal/internal/event"
+	"shoal/internal/lifecycle"
+	"shoal/internal/snapshot"
 )
 
 // LifecycleSettings say which births, merges, splits and deaths are announced.
@@ -34,7 +38,125 @@ func (s LifecycleSettings) validate(Settings) error {
 	return nil
 }
 
-func newLifecycle(*Engine) layer { return baseLayer{} }
+const (
+	// Unless it is set, the lasting time is lastingShare of the window, or usualLasting without
+	// one. It is also over once that share of the retained edges is new, which needs no times.
+	lastingShare = 1.0 / 8
+	usualLasting = 10 * time.Minute
+	// A review reads every vertex. While a backlog waits, each event pays for so many.
+	verticesPerEvent = 8
+)
+
+// lifecycleLayer gives a tracker its time, and numbers and stores what it finds.
+type lifecycleLayer struct {
+	baseLayer
+	engine   *Engine
+	tracker  *lifecycle.Tracker
+	erasures erasures
+	layout   snapshot.LifecycleLayout
+	events   []event.Lifecycle // since the last commit
+
+	time       int64  // the stream's, at the last step
+	kept, seq  uint64 // of Stats, at the last step
+	unreviewed int    // events
+}
+
+func newLifecycle(e *Engine) layer {
+	l := &lifecycleLayer{engine: e, time: e.time.now(), seq: e.stats.Seq}
+	l.tracker = lifecycle.New(e.settings.Lifecycle.MinSize, l)
+	return l
+}
 
 // TakeLifecycle returns the lifecycle events since the last call, for an engine that is never saved.
-func (e *Engine) TakeLifecycle() []event.Lifecycle { return nil }
+func (e *Engine) TakeLifecycle() (events []event.Lifecycle) {
+	if l := layerOf[lifecycleLayer](e); l != nil {
+		events, l.events = l.events, nil
+	}
+	return events
+}
+
+// elapsed returns the stream's time since the last step, in lasting times.
+func (l *lifecycleLayer) elapsed() float64 {
+	s, now := &l.engine.settings, l.engine.time.now()
+	if l.time == event.NoTime || now <= l.time {
+		return 0
+	}
+	lasting := cmp.Or(s.Lifecycle.Lasting, time.Duration(lastingShare*float64(s.Window)), usualLasting)
+	return float64(now-l.time) / float64(max(1, lasting.Microseconds()))
+}
+
+func (l *lifecycleLayer) busy() bool { return l.tracker.Due(l.elapsed()) }
+
+func (l *lifecycleLayer) erase(ev *event.Event, v cluster.Vertex, _ int64) { l.erasures.add(ev.Src, v) }
+
+func (l *lifecycleLayer) changed(c *cluster.Change) {
+	if c.Kind == cluster.Leave {
+		l.erasures.left(c.Members, &l.engine.names)
+		for _, v := range c.Members {
+			l.tracker.Leave(v)
+		}
+	}
+}
+
+func (l *lifecycleLayer) settled() {
+	e := l.engine
+	if names, _ := l.erasures.take(e); len(names) > 0 {
+		l.tracker.Erase(names)
+	}
+	turnover, lastings := float64(e.stats.Kept-l.kept)/float64(max(1, e.sample.Len())), l.elapsed()
+	if e.settings.Lifecycle.Lasting == 0 {
+		lastings = max(lastings, turnover/lastingShare)
+	}
+	l.tracker.Advance(lastings, turnover, e.stepEvents > 0 || e.stats.Seq > l.seq)
+	l.time, l.kept, l.seq, l.unreviewed = e.time.now(), e.stats.Kept, e.stats.Seq, l.unreviewed+e.stepEvents
+	if l.tracker.Due(0) && (e.stepEvents == 0 || e.backlog <= 0 || verticesPerEvent*l.unreviewed >= e.graph.Vertices()) {
+		l.review()
+	}
+}
+
+func (l *lifecycleLayer) review() {
+	e := l.engine
+	moment := lifecycle.Moment{Graph: e.graph, Vertices: e.names.list.Len(), Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime()}
+	if e.graph.Votes() > 0 {
+		moment.Sampled = float64(e.Threshold())
+	}
+	for _, found := range l.tracker.Review(moment) {
+		found.Graph, found.ChangeSeq, found.Backlog = e.name, e.stats.Seq, e.change.Backlog
+		l.events = append(l.events, found)
+		if h := layerOf[historyLayer](e); h != nil {
+			h.AddLifecycle(&found)
+		}
+	}
+	l.unreviewed = 0
+}
+
+func (l *lifecycleLayer) drop() { l.tracker.Drop() }
+
+func (l *lifecycleLayer) bytes() int64 { return l.tracker.Bytes() }
+
+func (l *lifecycleLayer) save(sink snapshot.BlockSink) bool {
+	l.layout.Save(sink, l.tracker, l.time)
+	return true
+}
+
+func (l *lifecycleLayer) load(read snapshot.BlockSource) (err error) {
+	l.time, err = l.layout.Load(read, l.tracker, l.engine.names.list.Len())
+	return err
+}
+
+func (l *lifecycleLayer) opened() {
+	l.erasures.resume(l.engine)
+	l.tracker.Resume(l.engine.graph)
+}
+
+func (l *lifecycleLayer) share(c *Commit) {
+	c.Lifecycle, l.events = LifecycleCommit{l.events, l.tracker.Seq}, nil
+}
+
+// The remaining methods make the layer a lifecycle.Host.
+
+func (l *lifecycleLayer) Name(v cluster.Vertex) string { return l.engine.names.of(v) }
+
+func (l *lifecycleLayer) Retained(v cluster.Vertex, i int) (edges int, weight float32) {
+	return l.engine.retainedIn(v, i)
+}

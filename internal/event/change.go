@@ -38,6 +38,8 @@ type Change struct {
 	HeaviestEdges []Tie `json:"heaviest_edges,omitempty"`
 	// Backlog marks what happened while the graph's first backlog was being read.
 	Backlog bool `json:"backlog,omitempty"`
+	// Deployment is the record's shoal-deployment header, which a reset or a restore changes. Only readers set it.
+	Deployment string `json:"-"`
 }
 
 // Affected returns how many vertices the change moves.

@@ -47,6 +47,8 @@ type Lifecycle struct {
 	HeaviestEdges []Tie `json:"heaviest_edges,omitempty"`
 	// Backlog marks what happened while the graph's first backlog was being read.
 	Backlog bool `json:"backlog,omitempty"`
+	// Deployment is the record's shoal-deployment header, which a reset or a restore changes. Only readers set it.
+	Deployment string `json:"-"`
 }
 
 // Community is one side of a lifecycle event.

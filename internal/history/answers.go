@@ -13,7 +13,7 @@ type Query struct {
 	// Before, unless 0, admits only items below that seq.
 	Before uint64
 	Limit  int
-	// MinSize is the least Size of a lifecycle event, or the least FromSize of a merge.
+	// MinSize is the least Size of a lifecycle event, or the least accounts that a change moves, in all its parts.
 	MinSize int
 	// Types and Cluster, if set, admit only the items of those types, and those that name that cluster.
 	Types   []string

@@ -17,13 +17,13 @@ func AddLifecycleFlags(flags *pflag.FlagSet, settings *engine.Settings) {
 	flags.IntVar(&settings.Lifecycle.MinSize, "lifecycle-min-size", settings.Lifecycle.MinSize,
 		"members of the smallest community whose birth, merge, split or death is announced")
 	flags.Var((*lastingFlag)(&settings.Lifecycle.Lasting), "lifecycle-lasting",
-		"how long such a change must last, in event time; auto is an eighth of --window")
+		"how long such a change must last, in event time; auto is an eighth of --window, or 10m")
 }
 
 // AddHistoryFlags binds the flags that bound a graph's history.
 func AddHistoryFlags(flags *pflag.FlagSet, settings *engine.Settings) {
 	flags.Var((*windowFlag)(&settings.History.MaxAge), "history-age", "forget history older than this in event time; none for no limit")
-	flags.Var((*sizeFlag)(&settings.History.MaxBytes), "history-size", "most history kept per graph; 0 keeps none")
+	flags.Var((*sizeFlag)(&settings.History.MaxBytes), "history-size", "most history kept per graph")
 }
 
 type lastingFlag windowFlag

@@ -1,0 +1,151 @@
+package lifecycle
+
+import (
+	"math"
+
+	"shoal/cluster"
+	"shoal/internal/flat"
+)
+
+const (
+	// The ties between two sides have changed if they differ from what they were by
+	// leastRatio, and by leastDeviations standard deviations on top of that.
+	leastRatio      = 1.5
+	leastDeviations = 3.5
+
+	// Clustering finds groups even in a random graph: a vertex can be placed so that the weight
+	// inside its group exceeds the expected by about one standard deviation, the root of its
+	// degree (Reichardt and Bornholdt, Phys. Rev. E 74, 016110). In those units a group is
+	// a community from bornCohesion, and has ceased to be one below deadCohesion.
+	bornCohesion  = 1.5
+	splitCohesion = 1.0
+	deadCohesion  = 0.5
+
+	// tiedShare is the share of its weight that ties a group to another, as a part of it.
+	tiedShare = 0.25
+)
+
+// side is what a survey finds of one group of vertices.
+type side struct {
+	volume, inside float64 // weight of all its links, and of those within it, counted at both ends
+	deviations     float64 // of its members' degrees, summed
+	share          float64 // of the graph's volume
+	links          int
+	contacts       float64 // members that have one
+	// toward is how the side is linked to each of the survey's sides. All other vertices are side -1.
+	toward map[int]crossing
+}
+
+// crossing is the links from one side to another.
+type crossing struct {
+	weight float64
+	// past counts the contacts that are on the other side, and present how many would be if they were drawn now.
+	past, present float64
+}
+
+// mark numbers the vertices of some sides from 1 in r.side, and returns the function that undoes it.
+func (r *review) mark(sides ...[]cluster.Vertex) (unmark func()) {
+	for i, members := range sides {
+		for _, v := range members {
+			r.side[v] = uint32(i + 1)
+		}
+	}
+	return func() {
+		for _, members := range sides {
+			for _, v := range members {
+				r.side[v] = 0
+			}
+		}
+	}
+}
+
+// shareOf returns the members' share of the graph's volume. In the null model they get that share of anyone's edges.
+func (r *review) shareOf(members []cluster.Vertex) float64 {
+	if r.volume == 0 {
+		r.volume = math.SmallestNonzeroFloat64
+		for v := range cluster.Vertex(r.Vertices) {
+			r.volume += r.Graph.Degree(v)
+		}
+	}
+	sum := 0.0
+	for _, v := range members {
+		sum += r.Graph.Degree(v)
+	}
+	return sum / r.volume
+}
+
+// survey measures how some disjoint groups are linked, within and between.
+func (r *review) survey(groups ...[]cluster.Vertex) []side {
+	defer r.mark(groups...)()
+	sides := make([]side, len(groups))
+	var own flat.Accumulator
+	own.Fit(len(groups) + 1)
+	toward := make([]crossing, len(groups)+1) // by mark
+	var reached flat.Bits
+	for i, members := range groups {
+		s := &sides[i]
+		s.share = r.shareOf(members)
+		for _, v := range members {
+			links, degree, squares := r.Graph.Neighbours(v), 0.0, 0.0
+			for u, w := range links.All {
+				own.Add(r.side[u], w)
+				degree, squares = degree+float64(w), squares+float64(w)*float64(w)
+			}
+			s.volume, s.deviations, s.links = s.volume+degree, s.deviations+math.Sqrt(squares), s.links+links.Len()
+			contact, counts := r.Accounts[v].Contact, 0.0
+			if contact != 0 && links.Len() > 0 {
+				counts = 1
+				s.contacts++
+				toward[r.side[contact-1]].past++
+				reached.Add(r.side[contact-1])
+			}
+			for other, sum := range own.Drain {
+				toward[other].weight += sum
+				toward[other].present += counts * sum / degree
+				reached.Add(other)
+			}
+		}
+		s.toward = map[int]crossing{}
+		for other := range reached.Drain {
+			s.toward[int(other)-1], toward[other] = toward[other], crossing{}
+		}
+		s.inside = s.toward[i].weight
+	}
+	return sides
+}
+
+// between adds up the two directions between sides.
+func between(sides []side, a, b int) crossing {
+	there, back := sides[a].toward[b], sides[b].toward[a]
+	return crossing{there.weight, there.past + back.past, there.present + back.present}
+}
+
+// grown reports whether two sides are tied more closely than they were, by more than chance.
+func (c crossing) grown() bool { return deviation(c.past, c.present/leastRatio) <= -leastDeviations }
+
+// shrunk is the opposite. Half a contact is allowed for even where no link is left.
+func (c crossing) shrunk() bool {
+	return deviation(c.past, c.present*leastRatio+0.5) >= leastDeviations
+}
+
+// deviation returns by how many standard deviations a Poisson count exceeds its mean: the signed root of the deviance.
+func deviation(count, mean float64) float64 {
+	deviance := mean - count
+	if count > 0 {
+		deviance += count * math.Log(count/mean)
+	}
+	return math.Copysign(math.Sqrt(2*max(deviance, 0)), count-mean)
+}
+
+// cohesion returns how far the weight inside a side exceeds the expected, in the units of bornCohesion.
+func (r *review) cohesion(s side) float64 {
+	if s.links == 0 || s.share > 1-1e-6 {
+		return 0
+	}
+	// However the side was chosen, a handful of links proves nothing.
+	perLink := 2 * s.volume / float64(s.links)
+	if deviation(s.inside/perLink, s.share*s.volume/perLink) < leastDeviations {
+		return 0
+	}
+	return (s.inside - s.share*s.volume) / ((1 - s.share) * s.deviations * math.Sqrt(r.Sampled))
+}

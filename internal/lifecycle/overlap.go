@@ -1,0 +1,152 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"shoal/cluster"
+	"shoal/internal/flat"
+)
+
+// part is the members that one community has in one cluster. Community 0 has those who are in none.
+type part struct {
+	community uint32
+	cluster   *clusterParts
+	size      int
+	// large says that the part may count as a community, where a small one is a few strays.
+	large bool
+}
+
+// clusterParts is a cluster, divided by community.
+type clusterParts struct {
+	id      cluster.ID
+	members []cluster.Vertex
+	parts   []*part // largest first
+	// host is the large part that the cluster stands for. A cluster without one is a new group.
+	host *part
+}
+
+// communityParts is a community, divided by cluster.
+type communityParts struct {
+	size  int
+	parts []*part // largest first
+	// main is the part in which the community lives on. Without one it is scattered or gone.
+	main *part
+	// contested says that a candidate concerns it.
+	contested bool
+	// announced says that an event of this review has changed it, so that its parts are out of date.
+	announced bool
+}
+
+// remnantShare is how much of a community must stay behind, when the rest has
+// gone over to another, for it to live on there.
+const remnantShare = 0.2
+
+func largerFirst(a, b *part) int { return cmp.Compare(b.size, a.size) }
+
+func (p *part) dominant() bool { return 2*p.size > len(p.cluster.members) }
+
+func largeOf(parts []*part) (large []*part) {
+	for _, p := range parts {
+		if p.large {
+			large = append(large, p)
+		}
+	}
+	return large
+}
+
+// leastSize is the size below which a community has died. It is below minSize,
+// or a community of about that size would be born and die over and over.
+func (t *Tracker) leastSize() int { return t.minSize / 2 }
+
+// divide finds the parts. A cluster too small to hold a community is only counted.
+func (r *review) divide() {
+	r.byCommunity = make([]communityParts, len(r.Communities))
+	var sizes flat.Accumulator
+	sizes.Fit(len(r.Communities))
+	for id, members := range r.Graph.All() {
+		for _, v := range members {
+			sizes.Add(r.Accounts[v].Community, 1)
+		}
+		var k *clusterParts
+		if len(members) >= r.leastSize() {
+			k = &clusterParts{id: id, members: members}
+			r.byCluster = append(r.byCluster, k)
+		}
+		for community, size := range sizes.Drain {
+			c := &r.byCommunity[community]
+			c.size += int(size)
+			if k != nil {
+				p := &part{community: community, cluster: k, size: int(size)}
+				k.parts, c.parts = append(k.parts, p), append(c.parts, p)
+			}
+		}
+	}
+	for i := 1; i < len(r.byCommunity); i++ {
+		r.findMain(&r.byCommunity[i])
+	}
+	for _, k := range r.byCluster {
+		r.findHost(k)
+	}
+}
+
+func (r *review) findMain(c *communityParts) {
+	slices.SortStableFunc(c.parts, largerFirst)
+	for _, p := range c.parts {
+		p.large = p.size >= r.minSize || p.size >= r.leastSize() && p.dominant()
+		if c.main == nil && p.large && p.dominant() && float64(p.size) >= remnantShare*float64(c.size) {
+			c.main = p
+		}
+	}
+	if c.main == nil && len(c.parts) > 0 {
+		if p := c.parts[0]; p.size >= r.leastSize() && (2*p.size > c.size || p.dominant()) {
+			c.main, p.large = p, true
+		}
+	}
+}
+
+func (r *review) findHost(k *clusterParts) {
+	slices.SortStableFunc(k.parts, largerFirst)
+	for _, p := range k.parts {
+		if p.large && (p.dominant() || r.isMain(p)) {
+			k.host = p
+			return
+		}
+	}
+}
+
+func (r *review) isMain(p *part) bool { return r.byCommunity[p.community].main == p }
+
+// membersOf lists a part's members.
+func (r *review) membersOf(p *part) []cluster.Vertex {
+	members := make([]cluster.Vertex, 0, p.size)
+	for _, v := range p.cluster.members {
+		if r.Accounts[v].Community == p.community {
+			members = append(members, v)
+		}
+	}
+	return members
+}
+
+func (r *review) membersOfEach(parts []*part) [][]cluster.Vertex {
+	sides := make([][]cluster.Vertex, len(parts))
+	for i, p := range parts {
+		sides[i] = r.membersOf(p)
+	}
+	return sides
+}
+
+// allMembers lists a community's members, wherever they are. It has to read every
+// account, so it lists those of all communities at the first call.
+func (r *review) allMembers(community uint32) []cluster.Vertex {
+	if r.members == nil {
+		r.members = make([][]cluster.Vertex, len(r.byCommunity))
+		for v, a := range r.Accounts {
+			if a.Community != 0 && int(a.Community) < len(r.members) {
+				r.members[a.Community] = append(r.members[a.Community], cluster.Vertex(v))
+			}
+		}
+	}
+	r.members[community] = slices.DeleteFunc(r.members[community], func(v cluster.Vertex) bool { return r.Accounts[v].Community != community })
+	return r.members[community]
+}

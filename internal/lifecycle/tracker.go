@@ -1,0 +1,175 @@
+// Package lifecycle finds the births, merges, splits and deaths of communities.
+//
+// Clusters change all the time, mostly by chance. A Tracker keeps a second, slower
+// partition: the communities that it has announced. A review compares the two. Each
+// difference is a candidate, and is announced when the edges have borne it out twice,
+// with the lasting time between. How the difference came about does not matter.
+package lifecycle
+
+import (
+	"slices"
+
+	"shoal/cluster"
+	"shoal/internal/event"
+	"shoal/internal/flat"
+)
+
+// reviewInterval is in lasting times, like all of a Tracker's times but Candidate.Since.
+const reviewInterval = 1.0 / 4
+
+// Host is what a Tracker needs of its graph, besides links and clusters.
+type Host interface {
+	Name(v cluster.Vertex) string
+	// Retained returns the retained edges in the i-th link of v, and their weight. Similar text also makes links.
+	Retained(v cluster.Vertex, i int) (edges int, weight float32)
+}
+
+// Account is what a Tracker knows of a vertex.
+type Account struct {
+	Community uint32 // an index in State.Communities, or 0
+	// Contact is 1 + a neighbour that was drawn by weight some time ago, or 0. Together the
+	// contacts are a sample of the graph as it was, against which a change is measured.
+	Contact uint32
+}
+
+// Community is a group that has been announced. The zero value is a free slot.
+type Community struct {
+	// Cluster is the last cluster that it had to itself.
+	Cluster cluster.ID
+	// Formed is the seq of the event that gave it its present form.
+	Formed uint64
+	// Peak is its greatest size, and decays. Size is what it was when Peak last rose.
+	Peak float64
+	Size int
+	// Leading is kept for its death, when the members may be gone. It was chosen at size RankedAt.
+	Leading  []Leader
+	RankedAt int
+}
+
+// Leader is a leading member of a community.
+type Leader struct {
+	Vertex cluster.Vertex
+	Name   string
+}
+
+// State is all that has to be stored.
+type State struct {
+	Seq uint64
+	// Now is the time. The graph last changed at ChangedAt.
+	Now, ChangedAt, ReviewedAt float64
+	// Turnover is the share of the retained edges that is new since the last review.
+	Turnover float64
+
+	Accounts    []Account   // by vertex
+	Communities []Community // number 0 is unused
+	Candidates  []Candidate
+}
+
+// Tracker follows one graph.
+type Tracker struct {
+	State
+	// ChangedAccounts and Rewritten say what is to be stored again: some accounts, and
+	// the communities and candidates. Whoever stores them clears these.
+	ChangedAccounts flat.Bits
+	Rewritten       bool
+
+	minSize  int
+	host     Host
+	departed flat.Bits // since the last review
+	side     []uint32  // by vertex, during a survey
+}
+
+// New returns a tracker of communities of minSize members or more.
+func New(minSize int, host Host) *Tracker {
+	return &Tracker{minSize: minSize, host: host, State: State{Communities: make([]Community, 1)}}
+}
+
+// Leave notes that a vertex has left the graph, so that its number may go to another.
+func (t *Tracker) Leave(v cluster.Vertex) {
+	t.departed.Add(uint32(v))
+	if int(v) < len(t.Accounts) {
+		t.set(v, Account{})
+	}
+}
+
+func (t *Tracker) set(v cluster.Vertex, account Account) {
+	if t.Accounts[v] != account {
+		t.Accounts[v] = account
+		t.ChangedAccounts.Add(uint32(v))
+	}
+}
+
+func (t *Tracker) assign(members []cluster.Vertex, community uint32) {
+	for _, v := range members {
+		t.set(v, Account{community, t.Accounts[v].Contact})
+	}
+}
+
+// Erase forgets some names.
+func (t *Tracker) Erase(names map[string]bool) {
+	for i := range t.Communities {
+		c := &t.Communities[i]
+		kept := slices.DeleteFunc(c.Leading, func(l Leader) bool { return names[l.Name] })
+		if len(kept) < len(c.Leading) {
+			c.Leading, c.RankedAt, t.Rewritten = kept, 0, true
+		}
+	}
+}
+
+// Drop forgets every community, and announces nothing.
+func (t *Tracker) Drop() {
+	for v := range t.Accounts {
+		t.set(cluster.Vertex(v), Account{})
+	}
+	t.Communities, t.Candidates, t.Rewritten = make([]Community, 1), nil, true
+}
+
+// Resume follows the loading of State, which does not say who has left since the last review.
+func (t *Tracker) Resume(graph *cluster.Graph) {
+	for v, a := range t.Accounts {
+		if a.Contact != 0 && graph.ClusterOf(cluster.Vertex(a.Contact-1)) == 0 {
+			t.set(cluster.Vertex(v), Account{Community: a.Community})
+		}
+	}
+}
+
+// Advance moves the time on over a step, in which a share of the retained edges was new.
+func (t *Tracker) Advance(lastings, turnover float64, changed bool) {
+	t.Now, t.Turnover = t.Now+lastings, t.Turnover+turnover
+	if changed {
+		t.ChangedAt = t.Now
+	}
+}
+
+// Due reports whether a review is due, once a further time has passed. A graph
+// that holds still needs none after each candidate has had its tests.
+func (t *Tracker) Due(lastings float64) bool {
+	return t.Now+lastings >= t.ReviewedAt+reviewInterval &&
+		(t.ReviewedAt < t.ChangedAt+1 || slices.ContainsFunc(t.Candidates, func(c Candidate) bool { return c.Passed }))
+}
+
+// Moment is the graph at the end of a step.
+type Moment struct {
+	Graph *cluster.Graph
+	// Vertices is above every vertex's number. Edges counts the retained ones.
+	Vertices, Edges int
+	// Sampled is the links' share of the edges that the clusters have been fitted to.
+	Sampled float64
+	// Time is the stream's, in Unix microseconds.
+	Time int64
+}
+
+// Review returns what is to be announced, without Graph and ChangeSeq.
+func (t *Tracker) Review(m Moment) []event.Lifecycle {
+	t.Accounts, t.side = flat.Extend(t.Accounts, m.Vertices), flat.Extend(t.side, m.Vertices)
+	r := review{Tracker: t, Moment: m}
+	r.run()
+	t.ReviewedAt, t.Turnover, t.Rewritten = t.Now, 0, true
+	t.departed.Clear()
+	return r.events
+}
+
+// Bytes estimates the tracker's memory.
+func (t *Tracker) Bytes() int64 {
+	return int64(12*cap(t.Accounts) + 320*len(t.Communities) + 64*len(t.Candidates))
+}
