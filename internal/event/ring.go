@@ -44,6 +44,8 @@ type Ring struct {
 	Absorbed []uint64 `json:"absorbed,omitempty"`
 	// Backlog is set while a graph's first backlog is worked off.
 	Backlog bool `json:"backlog,omitempty"`
+	// Deployment is the record's shoal-deployment header, which a reset or a restore changes. Only readers set it.
+	Deployment string `json:"-"`
 }
 
 // RingObject is a post, link or image that members of a ring acted on together.
