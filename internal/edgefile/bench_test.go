@@ -17,6 +17,8 @@ func BenchmarkReadFile(b *testing.B) {
 		{"tsv.gz", "", "%d\t%d\n"},
 		{"tsv.zst", "", "%d\t%d\n"},
 		{"tsv-timed", "src\tdst\ttime\n", "%d\t%d\t1772366400\n"},
+		{"csv", "src,dst\n", "u%d,u%d\n"},
+		{"csv-realistic", "src,dst,id,time\n", "did:plc:%024d,did:plc:%024[2]d,%[1]d-%[2]d,2026-03-01T12:00:00.123456Z\n"},
 		{"csv-quoted", "src,dst,weight,time\n", `"u%d","u%d",2.5,2026-03-01 12:00:00` + "\r\n"},
 		{"jsonl", "", `{"src":"u%d","dst":"u%d"}` + "\n"},
 	} {

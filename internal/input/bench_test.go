@@ -39,10 +39,13 @@ func BenchmarkDecode(b *testing.B) {
 	}
 	run("native")(Options{}, randomRows(`{"src":"u%d","dst":"u%d"}`))
 	run("native-timed")(Options{}, randomRows(timed))
+	run("native-realistic")(Options{}, randomRows(
+		`{"src":"did:plc:%024d","dst":"did:plc:%024d","id":"3l3qo2vutsw2b-follow","time":"2026-03-01T12:00:00.123456Z"}`))
 	run("field-flat")(fields("src=from", "dst=to", "time=at"), randomRows(strings.NewReplacer("src", "from", "dst", "to", "time", "at").Replace(timed)))
 	run("field-nested")(fields("src=follower.id", "dst=followee.id", "time=at"), randomRows(nested))
 	run("map")(Options{Map: writeFile(b, "map.jq", "{src: .follower.id, dst: .followee.id, time: .at}")}, randomRows(nested))
 	run("avro")(Options{Fields: []string{"time=ts_ms"}, Registry: Registry{URL: newFakeRegistry(b).URL}}, [][]byte{avroEdge(b)})
+	run("protobuf")(Options{Registry: Registry{URL: newFakeRegistry(b).URL}}, [][]byte{serializedRecords(b)[0].Value})
 	run("json-schema")(Options{Registry: Registry{URL: newFakeRegistry(b).URL}}, randomRows(string(frame(11, []byte(timed)))))
 	run("jetstream-v1")(preset("jetstream", "jetstream-v1.jsonl"))
 	run("jetstream-v2")(preset("jetstream", "jetstream-v2.jsonl"))
