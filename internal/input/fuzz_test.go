@@ -3,9 +3,12 @@ package input
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -15,7 +18,7 @@ import (
 
 // requireSound checks what the engine relies on, and that the events survive being sent.
 func requireSound(t *testing.T, events []event.Event) {
-	again := newDecoder(t, Options{})
+	again := newDecoder(t, Options{Objects: true})
 	for len(events) > 0 {
 		record := event.FirstRecord(events)
 		events = events[len(record):]
@@ -56,6 +59,9 @@ func FuzzRecord(f *testing.F) {
 	f.Fuzz(func(t *testing.T, value []byte) {
 		direct, err := decodeSoundly(t, paths["direct"], value)
 		viaJQ, jqErr := decodeSoundly(t, paths["jq"], value)
+		if rejection, ok := errors.AsType[*Rejection](err); ok && utf8.Valid(value) && json.Valid(value) && value[0] == '{' {
+			require.NotEqual(t, ReasonMalformed, rejection.Reason)
+		}
 		if err != nil || len(direct) == 0 {
 			return
 		}
@@ -67,10 +73,13 @@ func FuzzRecord(f *testing.F) {
 	})
 }
 
+// FuzzPresets also holds each preset, for which only the members that it names are parsed, to its text under --map.
 func FuzzPresets(f *testing.F) {
-	var decoders []*Decoder
+	var decoders, copies []*Decoder
 	for _, name := range PresetNames() {
-		decoders = append(decoders, newDecoder(f, Options{Preset: name}))
+		decoders = append(decoders, newDecoder(f, Options{Preset: name, Objects: true}))
+		source, _ := Preset(name)
+		copies = append(copies, newDecoder(f, Options{Map: writeFile(f, name, source), Objects: true}))
 		files, _ := filepath.Glob("testdata/" + name + "*.jsonl")
 		for _, file := range files {
 			for _, line := range sampleLines(f, filepath.Base(file)) {
@@ -79,7 +88,26 @@ func FuzzPresets(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, preset uint8, value []byte) {
-		_, _ = decodeSoundly(t, decoders[int(preset)%len(decoders)], value)
+		got, _ := decodeSoundly(t, decoders[int(preset)%len(decoders)], value)
+		want, _ := decodeSoundly(t, copies[int(preset)%len(copies)], value)
+		require.Equal(t, want, got)
+	})
+}
+
+// FuzzUTC holds the quick reading of times to that of package time.
+func FuzzUTC(f *testing.F) {
+	for _, text := range []string{
+		"2026-03-01T12:00:00Z", "2024-02-29 23:59:59.999999999", "2026-02-29T00:00:00Z", "1969-12-31T23:59:59.5Z",
+		"2026-00-01T12:00:00Z", "2026-03-01T24:00:00Z", "2026-03-01T12:00:00.Z", "2026-03-01T12:00:00+01",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, ok := parseUTC([]byte(text)); ok {
+			want, err := time.Parse(time.DateTime, strings.NewReplacer("T", " ", "Z", "").Replace(text))
+			require.NoError(t, err)
+			require.Equal(t, want.UnixMicro(), got)
+		}
 	})
 }
 

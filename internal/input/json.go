@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -57,7 +56,8 @@ func (m *member) add(path []string, c candidate) {
 
 func (m *member) child(name []byte) *member {
 	for _, child := range m.children {
-		if child.name == string(name) {
+		// Comparing the first bytes spares most names a call.
+		if len(child.name) == len(name) && (len(name) == 0 || child.name[0] == name[0]) && child.name == string(name) {
 			return child
 		}
 	}
@@ -67,9 +67,10 @@ func (m *member) child(name []byte) *member {
 // jsonReader fills a builder's draft from a JSON object, in one pass and without allocating.
 type jsonReader struct {
 	*Builder
-	root               *member
-	parser, listParser jx.Decoder
-	ranks              [FieldCount]int32
+	root       *member
+	scanner    scanner
+	listParser jx.Decoder
+	ranks      [FieldCount]int32
 	// failures says why a field's best candidate is of no use. It is nil for most records.
 	failures *[FieldCount]error
 	// protobuf is the record's schema, if it has one. It may then hold unsetNumber, and unset says for which fields.
@@ -93,8 +94,11 @@ func (r *jsonReader) read(record []byte) error {
 	}
 	r.Reset()
 	r.ranks, r.failures, r.unset = [FieldCount]int32{}, nil, [FieldCount]bool{}
-	r.parser.ResetBytes(record)
+	r.scanner.reset(record)
 	err := r.object(r.root)
+	if err == nil && !r.scanner.atEnd() {
+		err = errSyntax
+	}
 	if err == nil && r.failures != nil {
 		r.BadObject, r.failures[FieldObject] = r.failures[FieldObject], nil
 		err = cmp.Or(r.failures[:]...)
@@ -108,39 +112,54 @@ func (r *jsonReader) read(record []byte) error {
 	if r.protobuf != nil {
 		r.zeroNeededEnds()
 	}
-	return checkEnd(&r.parser, record)
+	return nil
 }
 
 func (r *jsonReader) object(parent *member) error {
-	return r.parser.ObjBytes(func(d *jx.Decoder, name []byte) error {
-		m := parent.child(name)
-		if m == nil {
-			return d.Skip()
-		}
-		if m.children != nil && d.Next() == jx.Object {
-			return r.object(m)
-		}
-		raw, err := d.Raw()
-		if err != nil || raw[0] == 'n' {
+	s := &r.scanner
+	for first := true; ; first = false {
+		if more, err := s.more(first, '{'); !more {
 			return err
 		}
-		for _, c := range m.holds {
-			if r.protobuf != nil && string(raw) == unsetNumber {
-				r.unset[c.field] = true
-				continue
+		name, err := s.name()
+		if err != nil {
+			return err
+		}
+		m := parent.child(name)
+		if m != nil && m.children != nil && s.peek() == '{' {
+			if err := r.object(m); err != nil {
+				return err
 			}
-			if string(raw) == `""` {
-				c.rank = 0 // any other value beats an empty one
-			}
-			if c.rank >= r.ranks[c.field] {
-				r.ranks[c.field] = c.rank
-				if err := r.set(c.field, raw); err != nil || r.failures != nil {
-					r.noteOutcome(c.field, err)
-				}
+			continue
+		}
+		raw, plain, err := s.value()
+		if err != nil {
+			return err
+		}
+		if m != nil && raw[0] != 'n' {
+			for _, c := range m.holds {
+				r.offer(c, raw, plain)
 			}
 		}
-		return nil
-	})
+	}
+}
+
+// offer takes a value for a field, unless the field has one from a better place.
+func (r *jsonReader) offer(c candidate, raw []byte, plain bool) {
+	if r.protobuf != nil && string(raw) == unsetNumber {
+		r.unset[c.field] = true
+		return
+	}
+	if string(raw) == `""` {
+		c.rank = 0 // any other value beats an empty one
+	}
+	if c.rank < r.ranks[c.field] {
+		return
+	}
+	r.ranks[c.field] = c.rank
+	if err := r.set(c.field, raw, plain); err != nil || r.failures != nil {
+		r.noteOutcome(c.field, err)
+	}
 }
 
 // noteOutcome holds a field's error back, as a better candidate may follow.
@@ -152,7 +171,7 @@ func (r *jsonReader) noteOutcome(f Field, err error) {
 }
 
 // set takes a field's value as valid JSON.
-func (r *jsonReader) set(f Field, raw []byte) (err error) {
+func (r *jsonReader) set(f Field, raw []byte, plain bool) (err error) {
 	if f == FieldDst {
 		r.Targets, r.IsList = r.Targets[:0], raw[0] == '['
 		if r.IsList {
@@ -161,6 +180,10 @@ func (r *jsonReader) set(f Field, raw []byte) (err error) {
 		}
 	}
 	r.HasText = r.HasText || f == FieldText
+	if plain {
+		r.Values[f] = raw[1 : len(raw)-1]
+		return nil
+	}
 	r.Values[f], err = r.scalar(f, raw)
 	return err
 }
@@ -274,14 +297,6 @@ func isTooDeep(record []byte) bool {
 		}
 	}
 	return depth > MaxDepth
-}
-
-// checkEnd rejects anything after the record's one value.
-func checkEnd(parser *jx.Decoder, record []byte) error {
-	if parser.Skip() != io.EOF { //nolint:errorlint // a wrapped EOF means a second value, cut short
-		return malformed(record)
-	}
-	return nil
 }
 
 // malformed parses a bad record again, with a parser whose messages are for people.

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/go-faster/jx"
 	"github.com/itchyny/gojq"
 
 	"shoal/internal/event"
@@ -35,8 +33,10 @@ type mapping struct {
 	onTombstone *jq.Program // nil unless the program defines it
 	usesKey     bool
 	usesHeaders bool
+	usesTime    bool
+	topic       any // $topic of the last record
 	options     any // $options
-	parser      jx.Decoder
+	parser      valueParser
 }
 
 func newMapping(o Options, paths Paths, b *Builder) (*mapping, error) {
@@ -56,6 +56,12 @@ func newMapping(o Options, paths Paths, b *Builder) (*mapping, error) {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	m := &mapping{Builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
+	m.usesTime = strings.Contains(text, "$timestamp")
+	// A preset takes members by name, so the others need not be built. Any other
+	// program may look at whole objects, and field at any name.
+	if o.Preset != "" && !strings.Contains(text, "field(") {
+		m.parser.wanted = namesIn(text)
+	}
 	settings := map[string]any{"text": !o.IgnoresText}
 	if o.TimeUnit != "" {
 		settings["time_unit"] = o.TimeUnit
@@ -91,11 +97,14 @@ func (m *mapping) apply(r *Record, key, value []byte, defaultTime int64, into []
 	code, input := m.onTombstone, any(nil)
 	if value != nil {
 		code = m.onRecord
-		if input, err = m.parse(value); err != nil {
+		if input, err = m.parser.parse(value); err != nil {
 			return nil, err
 		}
 	}
-	results := code.Run(input, m.keyValue(key), m.headersValue(r.Headers), timestampValue(r.Time), r.Topic, m.options)
+	if m.topic != r.Topic {
+		m.topic = r.Topic
+	}
+	results := code.Run(input, m.keyValue(key), m.headersValue(r.Headers), m.timestampValue(r.Time), m.topic, m.options)
 	given, start := 0, len(into)
 	for result, more := results.Next(); more; result, more = results.Next() {
 		if failure, failed := result.(error); failed {
@@ -142,68 +151,11 @@ func (m *mapping) headersValue(headers []Header) any {
 	return object
 }
 
-func timestampValue(micros int64) any {
-	if micros < 0 {
+func (m *mapping) timestampValue(micros int64) any {
+	if micros < 0 || !m.usesTime {
 		return nil
 	}
 	return int(micros / 1000)
-}
-
-func (m *mapping) parse(record []byte) (any, error) {
-	if err := checkJSON(record); err != nil {
-		return nil, err
-	}
-	m.parser.ResetBytes(record)
-	value, err := parseValue(&m.parser)
-	if err != nil {
-		return nil, malformed(record)
-	}
-	return value, checkEnd(&m.parser, record)
-}
-
-// parseValue reads JSON into the types of gojq. Numbers keep their digits.
-func parseValue(d *jx.Decoder) (any, error) {
-	switch d.Next() {
-	case jx.String:
-		return parseString(d)
-	case jx.Number:
-		digits, err := d.Raw()
-		return json.Number(digits), err
-	case jx.Bool:
-		return d.Bool()
-	case jx.Array:
-		array := []any{}
-		err := d.Arr(func(d *jx.Decoder) error {
-			element, err := parseValue(d)
-			array = append(array, element)
-			return err
-		})
-		return array, err
-	case jx.Object:
-		object := map[string]any{}
-		err := d.Obj(func(d *jx.Decoder, name string) (err error) {
-			object[name], err = parseValue(d)
-			return err
-		})
-		return object, err
-	}
-	return nil, d.Null()
-}
-
-// parseString keeps half a surrogate pair from passing for U+FFFD, so that no name is made of it.
-func parseString(d *jx.Decoder) (string, error) {
-	raw, err := d.Raw()
-	if err != nil {
-		return "", err
-	}
-	if bytes.IndexByte(raw, '\\') < 0 {
-		return string(raw[1 : len(raw)-1]), nil
-	}
-	text, err := appendUnescaped(nil, raw)
-	if lostSurrogate(raw, text) {
-		text = bytes.ReplaceAll(text, []byte("\ufffd"), []byte{0xff})
-	}
-	return string(text), err
 }
 
 // buildResult appends the events of one of the program's outputs.

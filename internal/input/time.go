@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
@@ -47,6 +48,9 @@ func (p *timeParser) parse(text []byte) (int64, error) {
 		}
 		return 0, Reject(ReasonInvalid, "time is %s, which does not match --time-format %s", output.Excerpt(text), output.Excerpt(p.format))
 	}
+	if micros, ok := parseUTC(text); ok {
+		return micros, nil
+	}
 	var t time.Time
 	if len(text) < len(time.DateOnly) || text[4] != '-' && text[4] != '/' {
 		if micros, ok := p.parseNumber(text); ok {
@@ -57,6 +61,35 @@ func (p *timeParser) parse(text []byte) (int64, error) {
 	}
 	return p.parseISO(string(text))
 }
+
+// parseUTC reads the commonest form, 2026-03-01T12:00:00.25Z with or without its
+// T, fraction and Z, in a third of the time that package time takes.
+func parseUTC(text []byte) (micros int64, ok bool) {
+	const seconds = len(time.DateTime)
+	if len(text) < seconds || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
+		return 0, false
+	}
+	ok = true
+	pair := func(i int, least, most byte) int {
+		tens, units := text[i]-'0', text[i+1]-'0'
+		ok = ok && tens <= 9 && units <= 9 && tens*10+units-least <= most-least
+		return int(tens*10 + units)
+	}
+	year, month, day := pair(0, 0, 99)*100+pair(2, 0, 99), pair(5, 1, 12), pair(8, 1, 31)
+	clock := pair(11, 0, 23)*3600 + pair(14, 0, 59)*60 + pair(17, 0, 59)
+	if fraction := bytes.TrimSuffix(text[seconds:], []byte("Z")); len(fraction) > 0 {
+		digits, isNumber := parseDigits(fraction[1:])
+		if fraction[0] != '.' || !isNumber || len(fraction) > len(nanosPerDigit) {
+			return 0, false
+		}
+		micros = digits * nanosPerDigit[len(fraction)-1] / 1000
+	}
+	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return (date.Unix()+int64(clock))*1e6 + micros, ok && (day <= 28 || date.Day() == day)
+}
+
+// nanosPerDigit is the worth of a fraction's last digit, by how many it has.
+var nanosPerDigit = [...]int64{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 func (p *timeParser) parseISO(text string) (int64, error) {
 	upper := strings.ToUpper(text)

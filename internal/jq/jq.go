@@ -34,6 +34,7 @@ type Program struct {
 	budget  budget
 	regexps map[regexpKey]*compiledRegexp
 	runs    int
+	last    gojq.Iter // the latest run
 }
 
 // Compile is [gojq.Compile] for a program with limits.
@@ -48,10 +49,12 @@ func (p *Program) compile() (err error) {
 	}
 	p.regexps = map[regexpKey]*compiledRegexp{}
 	p.instrument()
+	p.last = nil
 	return nil
 }
 
 // Run is [gojq.Code.Run]. A run that passes a limit ends with an error that try cannot catch.
+// It ends the previous run, and must be given a value for each of the program's variables.
 func (p *Program) Run(input any, variables ...any) gojq.Iter {
 	// gojq keeps every regular expression for as long as the code lives, and
 	// a program may take them from its input.
@@ -63,7 +66,10 @@ func (p *Program) Run(input any, variables ...any) gojq.Iter {
 	}
 	p.runs++
 	p.budget = budget{instructions: maxInstructions, bytes: maxBytes}
-	return p.code.RunWithContext(&p.budget, input, variables...)
+	if p.last == nil || !rewind(p.last, input, variables) {
+		p.last = p.code.RunWithContext(&p.budget, input, variables...)
+	}
+	return p.last
 }
 
 // budget is what is left of a run's limits. It is a context because gojq calls

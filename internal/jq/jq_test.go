@@ -43,6 +43,47 @@ func TestGojqHasTheLayoutThatWeAssume(t *testing.T) {
 	}
 }
 
+func TestGojqHasTheMachineThatWeAssume(t *testing.T) {
+	code, err := gojq.Compile(&gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeIdentity}})
+	require.NoError(t, err)
+	var requireSame func(ours, theirs reflect.Type)
+	requireSame = func(ours, theirs reflect.Type) {
+		for i := range ours.NumField() {
+			a, b := ours.Field(i), theirs.Field(i)
+			require.Contains(t, []string{b.Name, "_"}, a.Name)
+			require.Equal(t, []any{a.Offset, a.Type.Kind()}, []any{b.Offset, b.Type.Kind()}, a.Name)
+			if a.Type.Kind() == reflect.Pointer {
+				requireSame(a.Type.Elem(), b.Type.Elem())
+			}
+		}
+	}
+	theirs := reflect.TypeOf(code.Run(nil)).Elem()
+	requireSame(reflect.TypeFor[machine](), theirs)
+	requireSame(reflect.TypeFor[block[any]](), theirs.Field(1).Type.Elem().Field(0).Type.Elem())
+}
+
+func TestARunOwesNothingToTheOneBefore(t *testing.T) {
+	query, err := gojq.Parse(`label $out | (.[] |= 6 / .), (.[] as [$x] ?// $x | $x + $a - $b), [limit(2; range(.[0] * 1000))], break $out`)
+	require.NoError(t, err)
+	variables := gojq.WithVariables([]string{"$a", "$b"})
+	reused, err := Compile(query, variables)
+	require.NoError(t, err)
+	fresh, err := gojq.Compile(query, variables)
+	require.NoError(t, err)
+	inputs := []any{[]any{1, 2}, []any{3, 0, 1}, "no array", []any{2, 3, 6}}
+	for i := range 28 { // runs end, fail, or are left after 0 to 6 outputs
+		got, want := reused.Run(inputs[i%4], i, 100), fresh.Run(inputs[i%4], i, 100)
+		for range i % 7 {
+			a, _ := got.Next()
+			b, _ := want.Next()
+			require.Equal(t, b, a)
+			if _, failed := b.(error); failed {
+				break
+			}
+		}
+	}
+}
+
 func TestRunawayProgramsEndWithinTheirMemory(t *testing.T) {
 	const prelude = `def text: "x" * 1e6; def list: text[:1e5] | explode; def shared: reduce range(60) as $i (1; [., .]);
 		def sharedObject: reduce range(60) as $i (1; {a: ., b: .}); def many(f): . as $v | [range(1e6) | $v | f]; `

@@ -23,7 +23,7 @@ def edge($by_login):
     elif $type == "WatchEvent" or $type == "ForkEvent" then repo | {dst: ., object: .}
     elif $type == "IssueCommentEvent" then
       { dst: author_or_repo(.payload.issue), object: ("\(repo)#\(.payload.issue.number? | values)" // null),
-        text: (.payload.comment.body? // null) }
+        text: (.payload.comment | .body? // null) }
     elif $type == "PullRequestReviewEvent" or $type == "PullRequestReviewCommentEvent" then
       {dst: author_or_repo(.payload.pull_request), text: (.payload | .comment // .review | .body? // null)}
     elif $type == "IssuesEvent" or $type == "PullRequestEvent" then

@@ -8,36 +8,40 @@
 
 def author: strings / "/" | .[2] | strings;    # of at://DID/COLLECTION/KEY
 
+def quoted: .embed.record | if .uri then .uri else .record.uri end;
+
 def post_targets:
-  [ (.reply.parent.uri | author),
-    (.embed.record | .uri // .record.uri | author),
-    (.facets[]?.features[]? | select(."$type" == "app.bsky.richtext.facet#mention") | .did)
+  [ (.reply.parent.uri | author), (quoted | author),
+    (.facets | arrays[] | .features? | arrays[] | select(."$type" == "app.bsky.richtext.facet#mention") | .did)
   ] | unique;
 
 def post_object:
-  (.embed | .media // . | .external.uri)? // first(.facets[]?.features[]?.uri | values)
-  // (.embed.record | .uri // .record.uri) // .reply.parent.uri
-  // (.embed | .media // . | .images[0].image.ref."$link")?;
+  (.embed | if .media then .media end) as $media
+  | (try $media.external.uri) // first(.facets | arrays[] | .features? | arrays[] | .uri | values)
+    // quoted // .reply.parent.uri // (try $media.images[0].image.ref."$link") // null;
 
-def edges($collection):
-  if $collection == "app.bsky.graph.follow" then {dst: .subject, object: .subject}
-  elif $collection == "app.bsky.feed.post" then {dst: post_targets, object: (post_object // null), text}
-  else {dst: [.subject.uri | author], object: .subject.uri}
-  end;
-
-(.payload // .)
+if .payload then .payload end
 | .did as $did
-| (.time_us // .time) as $time
+| (if .time_us then .time_us else .time end) as $time
 | if .account then
     # Deactivation and takedown can be undone, so only deletion erases.
     select(.account.status == "deleted") | {op: "erase", src: $did, time: $time}
   else
-    (.commit // .)
-    | .collection as $collection
-    | select($collection == "app.bsky.feed.like" or $collection == "app.bsky.graph.follow"
-        or $collection == "app.bsky.feed.post" or $collection == "app.bsky.feed.repost")
-    | ($did + "/" + $collection + "/" + .rkey) as $id
+    if .commit then .commit end
+    | (.collection
+       | if . == "app.bsky.feed.like" then "/app.bsky.feed.like/"
+         elif . == "app.bsky.graph.follow" then "/app.bsky.graph.follow/"
+         elif . == "app.bsky.feed.repost" then "/app.bsky.feed.repost/"
+         elif . == "app.bsky.feed.post" then "/app.bsky.feed.post/"
+         else empty
+         end) as $path
+    | ($did + $path + .rkey) as $id
     | if .operation == "delete" then {op: "remove", id: $id, time: $time}
-      else (.record | edges($collection)) + {src: $did, id: $id, time: $time}
+      else
+        .record
+        | if $path == "/app.bsky.graph.follow/" then {src: $did, dst: .subject, object: .subject, id: $id, time: $time}
+          elif $path == "/app.bsky.feed.post/" then {src: $did, dst: post_targets, object: post_object, text, id: $id, time: $time}
+          else .subject.uri | {src: $did, dst: [author], object: ., id: $id, time: $time}
+          end
       end
   end
