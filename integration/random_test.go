@@ -4,43 +4,65 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"shoal/integration/internal/harness"
+	"shoal/internal/kafka"
 )
 
 var (
 	faultCount = flag.Int("faults", 6, "faults that TestRandomFaults injects")
 	faultSeed  = flag.Uint64("seed", 1, "seed of TestRandomFaults' input and faults")
 	faultRate  = flag.Int("rate", 2000, "input records a second during TestRandomFaults")
+	faultKinds = flag.String("kinds", "", "pattern for the kinds of fault that TestRandomFaults injects")
+	timeStalls = flag.Bool("stalls", false, "have TestRandomFaults await the recovery from most faults, and report how long output stood still")
 )
 
 // TestRandomFaults is not parallel, as it may kill the shared broker. The seed
 // fixes the input and the order of faults; their timing is the machine's.
 func TestRandomFaults(t *testing.T) {
 	d := harness.New(t, "--min-threshold", "1")
-	s := &saboteur{t: t, d: d, random: rand.New(rand.NewPCG(*faultSeed, 0))}
+	// Shoal's own way to connect, so that a hung broker stalls neither the load nor the watch.
+	client, err := (&kafka.Connection{Brokers: d.Broker.Addrs, Timeout: harness.Patience}).Connect(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(client.Close)
+	d.Producer = d.Broker.Client(append(client.Opts(), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	s := &saboteur{t: t, d: d, client: client, random: rand.New(rand.NewPCG(*faultSeed, 0)), stalls: stallReport{}}
 	for range 3 {
 		s.workers = append(s.workers, d.NewWorker().Intercept().Start())
 	}
 	stopLoad := startLoad(t, d, *faultSeed, *faultRate)
+	s.watch = watchStalls(t, d, client)
+	s.watch.awaitOutput(client, d.Inputs[0])
 
 	// Dealing from a shuffled deck puts every kind of fault into a short run.
 	var deck []fault
 	for i := range *faultCount {
 		if len(deck) == 0 {
-			deck = s.faults()
+			deck = slices.DeleteFunc(s.faults(), func(f fault) bool { return !regexp.MustCompile(*faultKinds).MatchString(f.kind) })
+			require.NotEmpty(t, deck, "no such -kinds on these brokers")
 			s.random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
 		victim := s.random.IntN(len(s.workers))
-		t.Logf("seed %d, fault %d, worker %d: %s", *faultSeed, i+1, victim, deck[0].name)
+		t.Logf("seed %d, fault %d, worker %d: %s %s", *faultSeed, i+1, victim, deck[0].kind, deck[0].when)
+		s.recovering = append(s.recovering, deck[0].kind)
 		deck[0].inject(victim)
 		deck = deck[1:]
-		s.pause(time.Second) // The next fault often lands in this one's recovery.
+		if *timeStalls && s.random.IntN(4) > 0 {
+			s.awaitRecovery()
+		}
+		s.pause(time.Second) // Otherwise the next fault often lands in this one's recovery.
 	}
+	s.awaitRecovery()
+	t.Log("\n", s.stalls)
 	t.Logf("%d records sent", stopLoad())
 	for _, worker := range s.workers {
 		worker.AwaitReady() // One that has only just started could not stop cleanly.
@@ -76,39 +98,87 @@ func startLoad(t *testing.T, d *harness.Deployment, seed uint64, perSecond int) 
 type saboteur struct {
 	t       *testing.T
 	d       *harness.Deployment
+	client  *kgo.Client
 	random  *rand.Rand
 	workers []*harness.Worker
+
+	watch *stallWatch
+	// recovering lists the kinds of fault since output was last seen to be up to date.
+	recovering []string
+	stalls     stallReport
 }
 
 type fault struct {
-	name   string
-	inject func(victim int)
+	kind, when string
+	inject     func(victim int)
 }
 
 func (s *saboteur) faults() []fault {
 	sampling, owning := s.pick(samplerMoments), s.pick(ownerMoments)
 	dying, cutting := s.pick(ownerMoments), s.pick(append(samplerMoments, ownerMoments...))
 	faults := []fault{
-		{"kill -9", func(i int) { s.crash(s.workers[i], func() {}) }},
-		{"kill -9 and lose the data directory", func(i int) { s.crash(s.workers[i], s.workers[i].Wipe) }},
-		{"kill -9 " + dying.name, func(i int) {
+		{"kill -9", "", func(i int) { s.crash(s.workers[i], func() {}) }},
+		{"kill -9 and a lost data directory", "", func(i int) { s.crash(s.workers[i], s.workers[i].Wipe) }},
+		{"kill -9 in a commit", dying.name, func(i int) {
 			held := s.hold(s.workers[i], dying)
 			s.crash(s.workers[i], held.Release)
 		}},
-		{"zombie sampler " + sampling.name, func(i int) { s.zombie(s.workers[i], sampling) }},
-		{"zombie owner " + owning.name, func(i int) { s.zombie(s.workers[i], owning) }},
-		{"connection cut " + cutting.name, func(i int) { s.hold(s.workers[i], cutting).Cut() }},
-		{"a new worker joins and this one leaves", s.replace},
+		{"zombie sampler", sampling.name, func(i int) { s.zombie(s.workers[i], sampling) }},
+		{"zombie owner", owning.name, func(i int) { s.zombie(s.workers[i], owning) }},
+		{"connection cut", cutting.name, func(i int) { s.hold(s.workers[i], cutting).Cut() }},
+		{"a worker joins and one leaves", "", s.replace},
 	}
-	if s.d.Broker.Killable() {
-		faults = append(faults, fault{"broker killed " + cutting.name, func(i int) {
+	switch broker := s.d.Broker; {
+	case !broker.Killable():
+	case len(broker.Addrs) == 1:
+		faults = append(faults, fault{"the only broker killed", cutting.name, func(i int) {
 			held := s.hold(s.workers[i], cutting)
-			s.d.Broker.Kill()
+			broker.Kill()
 			held.Release()
-			s.d.Broker.Restart()
+			broker.Restart()
 		}})
+	default:
+		faults = append(faults,
+			fault{"broker killed", cutting.name, func(i int) {
+				s.failBroker(s.hold(s.workers[i], cutting).Release, (*harness.Broker).Kill, (*harness.Broker).Restart)
+			}},
+			fault{"broker hung", "", func(int) { s.failBroker(func() {}, (*harness.Broker).Hang, (*harness.Broker).Resume) }},
+		)
 	}
 	return faults
+}
+
+// awaitRecovery waits until output is up to date, and returns when its longest stall ended.
+func (s *saboteur) awaitRecovery() time.Time {
+	stall, endedAt := s.watch.awaitOutput(s.client, s.d.Inputs[0])
+	if len(s.recovering) > 0 {
+		cause := s.recovering[0]
+		if len(s.recovering) > 1 {
+			cause = "several faults in a row"
+		}
+		s.t.Logf("output stood still for %s", stall.Round(time.Millisecond))
+		s.stalls[cause], s.recovering = append(s.stalls[cause], stall), nil
+	}
+	return endedAt
+}
+
+// failBroker takes one broker of several away until output and commands work without it.
+func (s *saboteur) failBroker(meanwhile func(), fail, mend func(*harness.Broker)) {
+	cluster, kind := s.d.Broker, s.recovering[len(s.recovering)-1]
+	id := 1 + s.random.Int32N(int32(len(cluster.Addrs)))
+	fail(cluster.Node(id))
+	meanwhile()
+	failedAt := time.Now()
+	cluster.AwaitFailover(id)
+	movedAt := time.Now()
+	resumed := max(0, s.awaitRecovery().Sub(movedAt))
+	s.t.Logf("broker %d lost its leaders after %s, and output resumed %s later", id, movedAt.Sub(failedAt).Round(time.Millisecond), resumed.Round(time.Millisecond))
+	s.stalls[kind+", from the leaders' move"] = append(s.stalls[kind+", from the leaders' move"], resumed)
+	s.d.Shoal("status")
+
+	s.recovering = []string{"a broker comes back"}
+	mend(cluster.Node(id))
+	cluster.AwaitReplicas(s.client)
 }
 
 func (s *saboteur) pick(moments []moment) moment { return moments[s.random.IntN(len(moments))] }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/netip"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +27,7 @@ type Broker struct {
 
 	t       testing.TB
 	dir     string // as given to scripts/kafka.sh, if that runs the broker
+	env     []string
 	private bool
 }
 
@@ -62,14 +62,22 @@ func Embedded(t testing.TB, options ...kfake.Opt) *Broker {
 	return &Broker{t: t, Addrs: cluster.ListenAddrs(), Fake: cluster, private: true}
 }
 
+// OnKafka reports whether the tests run on an Apache Kafka that scripts/kafka.sh started.
+func OnKafka() bool { return os.Getenv("SHOAL_TEST_KAFKA_DIR") != "" }
+
 // Kafka starts an Apache Kafka for this test alone, with a security protocol
-// and settings as KEY=VALUE. It returns nil unless the tests run on Apache Kafka.
+// and settings as KEY=VALUE. It returns nil unless the tests run [OnKafka].
 func Kafka(t testing.TB, protocol string, settings ...string) *Broker {
-	if os.Getenv("SHOAL_TEST_KAFKA_DIR") == "" {
+	return KafkaWith(t, nil, protocol, settings...)
+}
+
+// KafkaWith is [Kafka] with environment variables for its JVM.
+func KafkaWith(t testing.TB, env []string, protocol string, settings ...string) *Broker {
+	if !OnKafka() {
 		return nil
 	}
 	addr, controller := FreeAddr(t), FreeAddr(t)
-	b := &Broker{t: t, Addrs: []string{addr}, dir: t.TempDir(), private: true}
+	b := &Broker{t: t, Addrs: []string{addr}, dir: t.TempDir(), env: env, private: true}
 	t.Cleanup(b.Kill)
 	_, port, _ := strings.Cut(addr, ":")
 	b.script(append([]string{"start", b.dir, port, "controller.quorum.voters=1@" + controller,
@@ -100,22 +108,6 @@ func (b *Broker) Wipe() {
 	b.Kill()
 	require.NoError(b.t, os.RemoveAll(filepath.Join(b.dir, "data")))
 	b.Restart()
-}
-
-// Killable reports whether Kill and Restart work on this broker. A test that
-// calls them must not be parallel: the broker is shared.
-func (b *Broker) Killable() bool { return b.dir != "" }
-
-// Kill ends the broker with SIGKILL.
-func (b *Broker) Kill() { b.script("kill", b.dir) }
-
-// Restart brings the broker back on its data.
-func (b *Broker) Restart() { b.script("restart", b.dir) }
-
-func (b *Broker) script(args ...string) {
-	b.t.Helper()
-	out, err := exec.Command(filepath.Join(Root(), "scripts", "kafka.sh"), args...).CombinedOutput()
-	require.NoError(b.t, err, "%s", out)
 }
 
 // Client returns a client that is closed with the test.

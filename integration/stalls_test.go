@@ -1,0 +1,116 @@
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"shoal/integration/internal/harness"
+	"shoal/internal/kafka"
+	"shoal/internal/wire"
+)
+
+// stallWatch follows the owners' checkpoints as a subscriber would their output.
+// Under steady load every owner keeps applying every input partition, so a stall
+// is any time for which one of those positions stands still.
+type stallWatch struct {
+	t *testing.T
+	// positions is how many there are: owners times input partitions.
+	positions int
+
+	mu      sync.Mutex
+	moved   map[[2]int32]movement
+	longest time.Duration
+	// endedAt is when the longest stall ended.
+	endedAt time.Time
+}
+
+type movement struct {
+	to int64
+	at time.Time
+}
+
+func watchStalls(t *testing.T, d *harness.Deployment, client *kgo.Client) *stallWatch {
+	topic := d.Topic("state")
+	w := &stallWatch{t: t, positions: len(d.Ends(topic)) * len(d.Ends(d.Inputs[0])), moved: map[[2]int32]movement{}}
+	consumer, err := kafka.NewConsumer(client.Opts(), kgo.ConsumeTopics(topic), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()))
+	require.NoError(t, err)
+	t.Cleanup(consumer.Close)
+	go func() {
+		for t.Context().Err() == nil {
+			consumer.PollFetches(t.Context()).EachRecord(w.note)
+		}
+	}()
+	return w
+}
+
+func (w *stallWatch) note(record *kgo.Record) {
+	if string(record.Key) != wire.CheckpointKey {
+		return
+	}
+	checkpoint, err := wire.DecodeCheckpoint(record.Value)
+	if err != nil {
+		w.t.Error(err)
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	for _, position := range checkpoint.Positions {
+		key := [2]int32{record.Partition, position.Partition}
+		last, known := w.moved[key]
+		if known && position.Next <= last.to {
+			continue
+		}
+		if known && now.Sub(last.at) > w.longest {
+			w.longest, w.endedAt = now.Sub(last.at), now
+		}
+		w.moved[key] = movement{position.Next, now}
+	}
+}
+
+// awaitOutput waits until all the positions have passed what the input holds
+// now. It returns the longest stall since its last call, and when that ended.
+func (w *stallWatch) awaitOutput(client *kgo.Client, input string) (longest time.Duration, endedAt time.Time) {
+	w.t.Helper()
+	var ends wire.Offsets
+	harness.Eventually(w.t, func() (err error) {
+		ends, err = kafka.EndOffsets(w.t.Context(), client, input)
+		return err
+	})
+	harness.Eventually(w.t, func() error {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if len(w.moved) < w.positions {
+			return fmt.Errorf("%d of %d positions are known", len(w.moved), w.positions)
+		}
+		for key, last := range w.moved {
+			if end, _ := ends.Of(wire.TopicPartition{Topic: input, Partition: key[1]}); last.to <= end {
+				return fmt.Errorf("owner %d has stood still in input partition %d for %s", key[0], key[1], time.Since(last.at))
+			}
+		}
+		longest, endedAt, w.longest = w.longest, w.endedAt, 0
+		return nil
+	})
+	return longest, endedAt
+}
+
+// stallReport holds durations by what caused them.
+type stallReport map[string][]time.Duration
+
+func (r stallReport) String() string {
+	var table strings.Builder
+	fmt.Fprintf(&table, "%-52s %5s %8s %8s\n", "stall", "times", "median", "longest")
+	for _, cause := range slices.Sorted(maps.Keys(r)) {
+		stalls := slices.Sorted(slices.Values(r[cause]))
+		fmt.Fprintf(&table, "%-52s %5d %7.1fs %7.1fs\n", cause, len(stalls), stalls[len(stalls)/2].Seconds(), stalls[len(stalls)-1].Seconds())
+	}
+	return table.String()
+}
