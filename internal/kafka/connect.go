@@ -93,6 +93,9 @@ func (c *Connection) options(dialer *dialer) []kgo.Opt {
 		// The defaults, up to five seconds each, would delay every new topic and new leader.
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(Backoff),
+		// A healthy leader holds a transactional write while it waits for a hung
+		// coordinator. Sent again, the write is checked with the new one.
+		kgo.ProduceRequestTimeout(3 * time.Second),
 	}
 	if c.SASL != nil {
 		options = append(options, kgo.SASL(c.SASL))

@@ -17,10 +17,10 @@ import (
 
 var testPlan = Plan{Name: wire.DefaultName, Inputs: []string{wire.DefaultName.Edges()}, Partitions: 3, Seed: 1}
 
-func startBroker(t *testing.T) (*kfake.Cluster, *kgo.Client) {
+func startBroker(t *testing.T, options ...kfake.Opt) (*kfake.Cluster, *kgo.Client) {
 	t.Helper()
 	t.Parallel()
-	broker, err := kfake.NewCluster(kfake.NumBrokers(1))
+	broker, err := kfake.NewCluster(append([]kfake.Opt{kfake.NumBrokers(1)}, options...)...)
 	require.NoError(t, err)
 	t.Cleanup(broker.Close)
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker.ListenAddrs()...), kgo.MetadataMinAge(10*time.Millisecond))
