@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -23,13 +24,19 @@ var (
 	faultSeed  = flag.Uint64("seed", 1, "seed of TestRandomFaults' input and faults")
 	faultRate  = flag.Int("rate", 2000, "input records a second during TestRandomFaults")
 	faultKinds = flag.String("kinds", "", "pattern for the kinds of fault that TestRandomFaults injects")
-	timeStalls = flag.Bool("stalls", false, "have TestRandomFaults await the recovery from most faults, and report how long output stood still")
+	timeStalls = flag.Bool("stalls", false, "have TestRandomFaults await the recovery from most faults, and report how far output fell behind")
 )
 
 // TestRandomFaults is not parallel, as it may kill the shared broker. The seed
-// fixes the input and the order of faults; their timing is the machine's.
+// fixes the input and the order of faults; their timing is the machine's. An odd
+// seed keeps every edge, so that each can be accounted for. An even one samples.
 func TestRandomFaults(t *testing.T) {
 	d := harness.New(t, "--min-threshold", "1")
+	check := d.Check
+	if *faultSeed%2 == 0 {
+		d.Flags = strings.Fields("--max-edges 150 --levels 2 --rings --lifecycle-min-size 4 --lifecycle-lasting 1s")
+		check = d.CheckSample
+	}
 	// Shoal's own way to connect, so that a hung broker stalls neither the load nor the watch.
 	client, err := (&kafka.Connection{Brokers: d.Broker.Addrs, Timeout: harness.Patience}).Connect(t.Context())
 	require.NoError(t, err)
@@ -39,8 +46,8 @@ func TestRandomFaults(t *testing.T) {
 	for range 3 {
 		s.workers = append(s.workers, d.NewWorker().Intercept().Start())
 	}
-	stopLoad := startLoad(t, d, *faultSeed, *faultRate)
 	s.watch = watchStalls(t, d, client)
+	stopLoad := startLoad(t, d, *faultSeed, *faultRate, s.watch.noteSent)
 	s.watch.awaitOutput(client, d.Inputs[0])
 
 	// Dealing from a shuffled deck puts every kind of fault into a short run.
@@ -67,12 +74,12 @@ func TestRandomFaults(t *testing.T) {
 	for _, worker := range s.workers {
 		worker.AwaitReady() // One that has only just started could not stop cleanly.
 	}
-	d.Check()
+	check()
 }
 
 // startLoad sends input for many graphs until the returned function is called,
 // which gives the number of records.
-func startLoad(t *testing.T, d *harness.Deployment, seed uint64, perSecond int) (stop func() int) {
+func startLoad(t *testing.T, d *harness.Deployment, seed uint64, perSecond int, acknowledged ...func(kgo.ProduceResults)) (stop func() int) {
 	const tick = 20 * time.Millisecond
 	stream := harness.NewStream(seed)
 	stream.Graphs, stream.Groups, stream.Edits = 48, 40, 0.02
@@ -84,7 +91,10 @@ func startLoad(t *testing.T, d *harness.Deployment, seed uint64, perSecond int) 
 			values := stream.Next(perSecond / int(time.Second/tick))
 			sent += len(values)
 			// An error is no matter: the checker goes by what the topic holds.
-			d.Producer.ProduceSync(t.Context(), harness.Deal(d.Inputs[0], partitions, values)...)
+			results := d.Producer.ProduceSync(t.Context(), harness.Deal(d.Inputs[0], partitions, values)...)
+			for _, note := range acknowledged {
+				note(results)
+			}
 		}
 	})
 	t.Cleanup(sending.Wait)
@@ -156,7 +166,7 @@ func (s *saboteur) awaitRecovery() time.Time {
 		if len(s.recovering) > 1 {
 			cause = "several faults in a row"
 		}
-		s.t.Logf("output stood still for %s", stall.Round(time.Millisecond))
+		s.t.Logf("output was up to %s behind", stall.Round(time.Millisecond))
 		s.stalls[cause], s.recovering = append(s.stalls[cause], stall), nil
 	}
 	return endedAt

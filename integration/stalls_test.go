@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,28 +19,31 @@ import (
 )
 
 // stallWatch follows the owners' checkpoints as a subscriber would their output.
-// Under steady load every owner keeps applying every input partition, so a stall
-// is any time for which one of those positions stands still.
+// A stall lasts from when a record is given to the producer until a checkpoint
+// shows that an owner has passed it.
 type stallWatch struct {
 	t *testing.T
 	// positions is how many there are: owners times input partitions.
 	positions int
 
-	mu      sync.Mutex
-	moved   map[[2]int32]movement
+	mu sync.Mutex
+	// sent has each input partition's batches, in order, and next each owner's position in each.
+	sent    map[int32][]sentBatch
+	next    map[[2]int32]int64
 	longest time.Duration
 	// endedAt is when the longest stall ended.
 	endedAt time.Time
 }
 
-type movement struct {
-	to int64
-	at time.Time
+type sentBatch struct {
+	first int64
+	at    time.Time
 }
 
 func watchStalls(t *testing.T, d *harness.Deployment, client *kgo.Client) *stallWatch {
 	topic := d.Topic("state")
-	w := &stallWatch{t: t, positions: len(d.Ends(topic)) * len(d.Ends(d.Inputs[0])), moved: map[[2]int32]movement{}}
+	w := &stallWatch{t: t, positions: len(d.Ends(topic)) * len(d.Ends(d.Inputs[0])),
+		sent: map[int32][]sentBatch{}, next: map[[2]int32]int64{}}
 	consumer, err := kafka.NewConsumer(client.Opts(), kgo.ConsumeTopics(topic), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()))
 	require.NoError(t, err)
 	t.Cleanup(consumer.Close)
@@ -49,6 +53,17 @@ func watchStalls(t *testing.T, d *harness.Deployment, client *kgo.Client) *stall
 		}
 	}()
 	return w
+}
+
+func (w *stallWatch) noteSent(results kgo.ProduceResults) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	noted := map[int32]bool{}
+	for _, result := range results {
+		if r := result.Record; result.Err == nil && !noted[r.Partition] {
+			w.sent[r.Partition], noted[r.Partition] = append(w.sent[r.Partition], sentBatch{r.Offset, r.Timestamp}), true
+		}
+	}
 }
 
 func (w *stallWatch) note(record *kgo.Record) {
@@ -65,14 +80,13 @@ func (w *stallWatch) note(record *kgo.Record) {
 	now := time.Now()
 	for _, position := range checkpoint.Positions {
 		key := [2]int32{record.Partition, position.Partition}
-		last, known := w.moved[key]
-		if known && position.Next <= last.to {
-			continue
+		from, sent := w.next[key], w.sent[position.Partition]
+		w.next[key] = position.Next
+		// This is the oldest batch that the checkpoint may be the first to cover.
+		i, _ := slices.BinarySearchFunc(sent, from, func(b sentBatch, offset int64) int { return cmp.Compare(b.first, offset) })
+		if i < len(sent) && sent[i].first < position.Next && now.Sub(sent[i].at) > w.longest {
+			w.longest, w.endedAt = now.Sub(sent[i].at), now
 		}
-		if known && now.Sub(last.at) > w.longest {
-			w.longest, w.endedAt = now.Sub(last.at), now
-		}
-		w.moved[key] = movement{position.Next, now}
 	}
 }
 
@@ -88,12 +102,12 @@ func (w *stallWatch) awaitOutput(client *kgo.Client, input string) (longest time
 	harness.Eventually(w.t, func() error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if len(w.moved) < w.positions {
-			return fmt.Errorf("%d of %d positions are known", len(w.moved), w.positions)
+		if len(w.next) < w.positions {
+			return fmt.Errorf("%d of %d positions are known", len(w.next), w.positions)
 		}
-		for key, last := range w.moved {
-			if end, _ := ends.Of(wire.TopicPartition{Topic: input, Partition: key[1]}); last.to <= end {
-				return fmt.Errorf("owner %d has stood still in input partition %d for %s", key[0], key[1], time.Since(last.at))
+		for key, next := range w.next {
+			if end, _ := ends.Of(wire.TopicPartition{Topic: input, Partition: key[1]}); next <= end {
+				return fmt.Errorf("owner %d has not passed offset %d of input partition %d", key[0], end, key[1])
 			}
 		}
 		longest, endedAt, w.longest = w.longest, w.endedAt, 0

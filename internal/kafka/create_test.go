@@ -75,7 +75,7 @@ func TestRefusedSettingsAreDoneWithout(t *testing.T) {
 	}{
 		"small segments":     {func(key string, value int) bool { return key == "segment.bytes" && value < 50<<20 }, true, 256 << 20, wire.LargeBatchBytes},
 		"large messages":     {func(key string, value int) bool { return key == maxMessageBytes && value > 1<<20 }, true, 16 << 20, 1 << 20},
-		"all, for real only": {func(key string, _ int) bool { return key != cleanupPolicy }, false, 1 << 30, 1048588},
+		"all, for real only": {func(key string, _ int) bool { return key != cleanupPolicy }, false, 100 << 20, 1048588},
 	} {
 		t.Run(name, func(t *testing.T) {
 			broker, client := startBroker(t, kfake.NumBrokers(3))

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -10,13 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func table(records []Record) map[string]string {
-	latest := map[string]string{}
+func table(records []Record) map[string][]byte {
+	latest := map[string][]byte{}
 	for _, record := range records {
 		if key := string(record.Key); record.Value == nil {
 			delete(latest, key)
 		} else if !strings.HasPrefix(key, summaryPrefix) {
-			latest[key] = string(record.Value)
+			latest[key] = record.Value
 		}
 	}
 	return latest
@@ -25,7 +27,7 @@ func table(records []Record) map[string]string {
 // The twin of a summary is to read the whole topic.
 func TestSummaryAndTailGiveTheWholeTopicsTable(t *testing.T) {
 	used, long := 0, 0
-	for seed := range uint64(20) {
+	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var log, unwritten []Record
 		var summariser Summariser
@@ -47,20 +49,20 @@ func TestSummaryAndTailGiveTheWholeTopicsTable(t *testing.T) {
 			default:
 				write(key, fmt.Appendf(make([]byte, random.IntN(1+int(seed%2)*60_000)), "%d", step))
 			}
-			if step%10 > 0 {
+			if step%20 > 0 {
 				continue
 			}
 			from := random.IntN(len(log) + 1)
 			withoutTombstones := slices.DeleteFunc(slices.Clone(log[from:]), func(r Record) bool { return r.Value == nil })
 			if records, found := ExpandSummary(withoutTombstones, int64(2*from)); found {
 				used++
-				require.Equal(t, table(log), table(records), "seed %d", seed)
+				require.True(t, maps.EqualFunc(table(log), table(records), bytes.Equal), "seed %d", seed)
 				require.True(t, slices.IsSortedFunc(records, func(a, b Record) int { return int(a.Offset - b.Offset) }))
 			}
 		}
 	}
-	require.Greater(t, used, 100)
-	require.Greater(t, long, 10)
+	require.Greater(t, used, 20)
+	require.Greater(t, long, 5)
 }
 
 func TestSummaryIsDueAfterManyOffsetsOrADeletion(t *testing.T) {

@@ -107,7 +107,7 @@ func (d *Deployment) gather() judge.Graphs {
 		graphs.Of(status.Name).Status = &status
 	}
 	d.Stop()
-	for topic, add := range map[string]func(key, value []byte) error{"changes": graphs.AddChange, "merges": graphs.AddMerge, "members": graphs.AddMember} {
+	for topic, add := range graphs.Topics() {
 		for _, record := range d.Broker.Read(d.Topic(topic)) {
 			require.NoError(d.t, add(record.Key, record.Value))
 		}
@@ -150,8 +150,9 @@ func (d *Deployment) Export(graph string) Membership {
 	d.t.Helper()
 	membership := Membership{}
 	for line := range strings.Lines(d.Shoal("export", "--graph", graph)) {
-		vertex, cluster, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		id, err := strconv.ParseUint(cluster, 10, 64)
+		cells := strings.Split(strings.TrimSuffix(line, "\n"), "\t") // finer levels may follow
+		vertex := cells[0]
+		id, err := strconv.ParseUint(cells[1], 10, 64)
 		require.NoError(d.t, err)
 		require.Zero(d.t, membership[vertex], "export lists %q twice", vertex)
 		membership[vertex] = id

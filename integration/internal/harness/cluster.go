@@ -52,11 +52,17 @@ func (b *Broker) AwaitFailover(failed int32) {
 // AwaitReplicas waits until all replicas are in sync, and gives each partition back to its first.
 func (b *Broker) AwaitReplicas(client *kgo.Client) {
 	b.t.Helper()
-	b.awaitPartitions(func(p kmsg.MetadataResponseTopicPartition) bool { return len(p.ISR) == len(p.Replicas) })
+	// A broker that has just come back may still hold the view of before it failed.
+	for id := range int32(len(b.Addrs)) {
+		b.Node(id + 1).awaitPartitions(func(p kmsg.MetadataResponseTopicPartition) bool { return len(p.ISR) == len(p.Replicas) })
+	}
 	Eventually(b.t, func() error {
 		_, err := kadm.NewClient(client).ElectLeaders(context.Background(), kadm.ElectPreferredReplica, nil)
 		return err
 	})
+	for id := range int32(len(b.Addrs)) {
+		b.Node(id + 1).awaitPartitions(func(p kmsg.MetadataResponseTopicPartition) bool { return p.Leader == p.Replicas[0] })
+	}
 }
 
 // awaitPartitions asks the first broker, and no other, until all partitions pass.
