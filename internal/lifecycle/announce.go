@@ -166,7 +166,7 @@ func (r *review) announceSplit(main *part, leaving []*part, since int64) {
 	unmark := r.mark(groups...)
 	for _, v := range slices.Concat(groups...) {
 		if a := r.Accounts[v]; a.Contact != 0 && r.side[a.Contact-1] != 0 && r.side[a.Contact-1] != r.side[v] {
-			r.set(v, Account{Community: a.Community})
+			r.setContact(v, 0)
 		}
 	}
 	unmark()
@@ -224,6 +224,6 @@ func (r *review) announceMerge(parts []*part, since int64) {
 // forgetContacts has contacts drawn anew at the end of the review.
 func (r *review) forgetContacts(members []cluster.Vertex) {
 	for _, v := range members {
-		r.set(v, Account{Community: r.Accounts[v].Community})
+		r.setContact(v, 0)
 	}
 }

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"math"
+	"slices"
 
 	"shoal/cluster"
 	"shoal/internal/flat"
@@ -22,7 +23,8 @@ const (
 	deadCohesion  = 0.5
 
 	// tiedShare is the share of its weight that ties a group to another, as a part of it.
-	tiedShare = 0.25
+	tiedShare  = 0.25
+	newerShare = 0.75
 )
 
 // side is what a survey finds of one group of vertices.
@@ -128,6 +130,33 @@ func (c crossing) shrunk() bool {
 	return deviation(c.past, c.present*leastRatio+0.5) >= leastDeviations
 }
 
+// wereOne reports whether two sides had about as many contacts between them as one well-mixed group would.
+func wereOne(sides []side) bool {
+	a, b := sides[0].contacts, sides[1].contacts
+	return between(sides, 0, 1).past*(a+b) >= tiedShare*2*a*b
+}
+
+// farApart reports whether two sides have fewer links between them than the null model expects, by more than chance.
+func farApart(sides []side) bool {
+	links, expected := between(sides, 0, 1).weight/sides[0].meanWeight(), float64(sides[0].links)*sides[1].share
+	return deviation(links, expected) <= -leastDeviations
+}
+
+func (s side) meanWeight() float64 { return s.volume / float64(s.links) }
+
+// newer reports whether newerShare of some members joined after half of the rest.
+func (r *review) newer(members, rest []cluster.Vertex) bool {
+	quantile := func(of []cluster.Vertex, share float64) uint32 {
+		times := make([]uint32, len(of))
+		for i, v := range of {
+			times[i] = r.Accounts[v].Joined
+		}
+		slices.Sort(times)
+		return times[int(share*float64(len(times)))]
+	}
+	return quantile(members, 1-newerShare) > quantile(rest, 0.5)
+}
+
 // deviation returns by how many standard deviations a Poisson count exceeds its mean: the signed root of the deviance.
 func deviation(count, mean float64) float64 {
 	deviance := mean - count
@@ -143,7 +172,7 @@ func (r *review) cohesion(s side) float64 {
 		return 0
 	}
 	// However the side was chosen, a handful of links proves nothing.
-	perLink := 2 * s.volume / float64(s.links)
+	perLink := 2 * s.meanWeight()
 	if deviation(s.inside/perLink, s.share*s.volume/perLink) < leastDeviations {
 		return 0
 	}

@@ -38,8 +38,8 @@ func (r *review) follow() {
 		}
 		large := slices.DeleteFunc(largeOf(k.parts), func(p *part) bool { return joins[p.community] || r.announced(p.community) })
 		for _, v := range k.members {
-			if a := r.Accounts[v]; joins[a.Community] {
-				r.set(v, Account{r.nearest(v, k, large), a.Contact})
+			if joins[r.Accounts[v].Community] {
+				r.join(v, k, large)
 			}
 		}
 		for _, p := range k.parts {
@@ -65,19 +65,24 @@ func (r *review) mayJoin(p *part, whole bool) bool {
 	return sides[0].toward[1].weight >= tiedShare*min(sides[0].volume, sides[1].volume)
 }
 
-// nearest returns the community, among a cluster's large parts, to which v has its heaviest link.
-func (r *review) nearest(v cluster.Vertex, k *clusterParts, large []*part) uint32 {
-	best, most := k.host.community, float32(0)
-	if len(large) < 2 {
-		return best
-	}
+// join puts v in the community, among a cluster's large parts, that it has most weight to. If it is
+// tied to none, it may be one of a group that is only attached to the cluster, and it stays as it is.
+func (r *review) join(v cluster.Vertex, k *clusterParts, large []*part) {
+	r.weights.Fit(len(r.Communities))
+	degree := 0.0
 	for u, weight := range r.Graph.Neighbours(v).All {
-		c := r.Accounts[u].Community
+		r.weights.Add(r.Accounts[u].Community, weight)
+		degree += float64(weight)
+	}
+	best, most := k.host.community, 0.0
+	for c, weight := range r.weights.Drain {
 		if weight > most && slices.ContainsFunc(large, func(p *part) bool { return p.community == c }) {
 			best, most = c, weight
 		}
 	}
-	return best
+	if most >= tiedShare*degree {
+		r.set(v, Account{best, r.Accounts[v].Contact, uint32(r.Now)})
+	}
 }
 
 // measure brings each community's size, cluster and leaders up to date, and reports which are whole.
@@ -123,7 +128,7 @@ func (r *review) leads(l Leader, community uint32) bool {
 func (r *review) dropLostContacts() {
 	for v, a := range r.Accounts {
 		if a.Contact != 0 && r.departed.Has(a.Contact-1) {
-			r.set(cluster.Vertex(v), Account{Community: a.Community})
+			r.setContact(cluster.Vertex(v), 0)
 		}
 	}
 }
@@ -141,7 +146,7 @@ func (r *review) drawContacts() {
 		}
 		contested := int(a.Community) < len(r.byCommunity) && r.byCommunity[a.Community].contested
 		if a.Community != 0 && (a.Contact == 0 || renew && !contested) {
-			r.set(cluster.Vertex(v), Account{a.Community, drawContact(r.Graph.Neighbours(cluster.Vertex(v)), random)})
+			r.setContact(cluster.Vertex(v), drawContact(r.Graph.Neighbours(cluster.Vertex(v)), random))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"shoal/cluster"
 	"shoal/internal/event"
+	"shoal/internal/flat"
 )
 
 // Kind is what a candidate would be announced as.
@@ -32,7 +33,7 @@ const (
 // Subject identifies a candidate from one review to the next.
 type Subject struct {
 	Kind      Kind
-	Community uint32     // 0 for a birth
+	Community uint32     // 0 for the birth of a cluster that is mostly in none
 	Cluster   cluster.ID // 0 for a death
 }
 
@@ -57,7 +58,8 @@ type review struct {
 	byCommunity []communityParts
 	members     [][]cluster.Vertex // see allMembers
 	earlier     map[Subject]Candidate
-	firstFree   int // no earlier slot of Communities is free
+	weights     flat.Accumulator // by community
+	firstFree   int              // no earlier slot of Communities is free
 
 	events []event.Lifecycle
 }
@@ -77,6 +79,7 @@ func (r *review) run() {
 			r.considerDeath(c)
 		default:
 			r.considerSplit(c)
+			r.considerOffshoots(c)
 		}
 	}
 	for _, k := range r.byCluster {
@@ -124,6 +127,26 @@ func (r *review) considerBirth(k *clusterParts) {
 	})
 	if ok {
 		r.announceBirth(k, since)
+	}
+}
+
+// considerOffshoots finds the births that began inside another community's cluster: parts that now
+// have a cluster of their own, never had much to do with the rest, and are either new or far from it.
+func (r *review) considerOffshoots(c uint32) {
+	main := r.byCommunity[c].main
+	for _, p := range r.byCommunity[c].parts {
+		if p == main || p != p.cluster.host || p.size < r.minSize {
+			continue
+		}
+		since, ok := r.lasted(Subject{Birth, c, p.cluster.id}, p.size, func() bool {
+			own, rest := r.membersOf(p), r.membersOf(main)
+			sides := r.survey(own, rest)
+			return !wereOne(sides) && r.cohesion(sides[0]) >= bornCohesion && (farApart(sides) || r.newer(own, rest))
+		})
+		if ok && r.claim(c) {
+			r.announceBirth(p.cluster, since)
+			r.Communities[c].Peak, r.Communities[c].RankedAt = 0, 0
+		}
 	}
 }
 
@@ -226,8 +249,5 @@ func (r *review) separable(p *part) bool {
 	if main == nil || main == p {
 		return main == p
 	}
-	sides := r.survey(r.membersOf(p), r.membersOf(main))
-	// What the contacts would show if the two had been one well-mixed group.
-	mixed := 2 * sides[0].contacts * sides[1].contacts / (sides[0].contacts + sides[1].contacts)
-	return between(sides, 0, 1).past < tiedShare*mixed
+	return !wereOne(r.survey(r.membersOf(p), r.membersOf(main)))
 }

@@ -30,6 +30,8 @@ type Account struct {
 	// Contact is 1 + a neighbour that was drawn by weight some time ago, or 0. Together the
 	// contacts are a sample of the graph as it was, against which a change is measured.
 	Contact uint32
+	// Joined is when it came into its community, in whole lasting times. A merge or a split does not change it.
+	Joined uint32
 }
 
 // Community is a group that has been announced. The zero value is a free slot.
@@ -101,8 +103,16 @@ func (t *Tracker) set(v cluster.Vertex, account Account) {
 
 func (t *Tracker) assign(members []cluster.Vertex, community uint32) {
 	for _, v := range members {
-		t.set(v, Account{community, t.Accounts[v].Contact})
+		a := t.Accounts[v]
+		if a.Community == 0 {
+			a.Joined = uint32(t.Now)
+		}
+		t.set(v, Account{community, a.Contact, a.Joined})
 	}
+}
+
+func (t *Tracker) setContact(v cluster.Vertex, contact uint32) {
+	t.set(v, Account{t.Accounts[v].Community, contact, t.Accounts[v].Joined})
 }
 
 // Erase forgets some names.
@@ -128,7 +138,7 @@ func (t *Tracker) Drop() {
 func (t *Tracker) Resume(graph *cluster.Graph) {
 	for v, a := range t.Accounts {
 		if a.Contact != 0 && graph.ClusterOf(cluster.Vertex(a.Contact-1)) == 0 {
-			t.set(cluster.Vertex(v), Account{Community: a.Community})
+			t.setContact(cluster.Vertex(v), 0)
 		}
 	}
 }
@@ -171,5 +181,5 @@ func (t *Tracker) Review(m Moment) []event.Lifecycle {
 
 // Bytes estimates the tracker's memory.
 func (t *Tracker) Bytes() int64 {
-	return int64(12*cap(t.Accounts) + 320*len(t.Communities) + 64*len(t.Candidates))
+	return int64(16*cap(t.Accounts) + 320*len(t.Communities) + 64*len(t.Candidates))
 }

@@ -35,7 +35,8 @@ func (l *LifecycleLayout) Save(sink BlockSink, t *lifecycle.Tracker, time int64)
 		changed = append(changed, cluster.Vertex(v))
 	}
 	journalWriter{&l.accounts, accountsFormat, sink, func(block []byte, v cluster.Vertex) []byte {
-		return appendCount(appendCount(block, t.Accounts[v].Community), t.Accounts[v].Contact)
+		a := t.Accounts[v]
+		return appendCount(appendCount(appendCount(block, a.Community), a.Contact), a.Joined)
 	}}.save(len(t.Accounts), changed)
 
 	block := binary.AppendVarint(appendCount(newBlock(64), t.Seq), time)
@@ -84,7 +85,9 @@ func (l *LifecycleLayout) Load(read BlockSource, t *lifecycle.Tracker, vertices 
 	}
 	t.Accounts = make([]lifecycle.Account, vertices)
 	err := l.accounts.load(read, accountsFormat, func(r *blockReader, v int) {
-		account := lifecycle.Account{Community: uint32(r.count(len(t.Communities) - 1)), Contact: uint32(r.count(math.MaxInt32))}
+		account := lifecycle.Account{
+			Community: uint32(r.count(len(t.Communities) - 1)), Contact: uint32(r.count(math.MaxInt32)), Joined: uint32(r.uvarint()),
+		}
 		if v < vertices {
 			t.Accounts[v] = account
 		}
