@@ -1,25 +1,40 @@
-"""Draws the chart of quality against threshold."""
+"""Draws the chart of quality under sampling."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib
+import numpy
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 
-def draw_threshold_chart(path: Path, thresholds: Sequence[float], curves: Mapping[str, Sequence[float]]) -> None:
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
-    axes = figure.add_subplot()
-    best_first = sorted(curves.items(), key=lambda curve: -curve[1][-1])
-    for (name, shares), marker in zip(best_first, cycle("os^")):
-        axes.plot(thresholds, shares, marker=marker, markersize=3.5, linewidth=1.2, label=name)
-    axes.set(xlabel="Threshold (share of edges retained)", ylabel="Share of Leiden's modularity on the whole graph")
-    axes.set(xlim=(0, 1.02), ylim=(0, None))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(alpha=0.3)
-    figure.legend(loc="outside right upper", frameon=False)
+class Point(NamedTuple):
+    threshold: float
+    bytes: float
+    quality: float
+
+
+def draw_sampling_chart(path: Path, graphs: Sequence[Mapping[bool, Sequence[Point]]]) -> None:
+    """Each graph has a curve with votes and one without, whose first point is unsampled."""
+    figure = Figure(figsize=(9, 4), layout="constrained")
+    by_edges, by_bytes = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2)
+    for votes, label, colour in (True, "With votes", "tab:blue"), (False, "--votes=false", "tab:orange"):
+        curves = numpy.array([graph[votes] for graph in graphs])
+        curves[:, :, 1] /= curves[:, :1, 1]
+        for axes, x in (by_edges, 0), (by_bytes, 1):
+            axes.plot(curves[:, :, x].T, curves[:, :, 2].T, color=colour, linewidth=0.7, alpha=0.35)
+            mean = curves.mean(axis=0)
+            axes.plot(mean[:, x], mean[:, 2], color=colour, linewidth=2.5, marker="o", markersize=4, label=label)
+    by_edges.set(xlabel="Share of the edges retained", ylabel="Share of Leiden's modularity on the whole graph")
+    by_bytes.set(xlabel="Share of the unsampled graph's bytes")
+    for axes in by_edges, by_bytes:
+        axes.set(xlim=(0, None), ylim=(0, 1.04))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(alpha=0.3)
+    by_edges.legend(loc="lower right", frameon=False)
     # No date and fixed element IDs, so that the same figures give the same file.
     with matplotlib.rc_context({"svg.hashsalt": "shoal", "svg.fonttype": "none"}):
         figure.savefig(path, metadata={"Date": None})

@@ -20,12 +20,37 @@ def bare_consumer(broker: Broker, edges: Path) -> Sample:
     return broker.probe("consume", topic, events) | {"events": events}
 
 
+def degree_count(work: Workspace, folder: str) -> list[object]:
+    """Builds a peer's DegreeCount.java, and returns the command that runs it."""
+    maven = ["mvn", "--quiet", "--file", HERE / folder / "pom.xml", "dependency:build-classpath"]
+    classpath = made(work.folder / f"{folder}.classpath", lambda out: run([*maven, f"-Dmdep.outputFile={out}"]))
+    classes = work.folder / f"{folder}-classes"
+    run(["javac", "-proc:none", "-cp", classpath.read_text(), "-d", classes, HERE / folder / "DegreeCount.java"])
+    return [
+        "java",
+        "-Xms4g",
+        "-Xmx4g",
+        "-XX:+UseParallelGC",
+        "-cp",
+        f"{classes}:{classpath.read_text()}",
+        "DegreeCount",
+    ]
+
+
+def passes(broker: Broker, *files: Path) -> list[object]:
+    return [word for path in files for word in (broker.topic(path), count_lines(path))]
+
+
 def kafka_streams(work: Workspace, broker: Broker, edges: Path) -> Sample:
-    maven = ["mvn", "--quiet", "--file", HERE / "streams" / "pom.xml", "dependency:build-classpath"]
-    classpath = made(work.folder / "streams.classpath", lambda out: run([*maven, f"-Dmdep.outputFile={out}"]))
-    java = ["java", "-Xms4g", "-Xmx4g", "-XX:+UseParallelGC", "-cp", classpath.read_text()]
-    warm_up = work.lfr(100_000) / "edges.tsv"
-    passes = [word for path in (warm_up, edges) for word in (broker.topic(path), count_lines(path))]
+    topics = passes(broker, work.lfr(100_000) / "edges.tsv", edges)
     with broker.namespace() as name, tempfile.TemporaryDirectory(dir=work.folder) as state:
-        sample = run_reporting([*java, HERE / "streams" / "DegreeCount.java", broker.address, state, name, *passes])
+        sample = run_reporting([*degree_count(work, "streams"), broker.address, state, name, *topics])
+    return sample | {"events": count_lines(edges)}
+
+
+def flink(work: Workspace, broker: Broker, edges: Path) -> Sample:
+    """Times the second of two passes in one JVM."""
+    topics = passes(broker, edges, edges)
+    with tempfile.TemporaryDirectory(dir=work.folder) as checkpoints:
+        sample = run_reporting([*degree_count(work, "flink"), broker.address, checkpoints, *topics])
     return sample | {"events": count_lines(edges)}

@@ -29,7 +29,7 @@ LEIDEN_SEEDS = (1, 2, 3)
 UNSAMPLED = "--min-threshold 1"
 STEP = 100
 LAST_TENTH = range(90, 101)  # percent
-THRESHOLDS = (1, 0.75, 0.5, 0.35, 0.25, 0.1)
+THRESHOLDS = (1, 0.5, 0.25, 0.1, 0.05)
 MERGE_EDGES = (1, 2, 4, 8, 16, 32, 64)
 PLANTED_VERTICES = 100_000
 CLIQUES, CLIQUE_SIZE = 100, 10
@@ -149,24 +149,35 @@ class Quality:
         methods = ["`--method patent`", "The same, best `--merge-edges` in hindsight", "Default", "Leiden"]
         print_table("Modularity by method", ["Graph", "Vertices", "Events", *methods], rows)
 
-    def section_threshold(self) -> None:
-        from chart import draw_threshold_chart
+    def lfr(self) -> Graph:
+        edges = numpy.loadtxt(self.work.lfr(PLANTED_VERTICES) / "edges.tsv", numpy.int64)
+        return Graph("LFR", PLANTED_VERTICES, edges)
 
-        curves = {}
-        for graph in self.graphs:
-            budgets = (f"--max-edges {int(t * len(graph))}" if t < 1 else "" for t in THRESHOLDS)
-            curves[graph.name] = [self.share(graph, budget) for budget in budgets]
+    def section_threshold(self) -> None:
+        from chart import Point, draw_sampling_chart
+
+        def point(graph: Graph, votes: bool, threshold: float) -> Point:
+            outcome = self.cluster(graph, f"--votes={votes} --max-edges {int(threshold * len(graph))}")
+            if votes and (outcome.labels == ABSENT).any():
+                raise AssertionError(f"{graph.name}: a vertex is in no cluster at {threshold}")
+            return Point(threshold, outcome.bytes, graph.modularity(outcome.labels) / self.leiden(graph))
+
+        curves = {
+            graph.name: {votes: [point(graph, votes, t) for t in THRESHOLDS] for votes in (True, False)}
+            for graph in (*self.graphs, self.lfr())
+        }
+        rows = {name: [p.quality for p in (*by[True][1:], *by[False][1:])] for name, by in curves.items()}
+        rows["**Mean**"] = list(map(fmean, zip(*rows.values())))
         print_table(
-            "Share of Leiden's modularity on the whole graph, when --max-edges forces the threshold down",
-            ["Graph", *map(str, THRESHOLDS)],
-            [[name, *(f"{share:.1%}" for share in curve)] for name, curve in curves.items()],
+            "Share of Leiden's modularity on the whole graph, by the share of edges that --max-edges allows",
+            ["Graph", *map(str, THRESHOLDS[1:]), *(f"{t}, no votes" for t in THRESHOLDS[1:])],
+            [[name, *(f"{share:.1%}" for share in shares)] for name, shares in rows.items()],
         )
-        draw_threshold_chart(self.chart, THRESHOLDS, curves)
-        print(f"![Quality against threshold]({self.chart.name})\n")
+        draw_sampling_chart(self.chart, list(curves.values()))
+        print(f"![Quality against edges and bytes]({self.chart.name})\n")
 
     def section_planted(self) -> None:
-        folder = self.work.lfr(PLANTED_VERTICES)
-        graph = Graph("lfr", PLANTED_VERTICES, numpy.loadtxt(folder / "edges.tsv", numpy.int64))
+        folder, graph = self.work.lfr(PLANTED_VERTICES), self.lfr()
         ringed = with_cliques(graph)
 
         def judge(find: Callable[[Graph], Labels]) -> Sample:

@@ -1,6 +1,7 @@
 """Drives shoal cluster and reads back what it said."""
 
 import json
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,7 @@ class Outcome:
     labels: Labels
     on_the_way: list[Labels]
     least_threshold: float
+    bytes: float = 0  # that the graph took at the end
 
 
 def cluster(
@@ -32,13 +34,14 @@ def cluster(
         (f"remove\t{src}\t{dst}" for src, dst in ([] if remove is None else remove.tolist())),
     )
     with tempfile.TemporaryDirectory() as folder:
-        edges, members, changes = (Path(folder, name) for name in ("edges.tsv", "members.tsv", "changes.jsonl"))
+        edges, members, changes, log = (Path(folder, name) for name in ("edges.tsv", "out.tsv", "out.jsonl", "log"))
         edges.write_text("op\tsrc\tdst\ttime\n" + "".join(f"{row}\t{EPOCH + n}\n" for n, row in enumerate(rows, 1)))
-        run([shoal, "cluster", edges, *flags.split(), *([] if stops is None else ["--changes", changes])], members)
+        run([shoal, "cluster", edges, *flags.split(), *([] if stops is None else ["--changes", changes])], members, log)
         cells = map(int, members.read_text().split())
         labels = labels_of(graph.vertices, zip(cells, cells))
         if stops is None:
-            return Outcome(labels, [], float("nan"))
+            ((size, unit),) = re.findall(r"takes about ([\d.]+)(\w)", log.read_text())
+            return Outcome(labels, [], float("nan"), float(size) * 1024 ** "BKMG".index(unit))
         with changes.open() as lines:
             outcome = fold(graph.vertices, lines, stops)
     if (outcome.labels != labels).any():

@@ -20,6 +20,9 @@ class Runs:
     def __getitem__(self, figure: str) -> float:
         return median(sample[figure] for sample in self.samples)
 
+    def median(self, figure: str, form: str) -> str:
+        return f"{self[figure]:{form}}" if figure in self.samples[0] else ""
+
     def spread(self, figure: str, form: str) -> str:
         """Formats the median, followed by the least and the greatest."""
         if figure not in self.samples[0]:

@@ -19,12 +19,14 @@ from broker import Broker
 from commands import print_commands
 from measure import Sample, made, print_table, run
 from results import Results, Runs
-from workspace import Workspace, add_workspace_arguments, count_lines
+from workspace import Workspace, add_workspace_arguments, count_lines, truth_of
 
 SECTIONS = ("kafka", "file", "latency", "scale", "shapes", "commands")
-UPDATES = 100
-STEADY_EVENTS = 9_000_000
-# The middle of each fifth of the stream stands for that fifth's twenty reruns.
+UPDATES = 1000
+STEADY_EVENTS = 6_000_000
+FASTER_RATES = (250_000, 500_000, 750_000)
+LARGE_COMMUNITIES = "--vertices 500000 --community-size 100000 --merges 0 --mixing 0.2"
+# The middle of each fifth of the stream stands for all of that fifth's reruns.
 RERUN_PERCENTS = (10, 30, 50, 70, 90)
 
 # Flags for shoal generate, and for clustering what it prints.
@@ -61,25 +63,42 @@ class Speed:
         return self.work.lfr(1_000_000) / "edges.tsv"
 
     def on_kafka(self) -> Runs:
-        return self.results.shoal("kafka/shoal", lambda: subject.backlog(self.work, self.broker, self.edges))
+        return self.results.shoal(
+            "kafka/shoal", self.scored(lambda: subject.backlog(self.work, self.broker, self.edges))
+        )
 
     def on_file(self) -> Runs:
         return self.results.shoal("file/shoal", self.scored(lambda: subject.cluster(self.work, self.edges)))
 
-    def scored(self, measure: Callable[[], Sample]) -> Callable[[], Sample]:
+    def scored(self, measure: Callable[[], Sample], edges: Callable[[], Path] | None = None) -> Callable[[], Sample]:
         """Adds the modularity of what a run wrote, so that no tool wins by doing worse."""
-        return lambda: measure() | subject.modularity(self.work, self.edges)
+        return lambda: measure() | subject.modularity(self.work, edges() if edges else self.edges)
+
+    def realistic(self) -> Path:
+        return self.work.realistic(self.edges)
 
     def kafka(self) -> None:
-        consumer = self.results.peer("kafka/consumer", lambda: peers.bare_consumer(self.broker, self.edges))
-        streams = self.results.peer("kafka/streams", lambda: peers.kafka_streams(self.work, self.broker, self.edges))
-        tools = {"`shoal run`": self.on_kafka(), "Kafka Streams, degrees only": streams, "Bare consumer": consumer}
+        work, broker, peer = self.work, self.broker, self.results.peer
+        flink = peer("kafka/flink", lambda: peers.flink(work, broker, self.edges))
+        flink_realistic = peer("kafka/flink-realistic", lambda: peers.flink(work, broker, self.realistic()))
+        realistic = self.scored(lambda: subject.backlog(work, broker, self.realistic()), self.realistic)
+        tools = {
+            "`shoal run`": (self.on_kafka(), flink),
+            "Flink, degrees only": (flink, flink),
+            "Kafka Streams, degrees only": (
+                peer("kafka/streams", lambda: peers.kafka_streams(work, broker, self.edges), most=1),
+                flink,
+            ),
+            "Bare consumer": (peer("kafka/consumer", lambda: peers.bare_consumer(broker, self.edges)), flink),
+            "`shoal run`, realistic": (self.results.shoal("kafka/realistic", realistic), flink_realistic),
+            "Flink, realistic": (flink_realistic, flink_realistic),
+        }
         print_table(
             "Through Apache Kafka, from a backlog to committed output",
-            ["Tool", *COSTS, "Rate ÷ Streams'", "CPU ÷ consumer's"],
+            ["Tool", *COSTS, "Modularity", "Rate ÷ Flink's"],
             [
-                [name, *costs(runs), ratio(runs, streams, "per_second"), ratio(runs, consumer, "cpu_micros")]
-                for name, runs in tools.items()
+                [name, *costs(runs), runs.median("modularity", ".4f"), ratio(runs, rival, "per_second")]
+                for name, (runs, rival) in tools.items()
                 if runs
             ],
         )
@@ -119,61 +138,57 @@ class Speed:
         def rerun(percent: int) -> Runs:
             return self.results.peer(f"file/rerun/{percent}", lambda: peers.batch("rerun", self.edges, percent), most=1)
 
-        shoal, reruns = self.results.shoal("file/updates", with_updates), list(map(rerun, RERUN_PERCENTS))
-        if shoal and all(reruns):
+        shoal, reruns = self.results.shoal("file/updates", self.scored(with_updates)), list(map(rerun, RERUN_PERCENTS))
+        rows = []
+        if shoal:
+            figures = [shoal.spread("seconds", ".1f"), shoal.spread("cpu", ".1f"), shoal.median("modularity", ".4f")]
+            rows.append(["`shoal cluster --step --changes`, whole process", *figures])
+        if all(reruns):
             leiden = UPDATES * fmean(runs["algorithm_cpu"] for runs in reruns)
-            print_table(
-                f"{UPDATES} updates on the way",
-                ["Tool", "CPU seconds", "÷ Shoal's"],
-                [
-                    ["`shoal cluster --step --changes`, whole process", shoal.spread("cpu", ".1f"), "1"],
-                    [
-                        f"Leiden from its last answer, estimated from {len(reruns)} reruns",
-                        f"{leiden:,.0f}",
-                        f"{leiden / shoal['cpu']:.0f}",
-                    ],
-                ],
-            )
+            rows.append([f"Leiden from its last answer, estimated from {len(reruns)} reruns", "", f"{leiden:,.0f}", ""])
+        print_table(f"{UPDATES:,} updates on the way", ["Tool", "Seconds", "CPU seconds", "Modularity"], rows)
 
     def latency(self) -> None:
-        def measure() -> Sample:
-            edges = made(
-                self.work.folder / "inputs" / f"steady-{STEADY_EVENTS}.tsv",
-                lambda path: run(["head", "-n", STEADY_EVENTS, self.edges], path),
-            )
-            # The budget fills after three quarters, and re-sampling goes on from there.
-            return subject.steady(self.work, self.broker, edges, f"--max-edges {STEADY_EVENTS * 3 // 4}")
+        def main_graph() -> Path:
+            path = self.work.folder / "inputs" / f"steady-{STEADY_EVENTS}.tsv"
+            return made(path, lambda partial: run(["head", "-n", STEADY_EVENTS, self.edges], partial))
 
-        runs = self.results.shoal("latency/shoal", measure, most=1)
-        figures = {"Median": "p50", "p99": "p99", "p99 while re-sampling": "p99_last_quarter", "Greatest": "max"}
-        print_table(
-            f"Milliseconds from edge to change, at {subject.STEADY_RATE:,} events a second",
-            [*figures, "Final threshold", "CPU µs an event"],
-            [[*(f"{runs[f]:.0f}" for f in figures.values()), f"{runs['threshold']:.2f}", f"{runs['cpu_micros']:.2f}"]]
-            if runs
-            else [],
-        )
+        def large() -> Path:
+            return self.work.generated(f"{LARGE_COMMUNITIES} --edges {STEADY_EVENTS}", "jsonl")
+
+        def measure(edges: Callable[[], Path], flags: str, rate: int) -> Sample:
+            return self.scored(lambda: subject.steady(self.work, self.broker, edges(), flags, rate), edges)()
+
+        cases = {
+            "main": ("Main graph", main_graph, "", subject.STEADY_RATE),
+            "sampled": ("Main graph, sampled", main_graph, f"--max-edges {STEADY_EVENTS // 3}", subject.STEADY_RATE),
+            "large": ("Communities of 100,000", large, "", subject.STEADY_RATE),
+        } | {str(rate): ("Main graph", main_graph, "", rate) for rate in FASTER_RATES}
+        rows = []
+        for name, (title, edges, flags, rate) in cases.items():
+            if runs := self.results.shoal(f"latency/{name}", partial(measure, edges, flags, rate), most=1):
+                delays = (runs.median(figure, ".0f") for figure in ("p50", "p99", "max"))
+                rows.append(
+                    [title, f"{rate:,}", *delays, runs.median("cpu_micros", ".2f"), runs.median("modularity", ".3f")]
+                )
+        header = ["Stream", "Events a second", "Median", "p99", "Greatest", "CPU µs an event", "Modularity"]
+        print_table("Milliseconds from edge to change", header, rows)
 
     def scale(self) -> None:
-        def generated(events: int) -> Sample:
-            return subject.cluster(self.work, self.work.generated(f"--vertices {events // 10} --mixing 0.3", "tsv"))
+        def generated(millions: int, flags: str) -> Sample:
+            stream = f"--vertices {millions * 50_000} --edges {millions * 1_000_000} --mixing 0.3 --merges 0"
+            edges = self.work.generated(stream, "tsv")
+            sample = subject.cluster(self.work, edges, flags)
+            return sample | subject.f_score(self.work, truth_of(edges))
 
-        sizes = {
-            f"`cluster`, {millions}M generated": self.results.shoal(
-                f"scale/{millions}m", partial(generated, millions * 1_000_000), most=1 if millions == 100 else None
-            )
-            for millions in (1, 10, 100)
-        }
-        sizes |= {"`cluster`, main graph": self.on_file(), "`run`, main graph": self.on_kafka()}
-        print_table(
-            "Memory and scale",
-            ["Input", *COSTS, "Retained edges", "Peak bytes a retained edge"],
-            [
-                [name, *costs(runs), f"{runs['retained']:,.0f}", f"{runs['peak'] / runs['retained']:.0f}"]
-                for name, runs in sizes.items()
-                if runs
-            ],
-        )
+        rows = []
+        for millions, share in (1, 1), (10, 1), (100, 1), (10, 5), (100, 5):
+            flags = f"--max-edges {millions * 1_000_000 // share}" if share > 1 else ""
+            name = f"scale/{millions}m" + ("-sampled" if flags else "")
+            if runs := self.results.shoal(name, partial(generated, millions, flags), most=1 if millions > 10 else None):
+                figures = [f"{runs['retained']:,.0f}", f"{runs['peak'] / runs['events']:.0f}", f"{runs['f_score']:.3f}"]
+                rows.append([f"{millions}M events" + (f", `{flags}`" if flags else ""), *costs(runs), *figures])
+        print_table("Memory and scale", ["Input", *COSTS, "Retained edges", "Peak bytes an event", "F-score"], rows)
 
     def shapes(self) -> None:
         def measure(command: str, stream: str, flags: str) -> Sample:

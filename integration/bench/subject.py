@@ -52,6 +52,13 @@ class Worker:
             "threshold": min((graph["threshold"] for graph in status["graphs"]), default=1),
         }
 
+    def outcome(self, work: Workspace) -> Sample:
+        """Returns the costs and status so far, and exports the clusters to be scored."""
+        sample = usage_of(self.process.pid) | self.status()
+        if len(json.loads(subprocess.check_output([self.shoal, "status", "--json", *self.connection]))["graphs"]) == 1:
+            run([self.shoal, "export", *self.connection], work.members)
+        return sample
+
     def wait_until(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not condition():
@@ -104,15 +111,15 @@ def backlog(work: Workspace, broker: Broker, edges: Path, flags: str = "") -> Sa
     with worker(work, broker, flags, topic) as running:
         running.drain(events)
         sample = {"seconds": time.perf_counter() - began, "events": events, "broker_cpu": broker_cpu()}
-        return sample | usage_of(running.process.pid) | running.status()
+        return sample | running.outcome(work)
 
 
-def steady(work: Workspace, broker: Broker, edges: Path, flags: str) -> Sample:
+def steady(work: Workspace, broker: Broker, edges: Path, flags: str = "", rate: int = STEADY_RATE) -> Sample:
     warm_up(work, broker)
     with worker(work, broker, flags) as running:
         running.wait_until(running.ready)
-        sample = broker.probe("latency", running.connection[-1], edges, STEADY_RATE)
-        return sample | usage_of(running.process.pid) | running.status()
+        sample = broker.probe("latency", running.connection[-1], edges, rate)
+        return sample | running.outcome(work)
 
 
 def cluster(work: Workspace, edges: Path, flags: str = "") -> Sample:
@@ -124,3 +131,7 @@ def cluster(work: Workspace, edges: Path, flags: str = "") -> Sample:
 
 def modularity(work: Workspace, edges: Path) -> Sample:
     return {"modularity": run_reporting([work.shoal, "score", work.members, "--edges", edges, "--json"])["modularity"]}
+
+
+def f_score(work: Workspace, truth: Path) -> Sample:
+    return {"f_score": run_reporting([work.shoal, "score", work.members, "--truth", truth, "--json"])["f_score"]}

@@ -1,6 +1,7 @@
 """The folder that holds a benchmark's binaries, inputs and results."""
 
 import argparse
+import hashlib
 import sys
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,6 +20,10 @@ def add_workspace_arguments(parser: argparse.ArgumentParser) -> None:
 def count_lines(path: Path) -> int:
     with path.open("rb") as file:
         return sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(1 << 20), b""))
+
+
+def truth_of(generated: Path) -> Path:
+    return generated.with_suffix(".truth.tsv")
 
 
 class Workspace:
@@ -43,10 +48,26 @@ class Workspace:
             lambda partial: run([sys.executable, HERE / "lfr.py", partial, vertices]),
         )
 
+    def realistic(self, edges: Path) -> Path:
+        """Returns the same edges as JSON Lines with 32-character names, a record ID and a time."""
+
+        @cache
+        def name(vertex: str) -> str:
+            return hashlib.sha256(vertex.encode()).hexdigest()[:32]
+
+        def write(path: Path) -> None:
+            with edges.open() as lines, path.open("w") as out:
+                for n, line in enumerate(lines):
+                    src, dst = map(name, line.split())
+                    time = f"2026-01-01T{n // 3_600_000:02}:{n // 60_000 % 60:02}:{n % 60_000 / 1000:06.3f}Z"
+                    out.write(f'{{"src":"{src}","dst":"{dst}","id":"{n:013x}","time":"{time}"}}\n')
+
+        return made(edges.with_name("realistic.jsonl"), write)
+
     def generated(self, flags: str, extension: str) -> Path:
         """Returns the output of shoal generate, as jsonl or tsv."""
         name = "_".join(flags.replace("--", "").split())
-        return made(
-            self.folder / "inputs" / f"{name}.{extension}",
-            lambda partial: run([self.shoal, "generate", "--format", extension, *flags.split()], partial),
-        )
+        path = self.folder / "inputs" / f"{name}.{extension}"
+        truth = [] if "--graphs" in flags else ["--truth", truth_of(path)]
+        command = [self.shoal, "generate", "--format", extension, *flags.split(), *truth]
+        return made(path, lambda partial: run(command, partial))

@@ -11,17 +11,12 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"shoal/internal/engine"
-	"shoal/sampling"
 )
 
 const (
 	// Every tick sends its share of the file and one marker: an edge between two
 	// new vertices, which must come back as a join.
 	tick = 10 * time.Millisecond
-	// Markers get IDs whose tags lie below this, so that sampling drops none.
-	markerThreshold sampling.Threshold = 0.01
 )
 
 var markerName = regexp.MustCompile(`"marker-(\d+)"`)
@@ -60,7 +55,6 @@ func latency(ctx context.Context, brokers string, args []string) (figures, error
 	return figures{
 		"events": float64(events), "seconds": time.Since(began).Seconds(),
 		"p50": quantileMillis(delays, 0.5), "p99": quantileMillis(delays, 0.99), "max": quantileMillis(delays, 1),
-		"p99_last_quarter": quantileMillis(delays[len(delays)*3/4:], 0.99),
 	}, nil
 }
 
@@ -92,12 +86,7 @@ func sendSteadily(ctx context.Context, client *kgo.Client, edges []byte, perTick
 }
 
 func markerRecord(marker int) *kgo.Record {
-	tagger := sampling.Tagger{Seed: engine.DefaultSettings().Seed}
-	for attempt := 0; ; attempt++ {
-		if id := fmt.Appendf(nil, "%d-%d", marker, attempt); markerThreshold.Keeps(tagger.ForKey(sampling.KeyOf(id))) {
-			return &kgo.Record{Key: id, Value: fmt.Appendf(nil, `{"src":"marker-%d","dst":"mate-%[1]d","id":"%s"}`, marker, id)}
-		}
-	}
+	return &kgo.Record{Value: fmt.Appendf(nil, `{"src":"marker-%d","dst":"mate-%[1]d"}`, marker)}
 }
 
 // awaitMarkers returns each marker's delay, once all have come back.
