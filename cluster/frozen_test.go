@@ -21,16 +21,16 @@ func TestASnapshotKeepsItsLinksWhileTheGraphChanges(t *testing.T) {
 		if random.IntN(3) == 0 {
 			continue
 		}
-		frozen, want := w.g.Freeze(), make([][]Link, vertices)
+		frozen, want := w.g.Freeze(), make([][]plainLink, vertices)
 		for v := range want {
-			want[v] = slices.Clone(w.g.Links(Vertex(v)))
+			want[v] = listed(w.g.Neighbours(Vertex(v)))
 		}
 		check := func() {
 			for v := range want {
-				assert.True(t, slices.Equal(want[v], frozen.Links(Vertex(v))), "vertex %d after step %d", v, step)
+				assert.True(t, slices.Equal(want[v], listed(frozen.Neighbours(Vertex(v)))), "vertex %d after step %d", v, step)
 			}
 		}
-		require.Nil(t, frozen.Links(10*vertices))
+		require.Nil(t, listed(frozen.Neighbours(10*vertices)))
 		readers.Go(check)
 		checks = append(checks, check)
 	}

@@ -241,18 +241,3 @@ func (g *Graph) Edges(a, b Vertex) int { return g.store.edgesBetween(a, b) }
 
 // PeakRepeats returns a number that no pair's Edges exceeds.
 func (g *Graph) PeakRepeats() int { return g.store.peakRepeats }
-
-// Joining returns how many edges tie the members of a merge to the rest of the
-// merged cluster as it stands at the end of the step. Call it from emit.
-func (g *Graph) Joining(merge *Change) (edges int) {
-	p := &g.partition
-	from, into := p.labelBefore(merge.Members[0]), p.label[merge.Members[0]]
-	for _, v := range merge.Members {
-		for _, c := range g.store.cells(v) {
-			if p.label[c.neighbour()] == into && p.labelBefore(c.neighbour()) != from {
-				edges += g.store.edges(v, c)
-			}
-		}
-	}
-	return edges
-}

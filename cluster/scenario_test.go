@@ -142,7 +142,7 @@ func TestRemovingAHeavyRepeatLeavesTheLightOne(t *testing.T) {
 	w.feed([]testEdge{{0, 1, 1e12}, {1, 0, 0.5}}, 1)
 	w.unlink(0)
 	w.settle()
-	require.Equal(t, []Link{{1, 0.5}}, w.g.Links(0))
+	require.Equal(t, []plainLink{{1, 0.5}}, listed(w.g.Neighbours(0)))
 }
 
 func TestLightEdgesOutliveAFarHeavierOne(t *testing.T) {
@@ -181,6 +181,12 @@ func TestJoiningCountsTheEdgesOfAMerge(t *testing.T) {
 		w.g.Link(e.a, e.b, e.weight)
 	}
 	var joining []int
-	w.g.Settle(func(c *Change) { joining = append(joining, w.g.Joining(c)) })
+	w.g.Settle(func(c *Change) {
+		edges := 0
+		for v, i := range w.g.JoiningLinks(c) {
+			edges += w.g.EdgesAt(v, i)
+		}
+		joining = append(joining, edges)
+	})
 	require.Equal(t, []int{3}, joining)
 }

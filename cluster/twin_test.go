@@ -12,6 +12,18 @@ type testEdge struct {
 	weight float32
 }
 
+type plainLink struct {
+	To     Vertex
+	Weight float32
+}
+
+func listed(n Neighbours) (links []plainLink) {
+	for u, weight := range n.All {
+		links = append(links, plainLink{u, weight})
+	}
+	return links
+}
+
 // twin drives a Graph and knows the same things the slow way: the edges as a
 // plain list, and the membership by folding the changes.
 type twin struct {
@@ -141,12 +153,12 @@ func (w *twin) checkLinks() {
 		}
 	}
 	for v := range Vertex(len(label)) {
-		for at, link := range g.Links(v) {
+		for at, link := range listed(g.Neighbours(v)) {
 			key := pairOf(v, link.To)
 			w.must(near(float64(link.Weight), weights[key]) && g.Edges(v, link.To) == counts[key], "link %d–%d", v, link.To)
 			w.must(g.store.pages[v/pageVertices].find(v, link.To) == at, "index of %d–%d", v, link.To)
 		}
-		w.must((len(g.Links(v)) > 0) == (w.members[v] != 0) && g.ClusterOf(v) == w.members[v], "cluster of %d", v)
+		w.must((len(listed(g.Neighbours(v))) > 0) == (w.members[v] != 0) && g.ClusterOf(v) == w.members[v], "cluster of %d", v)
 	}
 	w.must(g.store.links == 2*len(weights), "count of links")
 	if p, ok := g.method.(*patent); ok {

@@ -60,6 +60,15 @@ func (s *Sample) Forget(vertex uint32) {
 // Erasing reports whether an erasure is still to be carried out.
 func (s *Sample) Erasing() bool { return len(s.erasing) > 0 }
 
+// BeingErased yields the vertices whose erasure is still to be carried out, in no order.
+func (s *Sample) BeingErased(yield func(vertex uint32) bool) {
+	for vertex := range s.erasing {
+		if !yield(vertex) {
+			return
+		}
+	}
+}
+
 func (s *Sample) erased(vertex uint32, time int64) bool {
 	return s.isErasing.Has(vertex) && time <= s.erasing[vertex].until
 }
