@@ -21,7 +21,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach the brokers, or is still restoring. Its /readyz says which."
+          summary: "{{ $labels.instance }} cannot reach the brokers, is still restoring, or lacks the memory for a partition. Its log says which."
 
       - alert: ShoalStalled
         expr: >-
@@ -39,7 +39,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Lag is {{ $value | humanize }} records and growing. Add workers, or lower --max-edges.
+          summary: Lag is {{ $value | humanize }} records and growing. Add workers, or try --votes=false with a lower --max-edges.
 
       - alert: ShoalCommitsFailing
         # increase() extrapolates, which would make 3 a little more than 3.
@@ -64,7 +64,7 @@ groups:
         annotations:
           summary: >-
             Graph {{ $labels.graph }} keeps {{ $value | humanizePercentage }} of its edges, which can break
-            communities up. Raise --max-edges or --max-worker-edges, or set a --window.
+            communities up. Raise --memory or the limit that the log names, or set a --window.
 
       - alert: ShoalInputLost
         # The loss is usually met at start-up, before the first scrape.
