@@ -5,7 +5,7 @@ FUZZTIME ?= 1m
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: build test race lint test-kafka faults simulate scale fuzz smoke clean
+.PHONY: build test race lint test-kafka faults faults-cluster simulate scale fuzz smoke clean
 
 # The static binary, bin/shoal.
 build:
@@ -37,6 +37,11 @@ test-kafka:
 faults: FAULTS ?= 200
 faults:
 	scripts/with-kafka.sh go test -count=1 -timeout 0 -v ./integration -run TestRandomFaults -faults $(FAULTS) -seed $(SEED)
+
+# Seeded random faults on three brokers, with the stall that each kind causes. Takes about 40 minutes.
+faults-cluster: FAULTS ?= 200
+faults-cluster:
+	KAFKA_BROKERS=3 scripts/with-kafka.sh go test -count=1 -timeout 0 -v ./integration -run TestRandomFaults -faults $(FAULTS) -seed $(SEED) -rate 500 -stalls
 
 # Seeded random faults on a model of Kafka.
 simulate: FAULTS ?= 100000

@@ -176,7 +176,7 @@ class Speed:
 
     def scale(self) -> None:
         def generated(millions: int, flags: str) -> Sample:
-            stream = f"--vertices {millions * 50_000} --edges {millions * 1_000_000} --mixing 0.3 --merges 0"
+            stream = f"--vertices {millions * 100_000} --mixing 0.3"
             edges = self.work.generated(stream, "tsv")
             sample = subject.cluster(self.work, edges, flags)
             return sample | subject.f_score(self.work, truth_of(edges))
