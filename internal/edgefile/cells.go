@@ -2,6 +2,8 @@ package edgefile
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 
 	"shoal/internal/input"
 	"shoal/internal/output"
@@ -29,9 +31,17 @@ func (d *dialect) split(row []byte, cells [][]byte) ([][]byte, error) {
 		if len(row) == 0 && d.delimiter == blanks {
 			return cells, nil
 		}
-		end := d.cellEnd(row)
-		cell := row[:end]
-		if len(row) > 0 && row[0] == '"' {
+		var (
+			cell []byte
+			end  int
+		)
+		if len(row) == 0 || row[0] != '"' {
+			end = d.cellEnd(row)
+			cell = row[:end]
+			if !isUnpadded(cell) {
+				cell = bytes.TrimSpace(cell)
+			}
+		} else {
 			quoted, length, closed := d.unquote(row)
 			switch after := length + d.cellEnd(row[length:]); {
 			case !closed:
@@ -41,10 +51,9 @@ func (d *dialect) split(row []byte, cells [][]byte) ([][]byte, error) {
 			case d.delimiter != "\t" || bytes.IndexByte(row[:length], '\n') >= 0: // between tabs, most programs write quotes as they are
 				return cells, errAfterQuote
 			default:
-				cell = bytes.TrimSpace(cell)
+				end = d.cellEnd(row)
+				cell = bytes.TrimSpace(row[:end])
 			}
-		} else if !isUnpadded(cell) {
-			cell = bytes.TrimSpace(cell)
 		}
 		cells = append(cells, cell)
 		if end == len(row) {
@@ -56,16 +65,33 @@ func (d *dialect) split(row []byte, cells [][]byte) ([][]byte, error) {
 
 // cellEnd returns the index of the first delimiter, or the length of a row without one.
 func (d *dialect) cellEnd(row []byte) int {
+	if len(d.delimiter) > 1 {
+		cell, _, _ := bytes.Cut(row, []byte(d.delimiter))
+		return len(cell)
+	}
 	first, other := d.delimiter[0], d.delimiter[0]
 	if d.delimiter == blanks {
 		other = '\t'
 	}
-	for i, c := range row {
-		if (c == first || c == other) && (len(d.delimiter) == 1 || bytes.HasPrefix(row[i:], []byte(d.delimiter))) {
-			return i
+	return indexEither(row, first, other)
+}
+
+// indexEither returns the index of the first a or b, or the length of text. It looks at eight
+// bytes at a time, and so takes a short cell without a branch that depends on its length.
+func indexEither(text []byte, a, b byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	i := 0
+	for buffer := text[:cap(text)]; i < len(text) && i+8 <= len(buffer); i += 8 {
+		w := binary.LittleEndian.Uint64(buffer[i:])
+		x, y := w^ones*uint64(a), w^ones*uint64(b)
+		if zeros := ((x-ones)&^x | (y-ones)&^y) & highs; zeros != 0 {
+			return min(i+bits.TrailingZeros64(zeros)/8, len(text))
 		}
 	}
-	return len(row)
+	for i < len(text) && text[i] != a && text[i] != b {
+		i++
+	}
+	return min(i, len(text))
 }
 
 func (d *dialect) skipPadding(row []byte) []byte {

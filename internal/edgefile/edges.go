@@ -3,10 +3,12 @@ package edgefile
 import (
 	"bytes"
 	"fmt"
-	"hash/maphash"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"shoal/internal/event"
+	"shoal/internal/flat"
 	"shoal/internal/input"
 	"shoal/internal/output"
 )
@@ -17,6 +19,7 @@ type edgeTable struct {
 	builder  *input.Builder
 	present  []input.Field // the fields that have a column
 	prefixed [2][]byte     // src and dst of a bipartite graph
+	onlyEnds bool          // src and dst are all that a row gives, and are names as they stand
 	ids      *idWatch      // nil if rows are meant to replace each other, or have no id
 
 	firstRowRecurs bool // a later row has one of firstRow's names, so that was no header
@@ -30,16 +33,17 @@ func newEdgeTable(t *table, builder *input.Builder) *edgeTable {
 			edges.present = append(edges.present, f)
 		}
 	}
+	edges.onlyEnds = slices.Equal(edges.present, []input.Field{input.FieldSrc, input.FieldDst}) && !t.bipartite && t.options.Lists != "yes"
 	// Whoever names the id column, or has one for op, means rows to replace each other.
 	chosen, _ := input.ParsePaths(t.options.Fields) // openTable has checked them
 	if t.columns[input.FieldID] != absent && t.columns[input.FieldOp] == absent && chosen[input.FieldID] == nil && len(t.options.Columns) == 0 {
-		edges.ids = &idWatch{seed: maphash.MakeSeed(), ends: map[uint64]uint64{}}
+		edges.ids = &idWatch{}
 	}
 	return edges
 }
 
 // build appends the events of the row that was read last.
-func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
+func (t *edgeTable) build(into []event.Event) ([]event.Event, error) {
 	if label := t.cells[0]; len(label) > 0 && label[0] > '9' && t.isTotals() {
 		return into, errTotals
 	}
@@ -50,6 +54,21 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 	case cells < t.width && (t.written < 2 || t.delimiter == blanks && t.format == ""):
 		return into, input.Reject(input.ReasonMalformed, "%s for the columns %s", output.Count(cells, "cell", ""), t.columns.describe(t.width))
 	}
+	src, dst := t.cell(t.columns[input.FieldSrc]), t.cell(t.columns[input.FieldDst])
+	if !t.firstRowRecurs && t.start != t.firstRow.line {
+		first, second := t.firstRow.cell(t.columns[input.FieldSrc]), t.firstRow.cell(t.columns[input.FieldDst])
+		t.firstRowRecurs = string(src) == first || string(src) == second || string(dst) == first || string(dst) == second
+	}
+	if t.onlyEnds && t.isOrdinary(input.FieldSrc, src) && t.isOrdinary(input.FieldDst, dst) && input.IsEdge(src, dst) {
+		into = append(into, event.Event{}) // filled in place, which spares a copy
+		e := &into[len(into)-1]
+		e.Src, e.Dst, e.Weight, e.Time = src, dst, 1, event.NoTime
+		return into, nil
+	}
+	return t.buildFromDraft(into)
+}
+
+func (t *edgeTable) buildFromDraft(into []event.Event) (_ []event.Event, err error) {
 	b := t.builder
 	for _, f := range t.present {
 		cell := t.cell(t.columns[f])
@@ -86,12 +105,17 @@ func (t *edgeTable) build(into []event.Event) (_ []event.Event, err error) {
 // sides keep the two ID spaces of a bipartite graph apart.
 var sides = [...]string{input.FieldSrc: "left:", input.FieldDst: "right:"}
 
+// isOrdinary reports whether vertex would have nothing to say about a cell.
+func (t *edgeTable) isOrdinary(f input.Field, cell []byte) bool {
+	return len(cell) > 0 && (endsInDigit(cell) || !looksLikeList(cell) && !looksMissing(cell)) && !t.mayBeRewritten(f, cell)
+}
+
+// endsInDigit is true of most names, and of neither a list nor a missing value.
+func endsInDigit(cell []byte) bool { return cell[len(cell)-1]-'0' <= 9 }
+
 // vertex returns the name that a cell stands for, which it may write into buffer.
 func (t *edgeTable) vertex(f input.Field, cell []byte, buffer *[]byte) (_ []byte, err error) {
-	if !t.firstRowRecurs && t.start != t.firstRow.line {
-		t.firstRowRecurs = string(cell) == t.firstRow.cell(t.columns[input.FieldSrc]) || string(cell) == t.firstRow.cell(t.columns[input.FieldDst])
-	}
-	if last := cell[len(cell)-1]; last < '0' || last > '9' { // most names end in a digit, and neither of these does
+	if !endsInDigit(cell) {
 		if t.options.Lists == "" && looksLikeList(cell) {
 			return nil, rowDoubt(either("--lists", "yes", "no"), listProblem, cell)
 		}
@@ -170,9 +194,9 @@ func (t *edgeTable) otherReadings(atEnd bool) []string {
 // where two exports were joined, or a message's id on the row of each recipient.
 // Both show among the first rows' IDs or in neighbouring rows, so it keeps only those.
 type idWatch struct {
-	seed             maphash.Seed
-	ends             map[uint64]uint64 // by ID, as hashes
-	lastID, lastEnds uint64
+	ends     flat.Table // by ID, as hashes
+	lastID   uint64
+	lastEnds uint32
 }
 
 const watchedIDs = 1 << 16
@@ -182,12 +206,12 @@ func (w *idWatch) isReused(values *[input.FieldCount][]byte, dst []byte) bool {
 	if len(values[input.FieldID]) == 0 {
 		return false
 	}
-	hash := func(a, b []byte) uint64 { return 3*maphash.Bytes(w.seed, a) + maphash.Bytes(w.seed, b) }
-	id, ends := hash(values[input.FieldGraph], values[input.FieldID]), hash(values[input.FieldSrc], dst)
-	earlier, known := w.ends[id]
+	hash := func(a, b []byte) uint64 { return 3*xxh3.Hash(a) + xxh3.Hash(b) }
+	id, ends := hash(values[input.FieldGraph], values[input.FieldID]), uint32(hash(values[input.FieldSrc], dst)>>33)
+	earlier, known := w.ends.Get(id)
 	reused := known && earlier != ends || id == w.lastID && ends != w.lastEnds
-	if len(w.ends) < watchedIDs {
-		w.ends[id] = ends
+	if w.ends.Len() < watchedIDs {
+		w.ends.Put(id, ends)
 	}
 	w.lastID, w.lastEnds = id, ends
 	return reused

@@ -65,10 +65,13 @@ func (t *table) nextRow() error {
 		if err := t.splitRow(); err != nil {
 			return err
 		}
-		switch src, dst := t.columns[input.FieldSrc], t.secondColumn(); {
-		case len(t.cells) == 0:
-		case t.header == "":
+		if len(t.cells) == 0 {
+			continue
+		}
+		if t.header == "" {
 			return nil
+		}
+		switch src, dst := t.columns[input.FieldSrc], t.secondColumn(); {
 		case t.hasName(src, src) && t.hasName(dst, dst): // the header again, quoted or capitalised differently
 		case t.hasName(src, dst) && t.hasName(dst, src):
 			return atLine(t.start, errors.New("the header comes again with its columns in another order: give the joined files one order"))

@@ -37,6 +37,11 @@ type Builder struct {
 	graphs        map[string]string
 }
 
+// IsEdge reports whether Build, given nothing but two names, would make an edge of them.
+func IsEdge(src, dst []byte) bool {
+	return max(len(src), len(dst)) <= MaxNameBytes && !bytes.Equal(src, dst)
+}
+
 // keep copies text into the arena.
 func (b *Builder) keep(text string) []byte {
 	start := len(b.arena)
