@@ -24,7 +24,9 @@ var (
 type steadyResult struct {
 	lifecycle []event.Lifecycle
 	// kept is the share of the accounts in two successive windows that have the same ID at the end of both.
-	kept, modularity float64
+	kept float64
+	// The mean modularity of the clusters, on the retained edges and on the graph that they are drawn from.
+	modularity, trueModularity float64
 }
 
 // playSteady draws one edge a second from a graph that never changes.
@@ -41,7 +43,12 @@ func playSteady(t *testing.T, edges [][2]string, window, windows int, seed uint6
 		c, now := d.Save(d), maps.Collect(d.Members())
 		if w >= 2 {
 			result.lifecycle = append(result.lifecycle, c.Lifecycle.Events...)
-			result.modularity += modularityOf(edges, now) / float64(windows-2)
+			var retained [][2]string
+			for e := range d.Edges() {
+				retained = append(retained, [2]string{e.Src, e.Dst})
+			}
+			result.modularity += modularityOf(retained, now) / float64(windows-2)
+			result.trueModularity += modularityOf(edges, now) / float64(windows-2)
 			for name, id := range now {
 				stayed, kept = stayed+count(before[name] != 0), kept+count(before[name] == id)
 			}
@@ -93,7 +100,8 @@ func TestSteadyFile(t *testing.T) {
 	}
 	for seed := range uint64(*steadySeeds) {
 		result := playSteady(t, edges, 24*3600, 10, seed+1)
-		t.Logf("seed %d: %d lifecycle events, %.1f%% keep their ID, modularity %.4f", seed+1, len(result.lifecycle), 100*result.kept, result.modularity)
+		t.Logf("seed %d: %d lifecycle events, %.1f%% keep their ID, modularity %.4f, on the whole graph %.4f",
+			seed+1, len(result.lifecycle), 100*result.kept, result.modularity, result.trueModularity)
 		for _, l := range result.lifecycle {
 			t.Log(l.Type, l.Edges, l.Expected, l.Before, l.After)
 		}
