@@ -1,0 +1,209 @@
+package rings
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// This file examines a suspect for a link ring.
+//
+// The null model grants a group the most that an ordinary community could have: every pair of
+// it will be linked some day. But the links come at the pace of the whole graph's, so one falls
+// in a span that holds a share f of all new links with chance f. To that it adds the chance that
+// two accounts meet because both are busy in the span, as in the Chung-Lu model.
+
+const (
+	// maxLinkRing is the most members that a link ring can have.
+	maxLinkRing = 1000
+	// minDensity is the least share of a link ring's pairs that are newly linked.
+	minDensity = 0.25
+	// minShare is the least for f. Ordinary links come in bursts too, however long the stream has run.
+	minShare = 0.01
+	// maxLinksRead is how many entries of a chain an examination reads.
+	maxLinksRead = 2048
+	// growthRounds bounds the search for a group that admits and drops nobody.
+	growthRounds = 6
+)
+
+// examineLinks looks for a ring around some accounts, in spans of doubling reach for
+// as long as that strengthens the evidence. It returns the group that it last tried.
+func (d *Detector) examineLinks(group []uint32, time, reach int64) []uint32 {
+	var best linkGroup
+	for reach, failures := max(reach, minReach), 0; failures < 2; reach *= 2 {
+		s := linkSearch{Detector: d, span: around(time, reach), known: map[uint32]neighbourhood{}}
+		s.links = float64(d.timeline.during(s.span).links)
+		tried := s.test(s.grow(group))
+		if tried.evidence > best.evidence {
+			best = tried
+		} else {
+			failures++
+		}
+		if len(tried.members) > 0 {
+			group = tried.members
+		}
+		if 2*s.links > float64(d.timeline.total.links) {
+			break
+		}
+	}
+	if best.evidence > 0 {
+		d.found(best.members, false, best.during)
+	}
+	return group
+}
+
+// linkSearch is the graph of the links that were new during one span.
+type linkSearch struct {
+	*Detector
+	span  span
+	links float64
+	known map[uint32]neighbourhood
+}
+
+type neighbourhood struct {
+	neighbours []neighbour
+	// degree is their number or, for an account too busy to be read in full, an upper bound.
+	degree float64
+}
+
+func (s *linkSearch) around(a uint32) neighbourhood {
+	n, known := s.known[a]
+	if !known {
+		var read int
+		n.neighbours, read = s.neighbours(nil, a, s.span, maxLinksRead)
+		n.degree = float64(len(n.neighbours))
+		if read == maxLinksRead {
+			n.degree = float64(s.accounts.list[a].links)
+		}
+		s.known[a] = n
+		s.credit -= 2 * read
+	}
+	s.credit -= len(n.neighbours) + 1
+	return n
+}
+
+// grow returns the group that some accounts lead to, in rising order.
+func (s *linkSearch) grow(group []uint32) []uint32 {
+	for round := range growthRounds {
+		next := s.admit(group, round < growthRounds/2)
+		if len(group) == 2 { // two accounts bring in their common neighbours, which then keep them in
+			next = append(next, group...)
+		}
+		slices.Sort(next)
+		if len(next) > maxLinkRing || len(next) < 3 {
+			return nil
+		}
+		if round >= growthRounds/2 && slices.Equal(next, group) {
+			break
+		}
+		group = next
+	}
+	return group
+}
+
+// admit returns the accounts that have half as many links into a group as its median member,
+// and far more than being busy explains. A group that is still forming asks for two at least, then three.
+func (s *linkSearch) admit(group []uint32, forming bool) (admitted []uint32) {
+	s.tally.Fit(len(s.accounts.list))
+	for _, a := range group {
+		for _, n := range s.around(a).neighbours {
+			s.tally.Add(n.account, 1)
+		}
+	}
+	inward := map[uint32]float64{}
+	var candidates []uint32
+	for a, links := range s.tally.Drain {
+		if links >= 2 {
+			inward[a], candidates = links, append(candidates, a)
+		}
+	}
+	degrees, outward := make([]float64, len(group)), 0.0
+	for i, a := range group {
+		degrees[i] = inward[a]
+		outward += max(s.around(a).degree-inward[a], 0)
+	}
+	slices.Sort(degrees)
+	least := degrees[len(group)/2] / 2
+	if !forming {
+		least = max(least, 3)
+	}
+	for _, a := range candidates {
+		if inward[a] >= least && inward[a] >= 2*(s.around(a).degree-inward[a])*outward/s.links {
+			admitted = append(admitted, a)
+		}
+	}
+	return admitted
+}
+
+type linkGroup struct {
+	members []uint32
+	during  span
+	// evidence is the surprise of its links, less that of finding some such group by chance. A ring's is positive.
+	evidence float64
+}
+
+func (s *linkSearch) test(members []uint32) linkGroup {
+	g := linkGroup{members: members, during: span{math.MaxInt64, math.MinInt64}}
+	if len(members) < s.options.Accounts {
+		return g
+	}
+	size, inner := float64(len(members)), newMatrix(len(members))
+	// There are at most N × Π(e × degree) connected groups with these degrees among N accounts.
+	outward, choices := 0.0, math.Log(float64(s.accounts.len))
+	for i, a := range members {
+		around := s.around(a)
+		outward += around.degree
+		choices += 1 + math.Log(float64(s.accounts.list[a].links))
+		for _, n := range around.neighbours {
+			if j, member := slices.BinarySearch(members, n.account); member {
+				inner.set(i, j)
+				g.during = span{min(g.during.from, n.time), max(g.during.to, n.time)}
+			}
+		}
+	}
+	links, transitivity := inner.measure()
+	pairs := size * (size - 1) / 2
+	// A group that follows the same few accounts is dense too, but has no triangles.
+	if links < minDensity*pairs || transitivity < links/pairs/2 {
+		return g
+	}
+	meanOutward, others := max(outward-2*links, 0)/size, max(s.links-links, 0)+1
+	share := max(others/(max(float64(s.timeline.total.links)-links, 0)+1), minShare)
+	g.evidence = binomialSurprise(links, pairs, min(share+meanOutward*meanOutward/others, 1)) - choices - unlikely
+	return g
+}
+
+// matrix is the adjacency of a small graph, a row of bits for each vertex.
+type matrix [][]uint64
+
+func newMatrix(size int) matrix {
+	m := make(matrix, size)
+	for i := range m {
+		m[i] = make([]uint64, (size+63)/64)
+	}
+	return m
+}
+
+func (m matrix) set(i, j int) {
+	m[i][j/64] |= 1 << (j % 64)
+	m[j][i/64] |= 1 << (i % 64)
+}
+
+// measure returns the number of edges, and the share of the paths of two edges that a third closes.
+func (m matrix) measure() (edges, transitivity float64) {
+	var ends, paths, closed int
+	for _, row := range m {
+		degree := 0
+		for j, other := range m {
+			if row[j/64]>>(j%64)&1 == 0 {
+				continue
+			}
+			degree++
+			for k := range row {
+				closed += bits.OnesCount64(row[k] & other[k])
+			}
+		}
+		ends, paths = ends+degree, paths+degree*(degree-1)
+	}
+	return float64(ends / 2), float64(closed) / float64(max(paths, 1))
+}

@@ -1,0 +1,115 @@
+package rings
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// reviewPeriod is how long a suspect waits, so that one examination serves the many that a ring raises.
+	reviewPeriod = 30 * second
+
+	// Work is counted in entries read. Each event earns some, so that no input can
+	// make the examinations cost more than a fixed amount an event.
+	creditPerEvent = 32
+	maxCredit      = 16 << 20
+	maxSuspects    = 1024
+)
+
+// A Suspect is a pair of accounts that may be in a ring. Outside the package they are given as vertices.
+type Suspect struct {
+	A, B uint32
+	// Time is that of the event which raised the suspicion.
+	Time int64
+	// Reach is how long before or after that the two were linked with the same accounts, or 0 if they acted together.
+	Reach int64
+}
+
+// queue holds the work that is to come.
+type queue struct {
+	suspects []Suspect
+	credit   int
+	// nextReview is the time at which there may be something to do.
+	nextReview int64
+}
+
+func newQueue() queue { return queue{credit: maxCredit, nextReview: math.MaxInt64} }
+
+// suspect queues a pair. If the queue is full the oldest goes: a ring that is at work will raise more.
+func (d *Detector) suspect(s Suspect) {
+	if len(d.suspects) == maxSuspects {
+		d.suspects = d.suspects[1:]
+	}
+	d.suspects = append(d.suspects, s)
+	d.schedule()
+}
+
+func (d *Detector) schedule() { d.nextReview = min(d.nextReview, d.clock+reviewPeriod) }
+
+func (d *Detector) review() {
+	if d.clock < d.nextReview || d.credit <= 0 {
+		return
+	}
+	d.nextReview = math.MaxInt64
+	d.examineSuspects()
+	d.reviewRings(false)
+	if len(d.suspects) > 0 || len(d.active) > 0 {
+		d.schedule()
+	}
+}
+
+// examineSuspects takes the newest first, since they know the most.
+func (d *Detector) examineSuspects() {
+	coactions, examined := newCoactionSearch(d), map[uint32]bool{}
+	for len(d.suspects) > 0 && d.credit > 0 {
+		s := d.suspects[len(d.suspects)-1]
+		d.suspects = d.suspects[:len(d.suspects)-1]
+		switch {
+		case d.accounts.list[s.A].entries == 0 || d.accounts.list[s.B].entries == 0:
+		case s.Reach == 0:
+			coactions.examine(s.A, s.B)
+		case !examined[s.A] || !examined[s.B]:
+			examined[s.A], examined[s.B] = true, true
+			for _, a := range d.examineLinks([]uint32{s.A, s.B}, s.Time, s.Reach) {
+				examined[a] = true
+			}
+		}
+	}
+}
+
+const (
+	// A ring is told again at once when it has grown by half, and
+	// otherwise when it has grown by a tenth and then not for settleTime.
+	urgentGrowth, notableGrowth = 1.5, 1.1
+	settleTime                  = 2 * minute
+	// A ring that goes on acting is gathered again when it is older by a quarter, within these limits.
+	minRefresh, maxRefresh = 2 * minute, 24 * hour
+)
+
+// reviewRings refreshes and tells the active rings that are due, or all of them.
+func (d *Detector) reviewRings(all bool) {
+	for _, r := range slices.Clone(d.active) {
+		refresh := min(max((r.Last-r.Began)/4, minRefresh), maxRefresh)
+		if r.Acted && !r.gone && (all || d.credit > 0 && d.clock-r.Gathered >= refresh) {
+			d.gatherAgain(r)
+		}
+		if !r.gone && r.grown(notableGrowth) && (all || r.grown(urgentGrowth) || d.clock-r.Grew >= settleTime) {
+			d.tell(r)
+		}
+	}
+	d.active = slices.DeleteFunc(d.active, func(r *ring) bool {
+		r.active = !r.gone && (r.Acted || r.grown(notableGrowth))
+		return !r.active
+	})
+}
+
+// gatherAgain brings a ring's evidence up to date, and looks for members that raised no suspicion.
+func (d *Detector) gatherAgain(r *ring) {
+	r.Acted, r.Gathered, r.stale = false, d.clock, true
+	d.changed(r)
+	if r.Coaction {
+		newCoactionSearch(d).gather(r.Members)
+	} else {
+		d.examineLinks(r.Members, r.Last, r.Last-r.Began)
+	}
+}
