@@ -60,7 +60,7 @@ type Layer struct {
 	authorCount int      // authors with posts
 	entries     int      // distinct terms, summed over posts
 
-	changedAuthors flat.Bits // since Changes
+	changedAuthors, changedPicks flat.Bits // since Changes
 
 	stale    []Vertex // to be weighed and indexed again in this step
 	due      []Vertex // to pick again, oldest first
@@ -196,7 +196,8 @@ func (l *Layer) dropPicksOf(v Vertex, unsuited func(picker Vector) bool) {
 		picker := &l.authors[u]
 		i := picker.picks.seek(v)
 		l.host.Unlink(u, v, picker.picks[i].Weight)
-		picker.picks = slices.Delete(picker.picks, i, i+1)
+		picker.picks = slices.Concat(picker.picks[:i], picker.picks[i+1:]) // a copy, since readers share picks
+		l.changedPicks.Add(u)
 		l.host.AuthorChanged(u)
 		if picker.lost++; float64(picker.lost) > refreshShare*float64(len(picker.picks)) {
 			l.makeDue(u)
@@ -251,5 +252,6 @@ func (l *Layer) repick(v Vertex, picks Vector) {
 		}
 	}
 	a.picks, a.lost = picks, 0
+	l.changedPicks.Add(v)
 	l.host.AuthorChanged(v)
 }

@@ -11,6 +11,7 @@ type TextChanges struct {
 	total int64
 	terms map[uint32]termCount
 	bags  map[Vertex][]Bag
+	picks map[Vertex]Vector
 }
 
 type termCount struct {
@@ -20,7 +21,7 @@ type termCount struct {
 
 // Changes returns what has changed since the last call, and at first everything.
 func (l *Layer) Changes() *TextChanges {
-	changes := &TextChanges{l.total, map[uint32]termCount{}, map[Vertex][]Bag{}}
+	changes := &TextChanges{l.total, map[uint32]termCount{}, map[Vertex][]Bag{}, map[Vertex]Vector{}}
 	for number := range l.changedTerms.Drain {
 		changes.terms[number] = termCount{l.terms[number].word, l.terms[number].total}
 	}
@@ -31,15 +32,19 @@ func (l *Layer) Changes() *TextChanges {
 		}
 		changes.bags[v] = bags
 	}
+	for v := range l.changedPicks.Drain {
+		changes.picks[v] = l.authors[v].picks
+	}
 	return changes
 }
 
-// Texts is a reader's copy of what each vertex has said. It shares the bags with
-// the Layer, which never changes one. The zero value is empty.
+// Texts is a reader's copy of what each vertex has said, and whom it picked. It shares the
+// bags and picks with the Layer, which never changes one. The zero value is empty.
 type Texts struct {
 	total int64 // occurrences of all terms
 	terms []termCount
-	bags  [][]Bag // by vertex
+	bags  [][]Bag  // by vertex
+	picks []Vector // by vertex
 }
 
 // Apply takes the next changes.
@@ -53,6 +58,20 @@ func (t *Texts) Apply(changes *TextChanges) {
 		t.bags = reach(t.bags, v)
 		t.bags[v] = bags
 	}
+	for v, picks := range changes.picks {
+		t.picks = reach(t.picks, v)
+		t.picks[v] = picks
+	}
+}
+
+// Similarity returns the weight that their picks put between two vertices.
+func (t *Texts) Similarity(a, b Vertex) float32 { return t.picked(a, b) + t.picked(b, a) }
+
+func (t *Texts) picked(by, v Vertex) float32 {
+	if int(by) >= len(t.picks) {
+		return 0
+	}
+	return t.picks[by].at(v)
 }
 
 const (

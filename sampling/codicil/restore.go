@@ -34,6 +34,7 @@ func (l *Layer) Restore(posts []Post, authors []Author, progress Progress) {
 	for v := range l.authors {
 		if a := &l.authors[v]; len(a.posts) > 0 {
 			l.reweigh(Vertex(v))
+			l.changedPicks.Add(Vertex(v))
 			if a.picks, a.due = authors[v].Picks, authors[v].Due; a.due {
 				l.due = append(l.due, Vertex(v))
 			}
