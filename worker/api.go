@@ -49,12 +49,12 @@ func (a *apiWorker) Graph(name string) (api.Graph, error) {
 			continue
 		}
 		if v := held.view(name); v != nil && !v.dropped.Load() {
-			return apiGraph{v, a}, nil
+			return api.Graph{View: v.View, AwaitRecall: func(ctx context.Context) error { return a.awaitRecall(ctx, v) }}, nil
 		} else if held.live.Load() { // still, so the views were not being cleared
-			return nil, view.ErrNotFound
+			return api.Graph{}, view.ErrNotFound
 		}
 	}
-	return nil, api.ErrElsewhere
+	return api.Graph{}, api.ErrElsewhere
 }
 
 func (a *apiWorker) Holdings() api.Holdings {

@@ -2,94 +2,158 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"shoal/internal/view"
 )
 
-func getSummary(_ context.Context, p *params, g Graph) (any, error) {
-	return g.Summary(), p.done()
+// A question is what a request asks, once its parameters have been read and found right.
+type question func(context.Context, *view.View) (any, error)
+
+func askSummary(*params) question {
+	return func(_ context.Context, v *view.View) (any, error) { return v.Summary(), nil }
 }
 
-func getClusters(ctx context.Context, p *params, g Graph) (any, error) {
-	limit := p.limit(100, 1000)
-	var after view.ClusterSize
-	if cursor := p.take("cursor"); cursor != "" {
-		size, id, _ := strings.Cut(cursor, "-")
-		after.Size = int(p.number("a cursor's size", size, 1, math.MaxInt32))
-		after.ID = p.number("a cursor's ID", id, 1, math.MaxInt64)
+func askClusters(p *params) question {
+	asCSV := p.wantsCSV()
+	q := view.ClusterQuery{
+		Level: p.level(), Parent: p.optionalID("parent"), Period: p.duration("period", view.DefaultPeriod),
+		Sort: view.Measure(p.choice("sort", measureNames[:]...)), Ascending: p.choice("order", "desc", "asc") == 1,
+		After: cursor[view.ClusterCursor](p), Limit: p.listLimit(asCSV, 100, 1000),
 	}
-	if err := p.done(); err != nil {
-		return nil, err
+	for m, name := range measureNames {
+		q.Min[m], q.Max[m] = p.bound("min_"+name, view.Measure(m)), p.bound("max_"+name, view.Measure(m))
 	}
-	page, err := g.Clusters(ctx, after, limit)
-	body := struct {
-		view.ClusterPage
-		Next string `json:"next,omitempty"`
-	}{ClusterPage: page}
-	if page.More {
-		last := page.Clusters[len(page.Clusters)-1]
-		body.Next = fmt.Sprintf("%d-%d", last.Size, last.ID)
+	switch {
+	case q.Level == 1 && q.Parent != 0:
+		p.reject("parent needs level=2 or level=3")
+	case q.Level > 1 && (q.Uses(view.Age) || q.Uses(view.Growth)):
+		p.reject("subclusters have no age or growth")
 	}
-	return body, err
+	return func(ctx context.Context, v *view.View) (any, error) {
+		page, err := v.Clusters(ctx, q)
+		if asCSV {
+			return clustersCSV(page, q.Level), err
+		}
+		return page, err
+	}
 }
 
-func getCluster(ctx context.Context, p *params, g Graph) (any, error) {
-	id := p.clusterID()
-	if err := p.done(); err != nil {
-		return nil, err
-	}
-	return g.Cluster(ctx, id)
+var measureNames = [...]string{view.Size: "size", view.Cohesion: "cohesion", view.Age: "age", view.Growth: "growth"}
+
+func askCluster(p *params) question {
+	c := view.ClusterRef{Level: p.level(), ID: p.pathID("a cluster's ID")}
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Cluster(ctx, c) }
 }
 
-func getMembers(ctx context.Context, p *params, g Graph) (any, error) {
-	id, limit := p.clusterID(), p.limit(1000, 10_000)
-	resume := p.optional("cursor", 0, 0, math.MaxInt32)
-	if err := p.done(); err != nil {
-		return nil, err
+func askMembers(p *params) question {
+	c, asCSV := view.ClusterRef{Level: p.level(), ID: p.pathID("a cluster's ID")}, p.wantsCSV()
+	from, limit := cursor[view.MemberCursor](p), p.listLimit(asCSV, 1000, 10_000)
+	return func(ctx context.Context, v *view.View) (any, error) {
+		page, err := v.Members(ctx, c, from, limit)
+		if asCSV {
+			return membersCSV(page.Graph, levelNames[c.Level], page.ID, page.Members), err
+		}
+		return page, err
 	}
-	page, err := g.Members(ctx, id, uint32(resume), limit)
-	body := struct {
-		view.MemberPage
-		Next string `json:"next,omitempty"`
-	}{MemberPage: page}
-	if page.Resume != 0 {
-		body.Next = strconv.FormatUint(uint64(page.Resume), 10)
-	}
-	return body, err
 }
 
-func getVertex(ctx context.Context, p *params, g Graph) (any, error) {
-	limit := p.limit(100, 1000)
-	name := p.request.PathValue("vertex")
-	if name == "" {
+func askLabels(p *params) question {
+	level, ids := p.level(), p.ids("id")
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Labels(ctx, level, ids) }
+}
+
+func askMap(p *params) question {
+	limit, include := p.limit(300, 1000), p.ids("include")
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Map(ctx, limit, include) }
+}
+
+func askVertex(p *params) question {
+	q := view.VertexQuery{
+		Name: p.request.PathValue("vertex"), Scope: view.Scope(p.choice("scope", "all", "inside", "outside")),
+		After: cursor[view.EdgeCursor](p), Limit: p.limit(100, 1000),
+	}
+	if len(p.unread["name"]) > 1 {
+		p.reject("name is given more than once: /lookup takes many")
+	}
+	if q.Name == "" {
 		// No path can carry the names "." and "..".
-		name = p.take("name")
+		q.Name = p.take("name")
 	}
-	if name == "" {
+	if q.Name == "" {
 		p.reject("name a vertex, as /vertices/NAME or /vertices?name=NAME")
 	}
-	if err := p.done(); err != nil {
-		return nil, err
-	}
-	return g.Vertex(ctx, name, limit)
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Vertex(ctx, q) }
 }
 
-func getMap(ctx context.Context, p *params, g Graph) (any, error) {
-	limit := p.limit(300, 1000)
-	if err := p.done(); err != nil {
-		return nil, err
+func askLookup(p *params) question {
+	names := p.names()
+	if names == nil {
+		p.reject(`name the vertices, as ?name=A&name=B or by posting {"names":["A","B"]}`)
 	}
-	return g.Map(ctx, limit)
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Vertices(ctx, names) }
 }
 
-func getChanges(ctx context.Context, p *params, g Graph) (any, error) {
-	query := p.changeQuery()
-	if err := p.done(); err != nil {
-		return nil, err
+func askSearch(p *params) question {
+	text, limit := p.take("q"), p.limit(10, 100)
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Search(ctx, text, limit) }
+}
+
+func askSubgraph(p *params) question {
+	id, names, limit := p.optionalID("cluster"), p.names(), p.limit(150, 1000)
+	if (id == 0) == (names == nil) {
+		p.reject("give one of cluster and name")
 	}
-	return g.Changes(ctx, query)
+	if id != 0 {
+		c := view.ClusterRef{Level: p.level(), ID: id}
+		return func(ctx context.Context, v *view.View) (any, error) { return v.ClusterSubgraph(ctx, c, limit) }
+	}
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Subgraph(ctx, names, limit) }
+}
+
+func askHistory(p *params) question {
+	name, id := p.take("name"), p.optionalID("cluster")
+	if (name == "") == (id == 0) {
+		p.reject("give one of name and cluster")
+	}
+	if id != 0 {
+		return func(ctx context.Context, v *view.View) (any, error) { return v.ClusterHistory(ctx, id) }
+	}
+	before, limit := p.optionalID("before"), p.limit(100, 1000)
+	return func(ctx context.Context, v *view.View) (any, error) { return v.VertexHistory(ctx, name, before, limit) }
+}
+
+func askMoved(p *params) question {
+	seq, skip, limit := p.pathID("a change's seq"), p.optional("cursor", 0, 0, math.MaxInt32), p.limit(1000, 10_000)
+	return func(ctx context.Context, v *view.View) (any, error) {
+		page, err := v.Moved(ctx, seq, skip, limit)
+		body := struct {
+			view.MovedPage
+			Next string `json:"next,omitempty"`
+		}{MovedPage: page}
+		if page.More {
+			body.Next = strconv.Itoa(skip + limit)
+		}
+		return body, err
+	}
+}
+
+func askRings(p *params) question {
+	q := view.RingQuery{
+		Kinds: p.among("kind", ringFeed.types), MinSize: p.minSize(), Member: p.take("member"),
+		Before: p.optionalID("cursor"), Limit: p.limit(100, 1000),
+	}
+	return func(ctx context.Context, v *view.View) (any, error) { return v.Rings(ctx, q) }
+}
+
+func askRing(p *params) question {
+	id, asCSV := p.pathID("a ring's ID"), p.wantsCSV()
+	return func(ctx context.Context, v *view.View) (any, error) {
+		found, err := v.Ring(ctx, id)
+		if asCSV && err == nil {
+			return membersCSV(found.Graph, "ring", found.Ring.Ring.Ring, found.Ring.Members), nil
+		}
+		return found, err
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,14 +17,10 @@ import (
 )
 
 // Graph answers from one graph's committed state.
-type Graph interface {
-	Summary() view.Summary
-	Clusters(ctx context.Context, after view.ClusterSize, limit int) (view.ClusterPage, error)
-	Cluster(ctx context.Context, id uint64) (view.ClusterDetail, error)
-	Members(ctx context.Context, id uint64, resume uint32, limit int) (view.MemberPage, error)
-	Vertex(ctx context.Context, name string, limit int) (view.VertexDetail, error)
-	Map(ctx context.Context, limit int) (view.Map, error)
-	Changes(ctx context.Context, query view.ChangeQuery) (view.ChangePage, error)
+type Graph struct {
+	*view.View
+	// AwaitRecall returns once the view knows the merges from before it was loaded.
+	AwaitRecall func(context.Context) error
 }
 
 // Worker is what the API needs of the worker that it runs in.
@@ -51,8 +46,6 @@ type Holdings struct {
 // ErrElsewhere means that a graph is for another worker to answer, or is loading.
 var ErrElsewhere = errors.New("the graph is loading or changing hands")
 
-var errBusy = errors.New("the worker is too busy to answer")
-
 // answerTimeout bounds the wait for a graph's other readers.
 const answerTimeout = 10 * time.Second
 
@@ -62,18 +55,32 @@ var openAPI []byte
 // graphHandler answers a request about a graph that this worker owns.
 type graphHandler func(w http.ResponseWriter, r *http.Request, g Graph) error
 
-// graphRoutes maps the paths below /v1/graphs/{graph}.
+// graphRoutes maps the methods and paths below /v1/graphs/{graph}. A POST only carries a long question.
 func (s *Server) graphRoutes() map[string]graphHandler {
 	return map[string]graphHandler{
-		"":                       answer(getSummary),
-		"/clusters":              answer(getClusters),
-		"/clusters/{id}":         answer(getCluster),
-		"/clusters/{id}/members": answer(getMembers),
-		"/vertices":              answer(getVertex),
-		"/vertices/{vertex}":     answer(getVertex),
-		"/map":                   answer(getMap),
-		"/changes":               answer(getChanges),
-		"/changes/stream":        s.streamChanges,
+		"GET ":                       answer(askSummary),
+		"GET /clusters":              answer(askClusters),
+		"GET /clusters/{id}":         answer(askCluster),
+		"GET /clusters/{id}/members": answer(askMembers),
+		"GET /labels":                answer(askLabels),
+		"GET /map":                   answer(askMap),
+		"GET /vertices":              answer(askVertex),
+		"GET /vertices/{vertex}":     answer(askVertex),
+		"GET /lookup":                answer(askLookup),
+		"POST /lookup":               answer(askLookup),
+		"GET /search":                answer(askSearch),
+		"GET /subgraph":              answer(askSubgraph),
+		"POST /subgraph":             answer(askSubgraph),
+		"GET /history":               answer(askHistory),
+		"GET /changes":               answer(changeFeed.ask),
+		"GET /changes/stream":        s.stream(changeFeed),
+		"GET /changes/{id}/members":  answer(askMoved),
+		"GET /lifecycle":             answer(lifecycleFeed.ask),
+		"GET /lifecycle/stream":      s.stream(lifecycleFeed),
+		"GET /rings":                 answer(askRings),
+		"GET /rings/{id}":            answer(askRing),
+		"GET /rings/events":          answer(ringFeed.ask),
+		"GET /rings/events/stream":   s.stream(ringFeed),
 	}
 }
 
@@ -93,8 +100,9 @@ func (s *Server) routes(worker Worker) http.Handler {
 			writeJSON(w, http.StatusOK, s.listGraphs(r.Context(), worker))
 		}
 	})
-	for path, handle := range s.graphRoutes() {
-		mux.HandleFunc("GET /v1/graphs/{graph}"+path, func(w http.ResponseWriter, r *http.Request) {
+	for route, handle := range s.graphRoutes() {
+		method, path, _ := strings.Cut(route, " ")
+		mux.HandleFunc(method+" /v1/graphs/{graph}"+path, func(w http.ResponseWriter, r *http.Request) {
 			graph, err := worker.Graph(r.PathValue("graph"))
 			switch {
 			case err == nil:
@@ -112,63 +120,27 @@ func (s *Server) routes(worker Worker) http.Handler {
 	return mux
 }
 
-// answer turns a function of the request's parameters into a JSON handler.
-func answer(get func(context.Context, *params, Graph) (any, error)) graphHandler {
+// answer turns a reader of a request's parameters into a handler.
+func answer(ask func(*params) question) graphHandler {
 	return func(w http.ResponseWriter, r *http.Request, g Graph) error {
+		p := newParams(r)
+		question := ask(p)
+		if err := p.done(); err != nil {
+			return err
+		}
 		ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
 		defer cancel()
-		body, err := get(ctx, newParams(r), g)
-		if err == nil {
+		body, err := question(ctx, g.View)
+		if err != nil {
+			return busyIfLate(g.withSuccessor(ctx, err))
+		}
+		if file, ok := body.(csvFile); ok {
+			file.write(w)
+		} else {
 			writeJSON(w, http.StatusOK, body)
 		}
-		return busyIfLate(err)
+		return nil
 	}
-}
-
-func busyIfLate(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return errBusy
-	}
-	return err
-}
-
-type problem struct {
-	Error string `json:"error"`
-	*view.AsOf
-	MergedInto uint64 `json:"merged_into,omitempty"`
-}
-
-func writeError(w http.ResponseWriter, r *http.Request, err error) {
-	status, body := http.StatusServiceUnavailable, problem{Error: err.Error()}
-	if missing, ok := errors.AsType[*view.MissingError](err); ok {
-		body.AsOf, body.MergedInto = &missing.AsOf, missing.Successor
-	}
-	switch {
-	case body.MergedInto != 0:
-		status = http.StatusTemporaryRedirect
-		w.Header().Set("Location", successorURL(r, body.MergedInto))
-	case errors.Is(err, view.ErrNotFound):
-		status = http.StatusNotFound
-	case errors.Is(err, errBadRequest):
-		status = http.StatusBadRequest
-	}
-	writeJSON(w, status, body)
-}
-
-// successorURL is relative, so that it holds behind a proxy that adds a prefix.
-// A cursor belongs to the old cluster: the new one is read from its start.
-func successorURL(r *http.Request, successor uint64) string {
-	id := strconv.FormatUint(successor, 10)
-	if !strings.HasSuffix(r.Pattern, "/members") {
-		return id
-	}
-	query := r.URL.Query()
-	query.Del("cursor")
-	return strings.TrimSuffix("../"+id+"/members?"+query.Encode(), "?")
-}
-
-func writeProblem(w http.ResponseWriter, status int, message string) {
-	writeJSON(w, status, problem{Error: message})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

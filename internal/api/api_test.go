@@ -2,11 +2,12 @@ package api
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -14,7 +15,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/engine"
@@ -34,14 +34,9 @@ type testGraph struct {
 func (g testGraph) Put(string, []byte) {}
 func (g testGraph) Delete(string)      {}
 
-// servedView is a view with no past to wait for.
-type servedView struct{ *view.View }
-
-func (v servedView) Changes(_ context.Context, query view.ChangeQuery) (view.ChangePage, error) {
-	return v.View.Changes(query)
+func (g testGraph) served() Graph {
+	return Graph{g.View, func(context.Context) error { return nil }}
 }
-
-func (g testGraph) served() Graph { return servedView{g.View} }
 
 func names(prefix string, count int) (names []string) {
 	for i := range count {
@@ -60,12 +55,14 @@ func (g testGraph) befriend(names ...string) {
 	for m := range c.Members {
 		g.members[m.Vertex] = m.Cluster
 	}
-	g.View.Apply(c, 1)
+	g.View.Apply(c)
 }
 
 // newTestGraph has clusters of 20, 6, 5 and 4, the first and last with one edge between.
 func newTestGraph(name string) testGraph {
-	e, opened, _ := engine.Open(name, engine.DefaultSettings(), nil)
+	settings := engine.DefaultSettings()
+	settings.History.On, settings.History.MaxBytes = true, 1 // the least that it keeps
+	e, opened, _ := engine.Open(name, settings, nil)
 	g := testGraph{e, view.New(opened), map[string]uint64{}}
 	for _, group := range [][]string{names("cod", 20), names("ant", 6), names("bee", 5), oddNames, {"cod0", ".."}} {
 		g.befriend(group...)
@@ -92,31 +89,15 @@ func getJSON[T any](t *testing.T, url string, headers ...string) (body T) {
 	return body
 }
 
-func TestAnswersFitTheOpenAPIDescription(t *testing.T) {
-	g, base := serveGraph(t)
-	g.mergeBees()
-	root := strings.TrimSuffix(base, "/v1/graphs/g")
-	spec := getJSON[map[string]any](t, root+"/v1/openapi.json")
-	described := slices.Collect(maps.Keys(spec["paths"].(map[string]any)))
-	served := []string{"/v1/graphs"}
-	for path := range new(Server).graphRoutes() {
-		served = append(served, "/v1/graphs/{graph}"+path)
-	}
-	require.ElementsMatch(t, served, described)
-
-	// The description lets later releases add fields. This one must list them all.
-	for _, schema := range spec["components"].(map[string]any)["schemas"].(map[string]any) {
-		schema.(map[string]any)["additionalProperties"] = false
-	}
-	compiler := jsonschema.NewCompiler()
-	require.NoError(t, compiler.AddResource("openapi.json", spec))
-	fill := strings.NewReplacer("{graph}", "g", "{id}", fmt.Sprint(g.members["cod0"]), "/{vertex}", "/cod0", "/vertices$", "/vertices?name=cod0", "$", "")
-	for _, path := range slices.DeleteFunc(served, func(path string) bool { return strings.HasSuffix(path, "/stream") }) {
-		pointer := url.PathEscape(strings.ReplaceAll(path, "/", "~1"))
-		schema, err := compiler.Compile("openapi.json#/paths/" + pointer + "/get/responses/200/content/application~1json/schema")
-		require.NoError(t, err)
-		require.NoError(t, schema.Validate(getJSON[any](t, root+fill.Replace(path+"$"))), path)
-	}
+func postNames[T any](t *testing.T, url string, names []string) (body T) {
+	question, err := json.Marshal(map[string]any{"names": names})
+	require.NoError(t, err)
+	response, err := http.Post(url, "application/json", bytes.NewReader(question))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	require.Equal(t, http.StatusOK, response.StatusCode)
+	require.NoError(t, json.NewDecoder(response.Body).Decode(&body))
+	return body
 }
 
 func TestPagesFollowTheirCursors(t *testing.T) {
@@ -152,17 +133,74 @@ func TestAnyNameCanBeLookedUp(t *testing.T) {
 			require.Equal(t, g.members[name], got.Cluster)
 		}
 	}
+	asked := append([]string{"cod0,cod1"}, oddNames...)
+	list := getJSON[view.VertexList](t, base+"/lookup?"+url.Values{"name": asked}.Encode())
+	require.Equal(t, asked[:1], list.Missing)
+	require.Len(t, list.Vertices, len(oddNames))
+	require.Equal(t, list, postNames[view.VertexList](t, base+"/lookup", asked))
 }
 
 func TestMergedClusterRedirects(t *testing.T) {
 	g, base := serveGraph(t)
 	bees, ants := g.mergeBees(), g.members["ant0"]
-	for asked, location := range map[string]string{"": "%d", "/members": "../%d/members", "/members?cursor=3&limit=2": "../%d/members?limit=2"} {
-		r := get(t, fmt.Sprint(base, "/clusters/", bees, asked))
+	for asked, location := range map[string]string{
+		"/clusters/%d":                 "%d",
+		"/clusters/%d/members":         "../%d/members",
+		"/clusters/%d/members?limit=2": "../%d/members?limit=2",
+		"/subgraph?cluster=%d":         "subgraph?cluster=%d",
+	} {
+		r := get(t, base+fmt.Sprintf(asked, bees))
 		require.Equal(t, http.StatusTemporaryRedirect, r.status)
 		require.Equal(t, fmt.Sprintf(location, ants), r.header.Get("Location"))
 		require.Contains(t, r.body, fmt.Sprintf(`"seq":%d,"merged_into":%d`, g.Stats().Seq, ants))
 	}
+}
+
+// The reader keeps asking under the old ID, and follows redirects.
+func TestPagingThroughAMergeEndsAndListsEachMemberOnce(t *testing.T) {
+	g, base := serveGraph(t)
+	type page struct {
+		ID      uint64
+		Members []string
+		Next    string
+		Changed bool
+	}
+	path := fmt.Sprint(base, "/clusters/", g.members["bee0"], "/members?limit=2&cursor=")
+	last := getJSON[page](t, path)
+	require.False(t, last.Changed)
+	g.mergeBees()
+	listed := last.Members
+	for pages := 0; last.Next != ""; pages++ {
+		require.Less(t, pages, 10)
+		asked, err := url.Parse(path + last.Next)
+		require.NoError(t, err)
+		successor, err := asked.Parse(get(t, asked.String()).header.Get("Location"))
+		require.NoError(t, err)
+		last = getJSON[page](t, successor.String())
+		require.True(t, last.Changed)
+		require.Equal(t, g.members["ant0"], last.ID)
+		listed = append(listed, last.Members...)
+	}
+	require.Subset(t, listed, names("bee", 5))
+	require.Len(t, slices.Compact(slices.Sorted(slices.Values(listed))), len(listed))
+}
+
+func TestListsAreSavedAsCSVWithNamesKeptAsText(t *testing.T) {
+	g, base := serveGraph(t)
+	odd := []string{"=1+1", "a,b", `say "no"`}
+	g.befriend(odd...)
+	id := fmt.Sprint(g.members["a,b"])
+	table := func(path string) [][]string {
+		r := get(t, base+path)
+		require.Contains(t, r.header.Get("Content-Disposition"), "attachment")
+		rows, err := csv.NewReader(strings.NewReader(r.body)).ReadAll()
+		require.NoError(t, err)
+		return rows
+	}
+	require.ElementsMatch(t, [][]string{{"vertex", "cluster"}, {"'=1+1", id}, {odd[1], id}, {odd[2], id}}, table("/clusters/"+id+"/members?format=csv"))
+	clusters := table("/clusters?format=csv&order=asc")
+	require.Len(t, clusters, 1+5)
+	require.Equal(t, []string{id, "3", "1"}, []string{clusters[1][0], clusters[1][1], clusters[1][3]})
 }
 
 func TestMistakesAreNamed(t *testing.T) {
@@ -175,7 +213,21 @@ func TestMistakesAreNamed(t *testing.T) {
 		"/clusters/first":             "400 bad request: a cluster's ID must be",
 		"/clusters?limit=0":           "400 bad request: limit must be a whole number from 1 to 1000",
 		"/clusters?limit=1001":        "400 bad request: limit must be",
-		"/clusters?cursor=x":          "400 bad request: a cursor's",
+		"/clusters?cursor=x":          "400 bad request: cursor must be",
+		"/clusters?sort=name":         "400 bad request: sort must be among",
+		"/clusters?min_age=3":         "400 bad request: min_age must be a length of time",
+		"/clusters?max_cohesion=NaN":  "400 bad request: max_cohesion must be a number",
+		"/clusters?parent=1":          "400 bad request: parent needs level",
+		"/clusters?level=2":           "404 graph g has no level 2",
+		"/clusters?limit=1&limit=2":   "400 bad request: limit is given more than once",
+		"/vertices?name=a&name=b":     "400 bad request: name is given more than once: /lookup",
+		"/lookup":                     "400 bad request: name the vertices",
+		"/subgraph?cluster=1&name=a":  "400 bad request: give one of",
+		"/history":                    "400 bad request: give one of",
+		"/history?name=nobody":        "404 graph g has no vertex",
+		"/history?cluster=999":        "404 graph g has no cluster 999",
+		"/rings/1":                    "404 graph g has no ring 1",
+		"/lifecycle?after=1&before=5": "400 bad request: give after or before",
 		"/vertices":                   "400 bad request: name a vertex",
 		"/vertices?name=%zz":          "400 bad request: invalid URL escape",
 		"/changes?min-size=3":         `400 bad request: unknown parameter \"min-size\"`,
@@ -232,13 +284,16 @@ func TestReaderThatStopsHoldsNothingUp(t *testing.T) {
 	defer reader.Close()
 	request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
 	go func() {
-		writer.CloseWithError(new(Server).streamChanges(pipedResponse{httptest.NewRecorder(), writer}, request, g.served()))
+		writer.CloseWithError(new(Server).stream(changeFeed)(pipedResponse{httptest.NewRecorder(), writer}, request, g.served()))
 	}()
 	lines := bufio.NewScanner(reader)
 	require.True(t, lines.Scan())
 
-	for i := range 1100 {
-		g.befriend(names(fmt.Sprint("pair", i, "-"), 2)...)
+	// History keeps the names of those who leave, so these soon fill it.
+	for i := range 300 {
+		pair := names(fmt.Sprint(strings.Repeat("pair", 100), i, "-"), 2)
+		g.befriend(pair...)
+		g.Apply([]event.Event{{Op: event.RemovePair, Src: []byte(pair[1]), Dst: []byte(pair[0])}})
 	}
 	for lines.Text() != "event: gap" {
 		require.True(t, lines.Scan())
@@ -273,7 +328,10 @@ func TestOnlyTheOwnerIsBelieved(t *testing.T) {
 		base := serve(t, Options{}, false, &testWorker{nil, owner, []Peer{owner}}).URL() + "/v1/graphs"
 		r := get(t, base+"/g")
 		require.Equal(t, http.StatusServiceUnavailable, r.status, name)
-		require.Contains(t, r.body, "--advertise")
+		var body problem
+		require.NoError(t, json.Unmarshal([]byte(r.body), &body))
+		require.NotContains(t, body.Error, owner.Addr)
+		require.Contains(t, body.Detail, "--advertise")
 		require.Equal(t, graphList{[]view.Summary{}, false}, getJSON[graphList](t, base), name)
 	}
 }

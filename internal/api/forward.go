@@ -64,7 +64,7 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, worker Worker) 
 	defer cancel()
 	owner, err := worker.Owner(ctx, r.PathValue("graph"))
 	if err != nil {
-		return fmt.Errorf("finding the graph's owner: %w", err)
+		return unreachableError{fmt.Sprint("finding the graph's owner: ", err)}
 	}
 	if owner.ID == s.self.ID {
 		return ErrElsewhere
@@ -82,8 +82,8 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, worker Worker) 
 			return checkPeer(response)
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) {
-			err = fmt.Errorf("asking the graph's owner at %s: %w (workers need a --listen or --advertise "+
-				"address that the others can reach, and the same --api-token)", owner.Addr, cause)
+			err = unreachableError{fmt.Sprintf("asking the graph's owner at %s: %v (workers need a --listen or --advertise "+
+				"address that the others can reach, and the same --api-token)", owner.Addr, cause)}
 		},
 		ErrorLog: log.New(io.Discard, "", 0), // it would report every stream that is cut short
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"shoal/internal/view"
-
 	"github.com/stretchr/testify/require"
+
+	"shoal/internal/view"
 )
 
 const testToken = "0123456789abcdef"
@@ -24,12 +24,12 @@ type testWorker struct {
 
 func (w *testWorker) Graph(name string) (Graph, error) {
 	switch {
-	case w.graphs[name] != nil:
+	case w.graphs[name].View != nil:
 		return w.graphs[name], nil
 	case w.owner.ID == "":
-		return nil, view.ErrNotFound
+		return Graph{}, view.ErrNotFound
 	}
-	return nil, ErrElsewhere
+	return Graph{}, ErrElsewhere
 }
 
 // Holdings gives a worker with one peer partition 1 of 2, and that peer partition 0.

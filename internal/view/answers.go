@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"shoal/internal/event"
+	"shoal/internal/history"
 )
 
 // The types in this file are the bodies of the HTTP API. They are described
 // for users in internal/api/openapi.json.
 
 var (
-	// ErrNotFound means that the committed state has no such vertex or cluster.
+	// ErrNotFound means that the committed state has no such vertex, cluster or ring.
 	ErrNotFound = errors.New("not found")
 	// ErrClosed means that the view's engine was given up, to be loaded anew.
 	ErrClosed = errors.New("the graph is changing hands")
@@ -24,48 +27,95 @@ type AsOf struct {
 	Seq   uint64 `json:"seq"`
 }
 
-// MissingError is an ErrNotFound that says as of when, and for a cluster that
-// merged recently, which one holds its members.
+// MissingError is an ErrNotFound that says as of when.
 type MissingError struct {
 	AsOf
-	What      string
-	Successor uint64
+	What string
+	// Cluster is the ID of a missing cluster of level 1, which may have a [View.Successor].
+	Cluster uint64
 }
 
-func (e *MissingError) Error() string {
-	if e.Successor != 0 {
-		return fmt.Sprintf("%s has merged into %d", e.What, e.Successor)
-	}
-	return fmt.Sprintf("graph %s has no %s", e.Graph, e.What)
-}
+func (e *MissingError) Error() string { return fmt.Sprintf("graph %s has no %s", e.Graph, e.What) }
 
 func (e *MissingError) Unwrap() error { return ErrNotFound }
 
-// Summary holds a graph's totals.
+// Summary holds a graph's totals, and the settings in force.
 type Summary struct {
-	Name      string    `json:"name"`
-	Seq       uint64    `json:"seq"`
+	Name         string `json:"name"`
+	Seq          uint64 `json:"seq"`
+	LifecycleSeq uint64 `json:"lifecycle_seq"`
+	RingSeq      uint64 `json:"ring_seq"`
+	// Revision counts the commits since the graph was loaded.
+	Revision  uint64    `json:"revision"`
 	Time      time.Time `json:"time,omitzero"`
 	Retained  int       `json:"retained"`
 	Vertices  int       `json:"vertices"`
 	Clusters  int       `json:"clusters"`
 	Threshold float64   `json:"threshold"`
 	// Sampled counts the edges that passed the threshold since the graph was loaded.
-	Sampled uint64 `json:"sampled"`
+	Sampled    uint64  `json:"sampled"`
+	Modularity float64 `json:"modularity"`
+	Resolution float64 `json:"resolution"`
+	// Window is in seconds.
+	Window  float64 `json:"window"`
+	Levels  int     `json:"levels"`
+	Content bool    `json:"content"`
+	Rings   bool    `json:"rings"`
 }
 
-// ClusterSize is a cluster in a list.
+// ClusterSize is the least that is told of a cluster.
 type ClusterSize struct {
 	ID   uint64 `json:"id"`
 	Size int    `json:"size"`
 }
 
-// ClusterPage is part of a graph's clusters, largest first.
+// ClusterRow is a cluster in a list.
+type ClusterRow struct {
+	ClusterSize
+	Label string `json:"label"`
+	// Cohesion is the share of the members' weight that stays inside.
+	Cohesion float64 `json:"cohesion"`
+	// A subcluster has a Parent, and a cluster has Growth and, if history reaches that far, Born.
+	Parent uint64    `json:"parent,omitempty"`
+	Born   time.Time `json:"born,omitzero"`
+	Growth *int      `json:"growth,omitempty"`
+}
+
+// ClusterPage is part of a sorted list of clusters.
 type ClusterPage struct {
 	AsOf
-	Total    int           `json:"total"`
-	Clusters []ClusterSize `json:"clusters"`
-	More     bool          `json:"-"`
+	Total     int           `json:"total"`
+	Clusters  []ClusterRow  `json:"clusters"`
+	Estimated bool          `json:"estimated"`
+	Next      ClusterCursor `json:"next,omitzero"`
+}
+
+// ClusterDetail describes one cluster.
+type ClusterDetail struct {
+	AsOf
+	ClusterRow
+	Subclusters int      `json:"subclusters"`
+	Leaders     []Member `json:"leading_members"`
+	Nearest     []Tie    `json:"nearest"`
+	Terms       []string `json:"leading_terms,omitempty"`
+	// Estimated is set when the cluster had too many edges to read them all.
+	Estimated bool `json:"estimated"`
+}
+
+// Member is a vertex with the weight of its links inside its cluster.
+type Member struct {
+	Vertex string  `json:"vertex"`
+	Weight float64 `json:"weight"`
+}
+
+// Tie is the weight that draws towards a cluster: the sum, and then each kind.
+type Tie struct {
+	Cluster uint64  `json:"cluster"`
+	Size    int     `json:"size"`
+	Weight  float64 `json:"weight"`
+	Edges   float64 `json:"edges"`
+	Text    float64 `json:"text"`
+	Votes   float64 `json:"votes"`
 }
 
 // MemberPage is part of a cluster's members, in no meaningful order.
@@ -73,52 +123,90 @@ type MemberPage struct {
 	AsOf
 	ClusterSize
 	Members []string `json:"members"`
-	// Resume is where the next page starts, or 0 after the last.
-	Resume uint32 `json:"-"`
+	// Changed is set when the members are no longer those of the first page's commit.
+	Changed bool         `json:"changed"`
+	Next    MemberCursor `json:"next,omitzero"`
 }
 
-// Tie is the weight of the retained edges to a cluster.
-type Tie struct {
-	Cluster uint64  `json:"cluster"`
-	Size    int     `json:"size"`
-	Weight  float64 `json:"weight"`
-}
-
-// Member is a vertex with the weight of its edges inside its cluster.
-type Member struct {
-	Vertex string  `json:"vertex"`
-	Weight float64 `json:"weight"`
-}
-
-// ClusterDetail describes one cluster.
-type ClusterDetail struct {
+// Labels has a member's name for each of some clusters.
+type Labels struct {
 	AsOf
-	ClusterSize
-	// Cohesion is the share of the members' edge weight that stays inside.
-	Cohesion float64  `json:"cohesion"`
-	Leaders  []Member `json:"leading_members"`
-	Nearest  []Tie    `json:"nearest"`
-	Terms    []string `json:"leading_terms,omitempty"`
-	// Estimated is set when the cluster had too many edges to read them all.
-	Estimated bool `json:"estimated"`
+	Labels map[uint64]string `json:"labels"`
 }
 
-// Neighbour is the sum of the retained edges to one vertex, in both directions.
+// Path is a vertex with its cluster at each level.
+type Path struct {
+	Vertex        string `json:"vertex"`
+	Cluster       uint64 `json:"cluster"`
+	Subcluster    uint64 `json:"subcluster,omitempty"`
+	Subsubcluster uint64 `json:"subsubcluster,omitempty"`
+}
+
+// Placement says where a vertex is, and how firmly.
+type Placement struct {
+	Path
+	ClusterSize int `json:"cluster_size"`
+	// Strength is the share of its weight that stays in its cluster.
+	Strength       float64 `json:"strength"`
+	SecondCluster  uint64  `json:"second_cluster,omitempty"`
+	SecondStrength float64 `json:"second_strength,omitempty"`
+}
+
+// VertexDetail says where a vertex is, and why.
+type VertexDetail struct {
+	AsOf
+	Placement
+	// These count the other ends of its retained edges.
+	Neighbours        int         `json:"neighbours"`
+	OutsideNeighbours int         `json:"outside_neighbours"`
+	Ties              []Tie       `json:"ties"`
+	Edges             []Neighbour `json:"edges"`
+	Next              EdgeCursor  `json:"next,omitzero"`
+	Similar           []Neighbour `json:"similar"`
+	Rings             []uint64    `json:"rings"`
+}
+
+// Neighbour is the weight to one vertex, summed over both directions.
 type Neighbour struct {
 	Vertex  string  `json:"vertex"`
 	Cluster uint64  `json:"cluster"`
 	Weight  float64 `json:"weight"`
 }
 
-// VertexDetail says where a vertex is, and why.
-type VertexDetail struct {
+// VertexList answers a look-up of many names, in their order.
+type VertexList struct {
 	AsOf
-	Vertex      string      `json:"vertex"`
-	Cluster     uint64      `json:"cluster"`
-	ClusterSize int         `json:"cluster_size"`
-	Neighbours  int         `json:"neighbours"`
-	Ties        []Tie       `json:"ties"`
-	Edges       []Neighbour `json:"edges"`
+	Vertices []Placement `json:"vertices"`
+	Missing  []string    `json:"missing"`
+}
+
+// Contact is a vertex in a list, with the number of vertices that it has retained edges to.
+type Contact struct {
+	Path
+	Neighbours int `json:"neighbours"`
+}
+
+// Suggestions are the vertices that best match a search.
+type Suggestions struct {
+	AsOf
+	Vertices []Contact `json:"vertices"`
+}
+
+// Subgraph is a group of vertices and the edges among them.
+type Subgraph struct {
+	AsOf
+	Total     int            `json:"total"`
+	Truncated bool           `json:"truncated"`
+	Vertices  []Contact      `json:"vertices"`
+	Edges     []SubgraphEdge `json:"edges"`
+}
+
+// SubgraphEdge joins two indexes into [Subgraph.Vertices].
+type SubgraphEdge struct {
+	A      int     `json:"a"`
+	B      int     `json:"b"`
+	Weight float64 `json:"weight"`
+	Kind   string  `json:"kind"`
 }
 
 // MapCluster is a cluster with a member to label it by.
@@ -144,31 +232,69 @@ type Map struct {
 	Estimated bool         `json:"estimated"`
 }
 
-// ChangeQuery selects among a graph's recent changes.
-type ChangeQuery struct {
-	// After gives the first changes past this seq. Nil gives the latest ones.
-	After *uint64
-	// Types holds values of the JSON "type". Empty means all.
-	Types []string
-	// MinSize is the least number of vertices that a change affects.
-	MinSize int
-	Limit   int
-}
-
-// RecentChange is a change in the format of the changes topic.
-type RecentChange struct {
+// Event is an event in the format of its topic.
+type Event struct {
 	Seq uint64 `json:"-"`
 	json.RawMessage
 }
 
-// ChangePage holds recent changes, oldest first.
-type ChangePage struct {
+// EventPage is part of a feed, oldest first.
+type EventPage struct {
 	AsOf
-	Changes []RecentChange `json:"changes"`
-	// Next is the After that continues from this page.
-	Next uint64 `json:"next"`
-	// Missed is set when changes past After are no longer held.
-	Missed bool `json:"missed"`
+	Events []Event `json:"events"`
+	Paging
+	// More is set when Next leads to further events at once.
+	More bool `json:"-"`
 	// Stale is closed at the next commit, or when the view closes.
 	Stale <-chan struct{} `json:"-"`
+}
+
+// Paging says how to go on from a page of a feed.
+type Paging struct {
+	// Next is the After of the following page, and Previous the Before of the preceding one, if there is one.
+	Next     uint64 `json:"next"`
+	Previous uint64 `json:"previous,omitempty"`
+	// Missed is set when the page reaches back to events that are no longer held.
+	Missed bool `json:"missed"`
+}
+
+// RingPage is part of a graph's rings.
+type RingPage struct {
+	AsOf
+	Total int           `json:"total"`
+	Rings []*event.Ring `json:"rings"`
+	Next  uint64        `json:"next,omitempty,string"`
+}
+
+// RingDetail is a ring with its evidence.
+type RingDetail struct {
+	AsOf
+	Ring *event.RingEvidence `json:"ring"`
+}
+
+// VertexHistory is a page of where an account has been, oldest first.
+type VertexHistory struct {
+	AsOf
+	Since    time.Time      `json:"since,omitzero"`
+	Vertex   string         `json:"vertex"`
+	Cluster  uint64         `json:"cluster,omitempty"`
+	Steps    []history.Step `json:"steps"`
+	Previous uint64         `json:"previous,omitempty"`
+	Missed   bool           `json:"missed"`
+}
+
+// ClusterHistory is a cluster's story. One that has ended has size 0.
+type ClusterHistory struct {
+	AsOf
+	Since time.Time `json:"since,omitzero"`
+	ClusterSize
+	history.Story
+}
+
+// MovedPage is part of the accounts that one change moved.
+type MovedPage struct {
+	AsOf
+	Change  uint64   `json:"change"`
+	Members []string `json:"members"`
+	More    bool     `json:"-"`
 }

@@ -1,157 +1,169 @@
 package view
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"math/rand/v2"
+	"slices"
+	"time"
 
-	"shoal/cluster"
-	"shoal/sampling/codicil"
+	"shoal/internal/flat"
 )
 
+// Measure is a figure by which clusters are sorted and filtered.
+type Measure int
+
+// Age is in milliseconds of stream time. It and Growth are known at level 1 only.
 const (
-	// A scan reads the links of about this many members, and stops once it
-	// has read this many links, so that it takes milliseconds.
-	scanMembers = 10_000
-	scanLinks   = 500_000
-	// Of a celebrity's links it reads no more than these, evenly spaced.
-	memberLinks = 10_000
+	Size Measure = iota
+	Cohesion
+	Age
+	Growth
+	measures
 )
 
-// Clusters returns up to limit clusters that follow after, which may be zero.
-func (v *View) Clusters(ctx context.Context, after ClusterSize, limit int) (ClusterPage, error) {
-	return scan(ctx, v, fmt.Sprint("clusters", after, limit), func() (ClusterPage, error) {
-		found := v.members.largest(after, limit+1)
-		return ClusterPage{v.asOf(), len(v.members.byID), found[:min(limit, len(found))], len(found) > limit}, nil
-	})
+// Bound is one end of a range. The zero value leaves it open.
+type Bound struct {
+	Set   bool
+	Value float64
 }
 
-// Members returns up to limit members of a cluster. A vertex that stays in it
-// while the pages are read is on exactly one of them.
-func (v *View) Members(ctx context.Context, id uint64, resume uint32, limit int) (MemberPage, error) {
-	return scan(ctx, v, fmt.Sprint("members", id, resume, limit), func() (MemberPage, error) {
-		own, err := v.find(id)
+// ClusterQuery selects and orders the clusters of a level.
+type ClusterQuery struct {
+	Level int
+	// Parent, unless 0, is the cluster one level up that they must lie in.
+	Parent   uint64
+	Min, Max [measures]Bound
+	// Period is the stream time over which growth is measured.
+	Period    time.Duration
+	Sort      Measure
+	Ascending bool
+	// After is the last cluster of the page before, or zero.
+	After ClusterCursor
+	Limit int
+}
+
+// Uses reports whether the query sorts or filters by a measure.
+func (q *ClusterQuery) Uses(m Measure) bool { return q.Sort == m || q.Min[m].Set || q.Max[m].Set }
+
+func (q *ClusterQuery) compare(a, b ClusterCursor) int {
+	if q.Ascending {
+		a.Key, b.Key = b.Key, a.Key
+	}
+	return cmp.Or(cmp.Compare(b.Key, a.Key), cmp.Compare(a.ID, b.ID))
+}
+
+// Clusters returns a page of the clusters that a query selects.
+func (v *View) Clusters(ctx context.Context, q ClusterQuery) (ClusterPage, error) {
+	return scan(ctx, v, q, func(r reading) (ClusterPage, error) {
+		level, selected, err := r.selectClusters(&q)
 		if err != nil {
-			return MemberPage{}, err
+			return ClusterPage{}, err
 		}
-		page := MemberPage{AsOf: v.asOf(), ClusterSize: v.members.clusters[own], Members: []string{}}
-		for x := int(resume); x < len(v.members.vertices) && len(page.Members) < page.Size; x++ {
-			if v.members.vertices[x] != own {
-				continue
+		page := ClusterPage{AsOf: r.asOf(), Total: len(selected), Clusters: []ClusterRow{}}
+		var listed []slot
+		listed, page.Next = r.firstClusters(level, selected, &q)
+
+		var cohesions []float64
+		if q.Uses(Cohesion) {
+			// The figures that were compared, since a smaller survey would estimate them differently.
+			for _, own := range listed {
+				cohesions = append(cohesions, r.allCohesions(level)[own])
 			}
-			if len(page.Members) == limit {
-				page.Resume = uint32(x)
-				break
-			}
-			page.Members = append(page.Members, v.nameOf(cluster.Vertex(x)))
+			page.Estimated = r.census(level).estimated
+		} else {
+			cohesions, page.Estimated = r.cohesions(level, listed)
+		}
+		for i, own := range listed {
+			page.Clusters = append(page.Clusters, r.row(level, own, cohesions[i], q.Period))
 		}
 		return page, nil
 	})
 }
 
-func (v *View) find(id uint64) (slot, error) {
-	if own, ok := v.members.byID[id]; ok {
-		return own, nil
+func (r reading) selectClusters(q *ClusterQuery) (level int, selected []slot, err error) {
+	level, err = r.level(q.Level)
+	parent := noSlot
+	if err == nil && q.Parent != 0 {
+		_, parent, err = r.find(ClusterRef{q.Level - 1, q.Parent})
 	}
-	return noSlot, &MissingError{v.asOf(), fmt.Sprintf("cluster %d", id), v.successorOf(id)}
+	if err != nil {
+		return 0, nil, err
+	}
+	for own := range r.levels[level].slots {
+		if (parent == noSlot || r.parent(level, own) == parent) && r.withinBounds(level, own, q) {
+			selected = append(selected, own)
+		}
+	}
+	return level, selected, nil
 }
 
-// Cluster describes a cluster.
-func (v *View) Cluster(ctx context.Context, id uint64) (ClusterDetail, error) {
-	return scan(ctx, v, fmt.Sprint("cluster", id), func() (ClusterDetail, error) {
-		own, err := v.find(id)
-		if err != nil {
-			return ClusterDetail{}, err
+func (r reading) withinBounds(level int, own slot, q *ClusterQuery) bool {
+	for m := range measures {
+		least, most := q.Min[m], q.Max[m]
+		if least.Set && r.measure(level, own, m, q.Period) < least.Value || most.Set && r.measure(level, own, m, q.Period) > most.Value {
+			return false
 		}
-		detail := ClusterDetail{AsOf: v.asOf(), ClusterSize: v.members.clusters[own]}
-		leaders := newShortlist(listLength, heavierFirst)
-		var examined []codicil.Vertex
-		var inside, total float64
-		outside := map[slot]float64{}
-		thinned := v.examine(v.pick([]ClusterSize{detail.ClusterSize}), func(x cluster.Vertex, links []cluster.Link) {
-			var weight float64
-			for _, link := range links {
-				total += float64(link.Weight)
-				if there := v.members.of(link.To); there == own {
-					weight += float64(link.Weight)
-				} else {
-					outside[there] += float64(link.Weight)
-				}
-			}
-			inside += weight
-			examined = append(examined, uint32(x))
-			leaders.offer(cluster.Link{To: x, Weight: float32(weight)})
-		})
-		if total > 0 {
-			detail.Cohesion = shown(inside / total)
-		}
-		detail.Estimated = thinned || len(examined) < detail.Size
-		detail.Nearest = v.heaviestTies(outside, float64(detail.Size)/float64(len(examined)))
-		for _, leader := range leaders.sorted() {
-			detail.Leaders = append(detail.Leaders, Member{v.nameOf(leader.To), shown(float64(leader.Weight))})
-		}
-		detail.Terms = v.texts.LeadingTerms(examined, listLength)
-		return detail, nil
-	})
+	}
+	return true
 }
 
-// sample is the members that stand for some clusters in a scan.
-type sample struct {
-	rank    []int32          // by slot: 1 + the cluster's index, or 0 if it is not scanned
-	label   []cluster.Vertex // a member of each
-	members []cluster.Vertex
-}
-
-// pick takes all members of the clusters, or evenly spaced ones of those that
-// are larger than their share of a scan.
-func (v *View) pick(clusters []ClusterSize) *sample {
-	p := &sample{rank: make([]int32, len(v.members.clusters)), label: make([]cluster.Vertex, len(clusters))}
-	total := 0
-	for i, c := range clusters {
-		p.rank[v.members.byID[c.ID]] = int32(i + 1)
-		total += c.Size
-	}
-	share := scanMembers
-	if total > scanMembers {
-		share /= len(clusters)
-	}
-	skip := make([]int, len(clusters))
-	for x, own := range v.members.vertices {
-		i := p.rank[own] - 1
-		if i < 0 {
-			continue
+// firstClusters returns a page of some clusters in the query's order, and the cursor for the next page or zero.
+func (r reading) firstClusters(level int, clusters []slot, q *ClusterQuery) (first []slot, next ClusterCursor) {
+	m, best := &r.levels[level], flat.NewShortlist(q.Limit+1, q.compare)
+	for _, own := range clusters {
+		place := ClusterCursor{r.measure(level, own, q.Sort, q.Period), m.clusters[own].ID}
+		if q.Sort == Age {
+			place.Key -= float64(r.summary.Time.UnixMilli()) // so that a cursor holds as time passes
 		}
-		skip[i]--
-		if skip[i] < 0 {
-			x := cluster.Vertex(x)
-			skip[i], p.label[i] = (clusters[i].Size-1)/share, x
-			p.members = append(p.members, x)
+		if q.After.ID == 0 || q.compare(q.After, place) < 0 {
+			best.Offer(place)
 		}
 	}
-	return p
+	places := best.Sorted()
+	if len(places) > q.Limit {
+		places, next = places[:q.Limit], places[q.Limit-1]
+	}
+	for _, place := range places {
+		first = append(first, m.byID[place.ID])
+	}
+	return first, next
 }
 
-// examine visits the sample's members, and reports whether it thinned any one's links.
-func (v *View) examine(p *sample, visit func(cluster.Vertex, []cluster.Link)) (thinned bool) {
-	// In a fixed random order, so that stopping early favours neither old vertices nor new.
-	rand.New(rand.NewPCG(0, 0)).Shuffle(len(p.members), func(i, j int) { p.members[i], p.members[j] = p.members[j], p.members[i] })
-	for i, read := 0, 0; i < len(p.members) && read < scanLinks; i++ {
-		links := v.links.Links(p.members[i])
-		if len(links) > memberLinks {
-			links, thinned = thin(links), true
+func (r reading) measure(level int, own slot, m Measure, period time.Duration) float64 {
+	c := r.levels[level].clusters[own]
+	switch m {
+	case Cohesion:
+		return r.allCohesions(level)[own]
+	case Age:
+		// A cluster from before the history has the zero time, so it is older than any other.
+		return float64(r.summary.Time.UnixMilli() - r.trend(c.ID, period).Born.UnixMilli())
+	case Growth:
+		return float64(r.trend(c.ID, period).Growth)
+	}
+	return float64(c.Size)
+}
+
+// allCohesions returns them by slot.
+func (r reading) allCohesions(level int) []float64 {
+	c, m := r.census(level), &r.levels[level]
+	if c.cohesion == nil {
+		all := slices.Collect(m.slots)
+		cohesions, estimated := r.cohesions(level, all)
+		c.cohesion, c.estimated = make([]float64, len(m.clusters)), estimated
+		for i, own := range all {
+			c.cohesion[own] = cohesions[i]
 		}
-		read += len(links)
-		visit(p.members[i], links)
 	}
-	return thinned
+	return c.cohesion
 }
 
-// thin returns memberLinks of the links, weighted to stand for all.
-func thin(links []cluster.Link) []cluster.Link {
-	some, stride := make([]cluster.Link, memberLinks), float64(len(links))/memberLinks
-	for i := range some {
-		some[i] = links[int(float64(i)*stride)]
-		some[i].Weight *= float32(stride)
+func (r reading) row(level int, own slot, cohesion float64, period time.Duration) ClusterRow {
+	row := ClusterRow{ClusterSize: r.levels[level].clusters[own], Label: r.label(level, own), Cohesion: cohesion}
+	if level > 0 {
+		row.Parent = r.levels[level-1].clusters[r.parent(level, own)].ID
+		return row
 	}
-	return some
+	trend := r.trend(row.ID, period)
+	row.Born, row.Growth = trend.Born, &trend.Growth
+	return row
 }

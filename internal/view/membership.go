@@ -1,8 +1,6 @@
 package view
 
 import (
-	"cmp"
-
 	"shoal/cluster"
 	"shoal/internal/flat"
 )
@@ -12,75 +10,95 @@ type slot uint32
 
 const noSlot slot = 0
 
-// membership is the committed membership.
+// membership is the committed membership at one level. The zero value is empty.
 type membership struct {
 	vertices []slot
 	clusters []ClusterSize
-	byID     map[uint64]slot
-	free     []slot
-	count    int // vertices in clusters
+	// digests has a sum over each cluster's members, which tells a reader that they have changed.
+	digests []uint32
+	byID    map[uint64]slot
+	free    []slot
+	count   int // vertices in clusters
 }
 
-func newMembership() membership {
-	return membership{clusters: make([]ClusterSize, 1), byID: map[uint64]slot{}}
-}
-
-func (s *membership) of(v cluster.Vertex) slot {
-	if int(v) >= len(s.vertices) {
+func (m *membership) of(v cluster.Vertex) slot {
+	if int(v) >= len(m.vertices) {
 		return noSlot
 	}
-	return s.vertices[v]
+	return m.vertices[v]
+}
+
+// clusterOf returns zeros for a vertex in no cluster.
+func (m *membership) clusterOf(v cluster.Vertex) ClusterSize {
+	if own := m.of(v); own != noSlot {
+		return m.clusters[own]
+	}
+	return ClusterSize{}
 }
 
 // place puts v into a cluster, or with ID 0 into none.
-func (s *membership) place(v cluster.Vertex, id uint64) {
-	if int(v) >= len(s.vertices) {
-		s.vertices = flat.Extend(s.vertices, int(v)+1)
-	}
-	if old := s.vertices[v]; old != noSlot {
-		s.count--
-		s.clusters[old].Size--
-		if s.clusters[old].Size == 0 {
-			delete(s.byID, s.clusters[old].ID)
-			s.free = append(s.free, old)
+func (m *membership) place(v cluster.Vertex, id uint64) {
+	m.vertices = flat.Extend(m.vertices, int(v)+1)
+	if old := m.vertices[v]; old != noSlot {
+		m.count--
+		m.clusters[old].Size--
+		m.digests[old] -= scramble(v)
+		if m.clusters[old].Size == 0 {
+			delete(m.byID, m.clusters[old].ID)
+			m.free = append(m.free, old)
 		}
 	}
-	s.vertices[v] = noSlot
+	m.vertices[v] = noSlot
 	if id != 0 {
-		s.vertices[v] = s.slotFor(id)
-		s.clusters[s.vertices[v]].Size++
-		s.count++
+		own := m.slotFor(id)
+		m.vertices[v] = own
+		m.clusters[own].Size++
+		m.digests[own] += scramble(v)
+		m.count++
 	}
 }
 
-func (s *membership) slotFor(id uint64) slot {
-	at, ok := s.byID[id]
+// scramble is not linear, so that different sets of vertices have different sums.
+func scramble(v cluster.Vertex) uint32 {
+	const odd = 0x9e3779b97f4a7c15
+	h := (uint64(v) + 1) * odd
+	return uint32((h ^ h>>32) * odd >> 32)
+}
+
+func (m *membership) slotFor(id uint64) slot {
+	at, ok := m.byID[id]
 	if ok {
 		return at
 	}
-	if last := len(s.free) - 1; last >= 0 {
-		at, s.free = s.free[last], s.free[:last]
+	if last := len(m.free) - 1; last >= 0 {
+		at, m.free = m.free[last], m.free[:last]
 	} else {
-		at, s.clusters = slot(len(s.clusters)), append(s.clusters, ClusterSize{})
+		at = max(slot(len(m.clusters)), noSlot+1)
+		m.clusters, m.digests = flat.Extend(m.clusters, int(at)+1), flat.Extend(m.digests, int(at)+1)
 	}
-	s.byID[id], s.clusters[at].ID = at, id
+	if m.byID == nil {
+		m.byID = map[uint64]slot{}
+	}
+	m.byID[id], m.clusters[at].ID = at, id
 	return at
 }
 
-func largerFirst(a, b ClusterSize) int {
-	if a.Size != b.Size {
-		return cmp.Compare(b.Size, a.Size)
-	}
-	return cmp.Compare(a.ID, b.ID)
-}
-
-// largest returns the clusters that follow after, which may be zero.
-func (s *membership) largest(after ClusterSize, limit int) []ClusterSize {
-	best := newShortlist(limit, largerFirst)
-	for _, c := range s.clusters {
-		if c.Size > 0 && (after.Size == 0 || largerFirst(after, c) < 0) {
-			best.offer(c)
+// slots yields those that are in use.
+func (m *membership) slots(yield func(slot) bool) {
+	for own, c := range m.clusters {
+		if c.Size > 0 && !yield(slot(own)) {
+			return
 		}
 	}
-	return best.sorted()
+}
+
+// members returns those of a cluster, in order.
+func (m *membership) members(own slot) []cluster.Vertex {
+	members := make([]cluster.Vertex, 0, m.clusters[own].Size)
+	for x, there := range m.vertices {
+		if there == own {
+			members = append(members, cluster.Vertex(x))
+		}
+	}
+	return members
 }

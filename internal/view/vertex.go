@@ -1,80 +1,131 @@
 package view
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strconv"
 
 	"shoal/cluster"
 	"shoal/internal/flat"
 )
 
-// listLength is the length of an answer's lists of ties and leading members.
-const listLength = 10
+// Scope selects a vertex's neighbours by where they are.
+type Scope int8
 
-// Vertex returns a vertex's cluster and up to limit of its edges.
-func (v *View) Vertex(ctx context.Context, name string, limit int) (VertexDetail, error) {
-	return read(ctx, v, v.lookups, func() (VertexDetail, error) {
-		if v.finder == nil {
-			v.finder = flat.NewFinder(v.names)
+// Inside is the vertex's own cluster.
+const (
+	Anywhere Scope = iota
+	Inside
+	Outside
+)
+
+// VertexQuery asks for a vertex and a page of its edges.
+type VertexQuery struct {
+	Name  string
+	Scope Scope
+	// After is the last edge of the page before, or zero.
+	After EdgeCursor
+	Limit int
+}
+
+func compareEdges(a, b EdgeCursor) int {
+	if a.Scope != b.Scope {
+		return int(a.Scope - b.Scope)
+	}
+	return heavierFirst(weighted{cluster.Vertex(a.Vertex), a.Weight}, weighted{cluster.Vertex(b.Vertex), b.Weight})
+}
+
+// Vertex says where a vertex is, and why.
+func (v *View) Vertex(ctx context.Context, q VertexQuery) (VertexDetail, error) {
+	return lookUp(ctx, v, func(r reading) (VertexDetail, error) {
+		x, top := r.vertex(q.Name), &r.levels[0]
+		if top.of(x) == noSlot {
+			return VertexDetail{}, r.missing("vertex %q", q.Name)
 		}
-		x := cluster.Vertex(v.finder.Find(v.names, []byte(name)))
-		if v.members.of(x) == noSlot {
-			return VertexDetail{}, &MissingError{AsOf: v.asOf(), What: fmt.Sprintf("vertex %q", name)}
-		}
-		own := v.members.of(x)
+		t := r.tiesOf(0, x)
 		detail := VertexDetail{
-			AsOf: v.asOf(), Vertex: name, Cluster: v.members.clusters[own].ID, ClusterSize: v.members.clusters[own].Size,
+			AsOf: r.asOf(), Placement: r.placement(x, t), Ties: t.heaviest(top, noSlot, listLength), Rings: r.ringsOf(q.Name),
 		}
-		inside, outside := newShortlist(limit, heavierFirst), newShortlist(limit, heavierFirst)
-		weights := map[slot]float64{}
-		for _, link := range v.links.Links(x) {
-			there := v.members.of(link.To)
-			weights[there] += float64(link.Weight)
-			detail.Neighbours++
-			if there == own {
-				inside.offer(link)
-			} else {
-				outside.offer(link)
+		edges, similar := flat.NewShortlist(q.Limit+1, compareEdges), flat.NewShortlist(q.Limit, compareEdges)
+		for to, weight := range r.neighbours(x).All {
+			w, scope := r.byKind(x, to, weight), Inside
+			if top.of(to) != top.of(x) {
+				scope = Outside
+			}
+			if w.edges > 0 {
+				detail.Neighbours++
+				detail.OutsideNeighbours += int(scope - Inside)
+			}
+			if q.Scope != Anywhere && q.Scope != scope {
+				continue
+			}
+			if edge := (EdgeCursor{scope, w.edges, uint32(to)}); w.edges > 0 && compareEdges(q.After, edge) < 0 {
+				edges.Offer(edge)
+			}
+			if w.text > 0 {
+				similar.Offer(EdgeCursor{scope, w.text, uint32(to)})
 			}
 		}
-		detail.Ties = v.heaviestTies(weights, 1)
-		links := append(inside.sorted(), outside.sorted()...)
-		detail.Edges = make([]Neighbour, min(len(links), limit))
-		for i := range detail.Edges {
-			to := links[i].To
-			detail.Edges[i] = Neighbour{v.nameOf(to), v.members.clusters[v.members.of(to)].ID, shown(float64(links[i].Weight))}
+		page := edges.Sorted()
+		if len(page) > q.Limit {
+			page, detail.Next = page[:q.Limit], page[q.Limit-1]
 		}
+		detail.Edges, detail.Similar = r.named(page), r.named(similar.Sorted())
 		return detail, nil
 	})
 }
 
-func heavierFirst(a, b cluster.Link) int {
-	if a.Weight != b.Weight {
-		return cmp.Compare(b.Weight, a.Weight)
+func (s *state) named(edges []EdgeCursor) []Neighbour {
+	list := make([]Neighbour, len(edges))
+	for i, edge := range edges {
+		to := cluster.Vertex(edge.Vertex)
+		list[i] = Neighbour{s.nameOf(to), s.levels[0].clusterOf(to).ID, shown(edge.Weight)}
 	}
-	return cmp.Compare(a.To, b.To)
+	return list
 }
 
-// shown rounds a weight to the precision at which links are kept, so that 0.1
-// does not come back as 0.10000000149.
-func shown(weight float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(weight, 'g', 7, 64), 64)
-	return rounded
-}
-
-// heaviestTies returns the clusters with the most weight, scaled.
-func (v *View) heaviestTies(weights map[slot]float64, scale float64) []Tie {
-	best := newShortlist(listLength, func(a, b Tie) int {
-		return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Cluster, b.Cluster))
+// Vertices says where each of some vertices is.
+func (v *View) Vertices(ctx context.Context, names []string) (VertexList, error) {
+	return lookUp(ctx, v, func(r reading) (VertexList, error) {
+		list := VertexList{r.asOf(), []Placement{}, []string{}}
+		known := map[cluster.Vertex]Placement{} // so that a hub that is named often is read once
+		for _, name := range names {
+			x := r.vertex(name)
+			if r.levels[0].of(x) == noSlot {
+				list.Missing = append(list.Missing, name)
+				continue
+			}
+			if _, ok := known[x]; !ok {
+				known[x] = r.placement(x, r.tiesOf(0, x))
+			}
+			list.Vertices = append(list.Vertices, known[x])
+		}
+		return list, nil
 	})
-	for s, weight := range weights {
-		best.offer(Tie{v.members.clusters[s].ID, v.members.clusters[s].Size, weight})
+}
+
+func (s *state) placement(x cluster.Vertex, t ties) Placement {
+	top, volume := &s.levels[0], t.volume()
+	p := Placement{Path: s.path(x), ClusterSize: top.clusterOf(x).Size, Strength: share(t[top.of(x)].sum(), volume)}
+	for _, second := range t.heaviest(top, top.of(x), 1) {
+		p.SecondCluster, p.SecondStrength = second.Cluster, share(t[top.byID[second.Cluster]].sum(), volume)
 	}
-	ties := best.sorted()
-	for i := range ties {
-		ties[i].Weight = shown(scale * ties[i].Weight)
+	return p
+}
+
+func (s *state) path(x cluster.Vertex) Path {
+	p := Path{Vertex: s.nameOf(x)}
+	for level, id := range []*uint64{&p.Cluster, &p.Subcluster, &p.Subsubcluster}[:len(s.levels)] {
+		*id = s.levels[level].clusterOf(x).ID
 	}
-	return ties
+	return p
+}
+
+// contact describes a vertex in a list.
+func (s *state) contact(x cluster.Vertex) Contact {
+	c := Contact{Path: s.path(x)}
+	for to, weight := range s.neighbours(x).All {
+		if s.byKind(x, to, weight).edges > 0 {
+			c.Neighbours++
+		}
+	}
+	return c
 }

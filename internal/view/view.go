@@ -10,41 +10,39 @@ import (
 
 	"shoal/cluster"
 	"shoal/internal/engine"
-	"shoal/internal/flat"
-	"shoal/sampling/codicil"
+	"shoal/internal/history"
 )
 
 // View is one graph's committed state. Any number of goroutines may use it.
-//
-// It keeps the membership itself. Names and links are snapshots that share their
-// memory with the engine, so they cost only what has changed since the commit.
 type View struct {
-	name     string
-	loadedAt uint64 // a seq
-	latest   atomic.Pointer[latest]
-	// One look-up and one scan run at a time, so that readers leave cores to the engine.
-	lookups, scans chan struct{}
+	latest atomic.Pointer[latest]
+	closed atomic.Bool
+	// Each kind of question is worked out one at a time, so that readers leave cores to the engine.
+	lookups, scans, feeds chan struct{}
+
+	surveyLinks int // less in tests
+
+	waitingMu sync.Mutex
+	waiting   []*engine.Commit // for the readers of an earlier one to finish
 
 	mu      sync.RWMutex
-	members membership
-	names   *flat.Strings
-	links   cluster.Frozen
-	texts   codicil.Texts
-	mergers []merger
-
-	finder *flat.Finder            // made by the first look-up, and read by look-ups only
-	labels map[slot]cluster.Vertex // as last given on a map; used by scans only
+	state   state
+	mergers mergers
+	// A reader may write to these, as it is the only one of its kind.
+	index  nameIndex                          // look-ups
+	labels [engine.MaxLevels][]cluster.Vertex // scans: by slot, as last given
 }
 
 // latest is the part of a commit that is read without a lock.
 type latest struct {
-	summary    Summary
-	all, major changeList
-	closed     bool
-	stale      chan struct{}
+	summary Summary
+	stale   chan struct{}
 
-	answers  sync.Map // of scans, by question
-	answered atomic.Int32
+	// What scans have worked out for this commit.
+	answers     map[any]any
+	censuses    [engine.MaxLevels]*census
+	trends      map[uint64]history.Trend
+	trendPeriod time.Duration
 }
 
 // maxCachedAnswers bounds the scans remembered for one commit.
@@ -52,82 +50,94 @@ const maxCachedAnswers = 64
 
 // New returns the view of a graph as [engine.Open] found it.
 func New(opened *engine.Commit) *View {
-	v := &View{
-		name: opened.Graph, loadedAt: opened.Stats.Seq, members: newMembership(), labels: map[slot]cluster.Vertex{},
-		lookups: make(chan struct{}, 1), scans: make(chan struct{}, 1),
-	}
-	forgotten := changeList{dropped: opened.Stats.Seq}
-	v.latest.Store(&latest{all: forgotten, major: forgotten, stale: make(chan struct{})})
-	v.Apply(opened, 1)
+	v := &View{surveyLinks: surveyLinks, lookups: make(chan struct{}, 1), scans: make(chan struct{}, 1), feeds: make(chan struct{}, 1)}
+	v.mergers.loadedAt = opened.Stats.Seq
+	v.latest.Store(&latest{stale: make(chan struct{})})
+	v.Apply(opened)
 	return v
 }
 
-// Apply takes the graph's next commit, once that is durable. Among many graphs,
-// each remembers fewer changes.
-func (v *View) Apply(c *engine.Commit, graphs int) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.finder != nil {
-		v.reindex(c)
+// Apply takes the graph's next commit, once that is durable. If an answer is being
+// worked out, it does not wait: the commit then shows as soon as that is done.
+func (v *View) Apply(c *engine.Commit) {
+	v.waitingMu.Lock()
+	v.waiting = append(v.waiting, c)
+	first := len(v.waiting) == 1
+	v.waitingMu.Unlock()
+	switch {
+	case !first: // whoever applies the first takes this one too
+	case v.mu.TryLock():
+		defer v.mu.Unlock()
+		v.applyWaiting()
+	default:
+		go func() {
+			v.mu.Lock()
+			defer v.mu.Unlock()
+			v.applyWaiting()
+		}()
 	}
-	v.names, v.links = c.Names, c.Links
-	for _, p := range c.Placements {
-		v.members.place(p.Vertex, uint64(p.Cluster))
-	}
-	if c.Text != nil {
-		v.texts.Apply(c.Text)
-	}
-	v.keepMergers(append(v.mergers, mergersIn(c.Changes)...))
-
-	stats, before := &c.Stats, v.latest.Load()
-	summary := Summary{
-		Name: v.name, Seq: stats.Seq, Retained: stats.Retained, Vertices: v.members.count, Clusters: len(v.members.byID),
-		Threshold: stats.Threshold, Sampled: stats.Kept + stats.Ignored,
-	}
-	if stats.Time != 0 {
-		summary.Time = time.UnixMicro(stats.Time).UTC()
-	}
-	keep := min(max(sharedChanges/max(graphs, 1), fewestChanges), recentChanges)
-	v.publish(&latest{summary: summary, all: before.all.with(c.Changes, keep), major: before.major.with(majorIn(c.Changes), keep), closed: before.closed})
 }
 
-// reindex removes all old names first, since one may have returned under another number.
-func (v *View) reindex(c *engine.Commit) {
-	for _, x := range c.Renamed {
-		if int(x) < v.names.Len() && v.nameOf(x) != "" {
-			v.finder.Remove(v.nameOf(x), uint32(x))
+func (v *View) applyWaiting() {
+	v.waitingMu.Lock()
+	commits := v.waiting
+	v.waiting = nil
+	v.waitingMu.Unlock()
+	for _, c := range commits {
+		v.state.apply(c)
+		v.mergers.add(c.Changes)
+		for _, x := range c.Renamed {
+			v.index.pending.Add(uint32(x))
 		}
+		summary := v.state.summarise(c)
+		summary.Revision = v.Summary().Revision + 1
+		v.publish(summary)
 	}
-	for _, x := range c.Renamed {
-		if int(x) < c.Names.Len() && c.Names.At(int(x)) != "" {
-			v.finder.Add([]byte(c.Names.At(int(x))), uint32(x))
-		}
+}
+
+func (s *state) summarise(c *engine.Commit) Summary {
+	stats, clusters := &c.Stats, &s.levels[0]
+	return Summary{
+		Name: c.Graph, Seq: stats.Seq, LifecycleSeq: c.Lifecycle.Seq, RingSeq: c.Rings.Seq, Time: timeOf(stats.Time),
+		Retained: stats.Retained, Vertices: clusters.count, Clusters: len(clusters.byID),
+		Threshold: stats.Threshold, Sampled: stats.Kept + stats.Ignored,
+		Modularity: shown(stats.Modularity), Resolution: stats.Resolution,
+		Window: c.Settings.Window.Seconds(), Levels: len(s.levels), Content: c.Settings.Content, Rings: c.Settings.Rings.Enabled,
 	}
+}
+
+// timeOf takes Unix microseconds, of which 0 means unknown.
+func timeOf(micros int64) time.Time {
+	if micros == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros).UTC()
 }
 
 // Close ends the view, as its state may be overtaken elsewhere.
 func (v *View) Close() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.publish(&latest{summary: v.Summary(), closed: true})
+	v.closed.Store(true)
+	v.publish(v.Summary())
 }
 
-func (v *View) publish(next *latest) {
-	next.stale = make(chan struct{})
-	close(v.latest.Swap(next).stale)
+func (v *View) publish(summary Summary) {
+	close(v.latest.Swap(&latest{summary: summary, stale: make(chan struct{})}).stale)
 }
 
 // Summary never waits.
 func (v *View) Summary() Summary { return v.latest.Load().summary }
 
-func (v *View) nameOf(x cluster.Vertex) string { return v.names.At(int(x)) }
-
-func (v *View) asOf() AsOf { return v.latest.Load().asOf() }
+// reading is one commit, which stays as it is while an answer is worked out.
+type reading struct {
+	*state
+	*latest
+	view *View
+}
 
 func (l *latest) asOf() AsOf { return AsOf{l.summary.Name, l.summary.Seq} }
 
-// read waits for its turn in a queue, and works out an answer between two commits.
-func read[T any](ctx context.Context, v *View, queue chan struct{}, work func() (T, error)) (none T, _ error) {
+// read waits for its turn in a queue, and works out an answer from the last commit.
+func read[T any](ctx context.Context, v *View, queue chan struct{}, work func(reading) (T, error)) (none T, _ error) {
 	select {
 	case queue <- struct{}{}:
 		defer func() { <-queue }()
@@ -136,22 +146,37 @@ func read[T any](ctx context.Context, v *View, queue chan struct{}, work func() 
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	if v.latest.Load().closed {
+	r := reading{&v.state, v.latest.Load(), v}
+	if v.closed.Load() {
 		return none, ErrClosed
 	}
-	return work()
+	return work(r)
 }
 
-// scan is read for answers that take milliseconds, which are shared until the next commit.
-func scan[T any](ctx context.Context, v *View, question string, work func() (T, error)) (T, error) {
-	return read(ctx, v, v.scans, func() (T, error) {
-		now := v.latest.Load()
-		if answer, ok := now.answers.Load(question); ok {
+// lookUp is read for answers that find vertices by name.
+func lookUp[T any](ctx context.Context, v *View, work func(reading) (T, error)) (T, error) {
+	return read(ctx, v, v.lookups, func(r reading) (T, error) {
+		v.index.catchUp(r.names)
+		return work(r)
+	})
+}
+
+// vertex returns a name's number, or noVertex. It is for look-ups only.
+func (r reading) vertex(name string) cluster.Vertex { return r.view.index.find(r.names, name) }
+
+// scan is read for answers that pass over all vertices. Until the next commit, those
+// who ask an equal question share the answer.
+func scan[T any](ctx context.Context, v *View, question any, work func(reading) (T, error)) (T, error) {
+	return read(ctx, v, v.scans, func(r reading) (T, error) {
+		if answer, ok := r.answers[question]; ok {
 			return answer.(T), nil
 		}
-		answer, err := work()
-		if err == nil && now.answered.Add(1) <= maxCachedAnswers {
-			now.answers.Store(question, answer)
+		answer, err := work(r)
+		if r.answers == nil {
+			r.answers = map[any]any{}
+		}
+		if err == nil && len(r.answers) < maxCachedAnswers {
+			r.answers[question] = answer
 		}
 		return answer, err
 	})
