@@ -32,6 +32,11 @@ var (
 // seed keeps every edge, so that each can be accounted for. An even one samples.
 func TestRandomFaults(t *testing.T) {
 	d := harness.New(t, "--min-threshold", "1")
+	if len(d.Broker.Addrs) > 1 {
+		// Brokers take up to half a minute to give up on one another, and faults come in a row.
+		defer func(usual time.Duration) { harness.Patience = usual }(harness.Patience)
+		harness.Patience *= 3
+	}
 	check := d.Check
 	if *faultSeed%2 == 0 {
 		d.Flags = strings.Fields("--max-edges 150 --levels 2 --rings --lifecycle-min-size 4 --lifecycle-lasting 1s")
