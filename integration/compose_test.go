@@ -54,15 +54,22 @@ func TestComposeFileStaysOnLoopbackAndScales(t *testing.T) {
 	require.Equal(t, worker.Environment, services["shoal"].Environment)
 }
 
-// Namespaces stand in for the container: in them the broker's name resolves,
-// the data directory is private, and loopback is the only interface.
 func TestWorkerRunsWithTheComposeFilesArguments(t *testing.T) {
 	t.Parallel()
 	service := composeServices(t)["worker"]
-	host, port, err := net.SplitHostPort(service.Environment["SHOAL_BROKERS"])
-	require.NoError(t, err)
-	dataDir := service.flag("--data-dir")
+	if d := inContainer(t, service.Environment["SHOAL_BROKERS"], service.flag("--data-dir")); d != nil {
+		startContained(t, d, service.flag("--data-dir"), 8080, service.Command, service.Environment)
+		d.Send(harness.NewStream(1).Next(2000)...)
+		d.Check()
+	}
+}
 
+// inContainer runs the test again in namespaces that stand in for a container,
+// and returns nil. In them the broker's name resolves, the data directory is
+// private, and loopback is the only interface. There it returns a deployment.
+func inContainer(t *testing.T, broker, dataDir string) *harness.Deployment {
+	host, port, err := net.SplitHostPort(broker)
+	require.NoError(t, err)
 	if os.Getenv("SHOAL_TEST_CONTAINED") == "" {
 		hosts := filepath.Join(t.TempDir(), "hosts")
 		require.NoError(t, os.WriteFile(hosts, []byte("127.0.0.1 localhost container "+host+"\n"), 0o600))
@@ -73,21 +80,21 @@ func TestWorkerRunsWithTheComposeFilesArguments(t *testing.T) {
 			mount --bind "$HOSTS" /etc/hosts; mount -t tmpfs tmpfs "$VOLUMES"`, "--net", "--uts")
 		result := harness.Run(t, cmd)
 		require.Contains(t, result.Stdout, "--- PASS", result.Stderr)
-		return
+		return nil
 	}
-
 	number, err := strconv.Atoi(port)
 	require.NoError(t, err)
 	d := harness.Embedded(t, kfake.Ports(number)).Deploy()
 	d.Rename("shoal")
-	worker := d.NewWorker()
-	worker.DataDir, worker.Addr = dataDir, "127.0.0.1:8080"
-	cmd := harness.Command(t, service.Command...)
-	cmd.Env = nil
-	for name, value := range service.Environment {
+	return d
+}
+
+// startContained starts a worker with exactly these arguments and variables.
+func startContained(t *testing.T, d *harness.Deployment, dataDir string, port int, args []string, env map[string]string) *harness.Worker {
+	worker, cmd := d.NewWorker(), harness.Command(t, args...)
+	worker.DataDir, worker.Addr, cmd.Env = dataDir, "127.0.0.1:"+strconv.Itoa(port), nil
+	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	worker.StartCommand(cmd).AwaitReady()
-	d.Send(harness.NewStream(1).Next(2000)...)
-	d.Check()
+	return worker.StartCommand(cmd).AwaitReady()
 }

@@ -90,7 +90,7 @@ func securedBroker(t *testing.T, id identity) *harness.Broker {
 	return broker
 }
 
-// grantDocumentedACLs gives the user shoal what docs/operations.md lists, and no more.
+// grantDocumentedACLs gives the user shoal what docs/brokers.md lists, and no more.
 func grantDocumentedACLs(t *testing.T, d *harness.Deployment) {
 	prefix := d.Topic("")
 	for _, acls := range []*kadm.ACLBuilder{
