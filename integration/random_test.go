@@ -153,7 +153,8 @@ func (s *saboteur) faults() []fault {
 			broker.Restart()
 		}})
 	default:
-		faults = append(faults,
+		// A failover takes far longer than a worker's fault, so those are dealt twice.
+		faults = append(slices.Repeat(faults, 2),
 			fault{"broker killed", cutting.name, func(i int) {
 				s.failBroker(s.hold(s.workers[i], cutting).Release, (*harness.Broker).Kill, (*harness.Broker).Restart)
 			}},
