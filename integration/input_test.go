@@ -120,6 +120,18 @@ func TestInputSendIsAllOrNothing(t *testing.T) {
 	require.Equal(t, map[string]string{"ada": `{"src":"ada","dst":"bo"}`, "bo": `{"src":"bo","dst":"cy"}`}, sent)
 }
 
+func TestInputSendStopsAtRowNumbersThatAreTaken(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	first, second := inputFile(t, "id,src,dst", "1,ada,bo", "2,bo,cy"), inputFile(t, "id,src,dst", "1,dan,eve", "2,eve,fay")
+	d.Shoal("send", first)
+	d.Shoal("send", first)
+	refused := harness.Run(t, d.Command("send", second))
+	require.Regexp(t, "(?s)a record in the topic.*--field id= .*nothing was sent", refused.Stderr)
+	d.Shoal("send", second, "--field", "id=")
+	require.Len(t, d.Broker.Read(d.Topic("edges")), 6)
+}
+
 func TestInputMistakesAreToldApart(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t)

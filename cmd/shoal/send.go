@@ -40,6 +40,7 @@ before it sends anything, so that a bad line leaves the topic as it was.`,
 				return err
 			}
 			defer client.Close()
+			options.IsTaken = send.TakenIDs(ctx, client, targets[0])
 			line := progress.New(cmd.ErrOrStderr())
 			if err := send.Validate(ctx, args[0], options, line); err != nil {
 				return fmt.Errorf("%w; nothing was sent", err)

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"shoal/internal/event"
-	"shoal/internal/flat"
 	"shoal/internal/input"
 	"shoal/internal/output"
 )
@@ -92,9 +89,10 @@ func (t *edgeTable) buildFromDraft(into []event.Event) (_ []event.Event, err err
 		}
 		b.Values[f] = cell
 	}
-	if t.ids != nil && t.ids.isReused(&b.Values, t.cell(t.columns[input.FieldDst])) {
-		return into, doubtAt(t.start, either("--field", "id=", "id=id"),
-			"the id %s is also that of an earlier row with other ends, and would replace it unless the column is ignored", output.Excerpt(b.Values[input.FieldID]))
+	if t.ids != nil && len(b.Values[input.FieldID]) > 0 {
+		if err := t.checkID(); err != nil {
+			return into, err
+		}
 	}
 	if t.dynamic && string(b.Values[input.FieldWeight]) == "-1" {
 		return t.removal(into)
@@ -188,31 +186,4 @@ func (t *edgeTable) otherReadings(atEnd bool) []string {
 		notes = append(notes, output.Count(t.missingNames, "cell", " such as NA or NULL counted as a vertex: if that is a missing value, delete those rows"))
 	}
 	return notes
-}
-
-// idWatch finds an id column that does not name edges: row numbers that restart
-// where two exports were joined, or a message's id on the row of each recipient.
-// Both show among the first rows' IDs or in neighbouring rows, so it keeps only those.
-type idWatch struct {
-	ends     flat.Table // by ID, as hashes
-	lastID   uint64
-	lastEnds uint32
-}
-
-const watchedIDs = 1 << 16
-
-// isReused reports whether an earlier row had this row's ID and other ends.
-func (w *idWatch) isReused(values *[input.FieldCount][]byte, dst []byte) bool {
-	if len(values[input.FieldID]) == 0 {
-		return false
-	}
-	hash := func(a, b []byte) uint64 { return 3*xxh3.Hash(a) + xxh3.Hash(b) }
-	id, ends := hash(values[input.FieldGraph], values[input.FieldID]), uint32(hash(values[input.FieldSrc], dst)>>33)
-	earlier, known := w.ends.Get(id)
-	reused := known && earlier != ends || id == w.lastID && ends != w.lastEnds
-	if w.ends.Len() < watchedIDs {
-		w.ends.Put(id, ends)
-	}
-	w.lastID, w.lastEnds = id, ends
-	return reused
 }

@@ -29,6 +29,8 @@ type Options struct {
 	SkipBadLines bool
 	// KeepUntimed gives event.NoTime to rows that come before the file's first time.
 	KeepUntimed bool
+	// IsTaken, if set, reports whether a record outside the file has an ID and another src.
+	IsTaken func(graph, id, src []byte) (bool, error)
 }
 
 // setting is an option whose flag takes one value.

@@ -373,3 +373,15 @@ func TestYieldsErrorEndsTheReading(t *testing.T) {
 	_, err := Read(t.Context(), writeFile(t, "edges", content), Options{}, func([]event.Event) error { return full })
 	require.Equal(t, full, err)
 }
+
+func TestIDsThatRepeatLateInALongFile(t *testing.T) {
+	content := []byte("id,src,dst\n")
+	for i := range 4 * watchedIDs {
+		content = fmt.Appendf(content, "%d,a,b\n", i)
+	}
+	for i := range 100 {
+		content = fmt.Appendf(content, "%d,c,d\n", 3*watchedIDs+i)
+	}
+	_, err := Read(t.Context(), writeFile(t, "a", string(content)), Options{}, func([]event.Event) error { return nil })
+	require.ErrorContains(t, err, "--field id=")
+}
