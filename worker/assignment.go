@@ -18,9 +18,8 @@ type assignment struct {
 
 	// live is set from an owner's first commit until its end.
 	live atomic.Bool
-	// views holds a *graphView by name, and graphs counts them.
-	views  sync.Map
-	graphs int
+	// views holds a *graphView by name.
+	views sync.Map
 
 	// offset is the first in the sampled topic that has not taken effect.
 	offset                   atomic.Int64
@@ -34,11 +33,10 @@ type assignment struct {
 func (a *assignment) publish(t *owner.Transaction) {
 	for _, opened := range t.Opened {
 		a.views.Store(opened.Graph, newGraphView(opened))
-		a.graphs++
 	}
 	for _, g := range t.Graphs {
 		v := a.view(g.Graph)
-		v.Apply(g.Commit, a.graphs)
+		v.View.Apply(g.Commit)
 		v.dropped.Store(g.Dropped)
 	}
 	a.offset.Store(t.Offset)
@@ -66,7 +64,6 @@ func (a *assignment) withdraw() {
 		v.Close()
 	}
 	a.views.Clear()
-	a.graphs = 0
 	a.clusterSizes.Store(nil)
 	a.restoreLeft.Store(0)
 }

@@ -64,7 +64,7 @@ func (w *Worker) adopt(stored wire.Settings) error {
 	if err != nil {
 		return fatal(err)
 	}
-	w.inForce.Store(&inForce{shared, stored.Revision, owner.NewBudget(shared.WorkerEdges(), w.config.Memory.ForGraphs())})
+	w.inForce.Store(&inForce{shared, stored.Revision, owner.NewBudget(shared.WorkerEdges(), w.config.Memory.ForCommittedGraphs())})
 	w.log.Info().Int("revision", stored.Revision).Str("settings", settings.Summary(stored.Values)).Msg("using the deployment's settings")
 	return nil
 }
@@ -117,7 +117,7 @@ func (w *Worker) predict(ctx context.Context, changed settings.Shared) string {
 	control, err := kafka.ReadControl(ctx, w.admin, w.config.Name)
 	var before, after holdings
 	for partition := int32(0); partition < w.deployment.Owners() && err == nil; partition++ {
-		if w.storedBytes(control, partition) > w.config.Memory.ForGraphs() {
+		if w.storedBytes(control, partition) > w.config.Memory.ForCommittedGraphs() {
 			err = errors.New("the graphs are too large for this worker's --memory")
 		} else {
 			err = w.try(ctx, partition, changed, &before, &after)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime/debug"
+	"sort"
 	"strings"
 	"sync"
 
@@ -47,13 +48,21 @@ func (l Limit) Bytes() int64 {
 	return int64(l)
 }
 
-// ForGraphs returns what all graphs together may take. A quarter is left for what
-// grows with them: garbage between two collections, and commits on their way out.
+// ForGraphs returns what graphs that are never committed may take. A quarter is left for
+// what grows with them: the work of a step, and garbage between two collections.
 func (l Limit) ForGraphs() int64 { return max((l.Bytes()-bufferBytes)/4*3, l.Bytes()/8) }
 
-// Needed returns the least limit, in whole MiB, that leaves graphs so many bytes.
-func Needed(forGraphs int64) Limit {
-	return Limit(max(least, (forGraphs/3*4+bufferBytes)>>20<<20+1<<20))
+// ForCommittedGraphs returns what all of a worker's graphs together may take. A commit needs room for its
+// records, and its readers keep the old copy of all that changes next. In a small graph that is most of it.
+func (l Limit) ForCommittedGraphs() int64 {
+	const commitBytes = 320 << 20
+	return max(l.ForGraphs()-min(l.ForGraphs()/3, commitBytes), l.Bytes()/8)
+}
+
+// Needed returns the least limit, in whole MiB, that leaves a worker's graphs so many bytes.
+func Needed(bytes int64) Limit {
+	mebibytes := sort.Search(1<<30, func(n int) bool { return n >= least>>20 && (Limit(n)<<20).ForCommittedGraphs() >= bytes })
+	return Limit(mebibytes) << 20
 }
 
 // Enforce has Go collect garbage as often as it takes to stay within the limit, unless GOMEMLIMIT is set.

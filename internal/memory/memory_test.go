@@ -19,8 +19,8 @@ func TestSizesAsPeopleAndKubernetesWriteThem(t *testing.T) {
 
 func TestNeededLimitIsEnoughAndLittleMore(t *testing.T) {
 	for bytes := int64(50 << 20); bytes < 1<<40; bytes += bytes / 7 {
-		require.GreaterOrEqual(t, Needed(bytes).ForGraphs(), bytes)
-		require.Less(t, (Needed(bytes) - 2<<20).ForGraphs(), bytes)
+		require.GreaterOrEqual(t, Needed(bytes).ForCommittedGraphs(), bytes)
+		require.Less(t, (Needed(bytes) - 2<<20).ForCommittedGraphs(), bytes)
 	}
 }
 

@@ -28,7 +28,11 @@ type usage struct {
 }
 
 // share is what any one graph may take. One that is larger than bytes already may stay so, up to kept, but not grow.
-type share struct{ edges, bytes, kept int64 }
+type share struct {
+	edges, bytes, kept int64
+	// tight is set if the worker's graphs have taken most of its memory.
+	tight bool
+}
 
 // leastGraphBytes keeps a crowd of graphs from leaving each of them nothing.
 const leastGraphBytes = 256 << 10
@@ -47,7 +51,7 @@ type TooSmallError struct {
 }
 
 func (e *TooSmallError) Error() string {
-	return fmt.Sprintf("this worker needs --memory %s or more to take the partition's graphs over, and has left them whole", &e.Needed)
+	return fmt.Sprintf("this worker needs --memory %dMiB or more to take the partition's graphs over, and has left them whole", e.Needed>>20)
 }
 
 // Reserve sets memory aside for a partition that is about to be taken over, until [Budget.Release].
@@ -126,7 +130,10 @@ func (b *Budget) divide(partition int32, own []usage) share {
 		}
 	}
 	limit := b.bytes + b.overdraft
-	return share{edges: max(1, fairShare(b.edges, edges)), bytes: max(min(leastGraphBytes, limit), fairShare(limit, bytes)), kept: fairShare(limit, held)}
+	return share{
+		edges: max(1, fairShare(b.edges, edges)), bytes: max(min(leastGraphBytes, limit), fairShare(limit, bytes)),
+		kept: fairShare(limit, held), tight: b.used() > limit/3*2,
+	}
 }
 
 // fairShare returns the max-min fair share of a limit. If all demands fit, any one may grow by what is left.

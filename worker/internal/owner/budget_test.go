@@ -41,7 +41,7 @@ func TestReservedGraphsAreNeverCutAndOthersAreRefused(t *testing.T) {
 				tooSmall := new(TooSmallError)
 				require.ErrorAs(t, err, &tooSmall)
 				require.Greater(t, total+bytes, int64(1000*mib))
-				require.GreaterOrEqual(t, tooSmall.Needed.ForGraphs(), total+bytes)
+				require.GreaterOrEqual(t, tooSmall.Needed.ForCommittedGraphs(), total+bytes)
 				continue
 			}
 			held[partition], total = bytes, total+bytes

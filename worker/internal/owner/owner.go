@@ -161,6 +161,11 @@ func (o *Owner) Committed(offset int64) {
 // serve works in rounds of one commit interval: it gathers a batch of blocks,
 // applies it, and commits. Time that is left over goes to deferred work.
 func (o *Owner) serve(now time.Time) error {
+	// Work during a commit would keep a third version of the graphs, beside the commit's and the readers'.
+	if o.committing && o.share.tight {
+		o.next.Fetch, o.next.Wait = !o.batch.closed(), idleRound // or until the transaction ends
+		return nil
+	}
 	wait := o.nextRound().Sub(now)
 	switch {
 	case o.full():
