@@ -18,7 +18,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/integration/internal/harness"
-	"shoal/internal/wire"
 	"shoal/topics"
 )
 
@@ -62,7 +61,7 @@ func TestLateJoinersEndWithTheExport(t *testing.T) {
 	}
 
 	d.Send(stream.Next(2000)...)
-	subscriber := topics.Subscriber{Connect: []kgo.Opt{kgo.SeedBrokers(d.Broker.Addrs...)}, Name: wire.Name(d.Name)}
+	subscriber := topics.Subscriber{Connect: []kgo.Opt{kgo.SeedBrokers(d.Broker.Addrs...)}, Name: topics.Name(d.Name)}
 	membership, err := subscriber.Join(ctx)
 	require.NoError(t, err)
 	awaitLine("joined with")

@@ -41,6 +41,7 @@ func TestThePublicAPIIsSmallAndHasWhatTheDocsShow(t *testing.T) {
 	require.LessOrEqual(t, len(names), 35)
 	require.Subset(t, names, []string{
 		"Change", "Member", "Name", "Subscriber", "Subscriber.Merges", "Subscriber.Changes", "Subscriber.Join",
+		"Lifecycle", "Ring", "Subscriber.Lifecycle", "Subscriber.Rings", "ErrReset",
 		"Membership", "Membership.Follow", "Membership.Cluster", "Membership.Members",
 	})
 }

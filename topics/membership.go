@@ -1,6 +1,7 @@
 package topics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,6 +18,8 @@ import (
 // query it while one runs [Membership.Follow].
 type Membership struct {
 	subscriber Subscriber
+	watch      *kafka.Watch
+	deployment string          // as the last record that had one named it
 	next       map[int32]int64 // in the changes topic
 
 	mu     sync.RWMutex
@@ -37,9 +40,21 @@ func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 		return nil, err
 	}
 	defer client.Close()
-	starts, err := kafka.StableOffsets(ctx, client, s.name().Changes())
+	m.watch, err = kafka.NewWatch(ctx, client, s.Connect, s.name().Changes())
 	if err != nil {
 		return nil, err
+	}
+	if err := m.watch.Run(ctx, func(ctx context.Context) error { return m.catchUp(ctx, client) }); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Membership) catchUp(ctx context.Context, client *kgo.Client) error {
+	s := m.subscriber
+	starts, err := kafka.StableOffsets(ctx, client, s.name().Changes())
+	if err != nil {
+		return err
 	}
 	for tp, offset := range starts {
 		m.next[tp.Partition] = offset
@@ -47,28 +62,25 @@ func (s Subscriber) Join(ctx context.Context) (*Membership, error) {
 
 	ends, err := kafka.EndOffsets(ctx, client, s.name().Members())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if _, err := kafka.Scan(ctx, s.Connect, ends, m.load); err != nil {
-		return nil, err
+		return err
 	}
 
 	ends, err = kafka.EndOffsets(ctx, client, s.name().Changes())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := m.follow(ctx, nil, func() bool { return m.reached(ends) }); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return m.follow(ctx, nil, func() bool { return m.reached(ends) })
 }
 
 // Follow keeps the membership current until ctx ends or handle, which may be
 // nil, returns an error. Each change is applied and then handed to handle.
 // Another call goes on with the next change. If the brokers no longer hold
-// that one Follow fails, and a new [Subscriber.Join] is needed.
+// that one Follow fails, as it does with [ErrReset], and a new [Subscriber.Join] is needed.
 func (m *Membership) Follow(ctx context.Context, handle func(Change) error) error {
-	return m.follow(ctx, handle, func() bool { return false })
+	return m.watch.Run(ctx, func(ctx context.Context) error { return m.follow(ctx, handle, func() bool { return false }) })
 }
 
 func (m *Membership) follow(ctx context.Context, handle func(Change) error, done func() bool) error {
@@ -90,7 +102,7 @@ func (m *Membership) follow(ctx context.Context, handle func(Change) error, done
 		return err
 	}
 	for err == nil && !done() {
-		err = pollChanges(ctx, client, apply, func(record *kgo.Record) { m.next[record.Partition] = record.Offset + 1 })
+		err = pollEvents(ctx, client, apply, func(record *kgo.Record) { m.next[record.Partition] = record.Offset + 1 })
 	}
 	return err
 }
@@ -152,11 +164,23 @@ func (m *Membership) load(record *kgo.Record) error {
 	g := m.edit(member.Graph)
 	g.put(member.Vertex, member.Cluster)
 	g.loaded = max(g.loaded, member.Seq)
+	return m.requireDeployment(kafka.DeploymentOf(record))
+}
+
+// requireDeployment tells a reset also where the brokers give topics no IDs.
+func (m *Membership) requireDeployment(id string) error {
+	if id != "" && m.deployment != "" && id != m.deployment {
+		return ErrReset
+	}
+	m.deployment = cmp.Or(id, m.deployment)
 	return nil
 }
 
 // apply reports whether the change was new. The last one comes again if its handler failed.
 func (m *Membership) apply(change Change) (bool, error) {
+	if err := m.requireDeployment(change.Deployment); err != nil {
+		return false, err
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	g := m.edit(change.Graph)

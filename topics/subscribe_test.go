@@ -40,7 +40,7 @@ type scriptedOwner struct {
 
 func newScriptedOwner(t *testing.T, seed uint64) *scriptedOwner {
 	name := topics.DefaultName
-	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, name.Changes(), name.Merges(), name.Members()))
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, name.Changes(), name.Merges(), name.Members(), name.Lifecycle(), name.Rings()))
 	require.NoError(t, err)
 	t.Cleanup(broker.Close)
 	connect := []kgo.Opt{kgo.SeedBrokers(broker.ListenAddrs()...), kgo.FetchMaxWait(50 * time.Millisecond)}

@@ -4,7 +4,8 @@
     python membership.py --brokers localhost:9092
 
 Changes go to standard error as they happen. On Ctrl-C, or with --once as soon as
-it has caught up, the membership goes to standard output as JSON Lines.
+it has caught up, the membership goes to standard output as JSON Lines. If the
+deployment is reset or restored meanwhile, it says so and fails.
 """
 
 import argparse
@@ -27,6 +28,8 @@ from confluent_kafka import (
 
 Offsets = dict[int, int]
 stopping = threading.Event()
+TOPIC_GONE = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_PARTITION)
+RESET = "the deployment has been reset or restored: join again"
 
 
 class Membership:
@@ -34,6 +37,14 @@ class Membership:
         self.vertices: dict[str, int] = {}
         self.clusters: dict[int, set[str]] = {}
         self.seq = 0
+        self.deployment: str | bytes | None = None
+
+    def check_deployment(self, message: Message) -> None:
+        """Its ID changes with a reset or a restore. The first release wrote none."""
+        deployment = dict(message.headers() or ()).get("shoal-deployment")
+        if deployment and self.deployment and deployment != self.deployment:
+            sys.exit(RESET)
+        self.deployment = deployment or self.deployment
 
     def put(self, vertex: str, cluster: int | None) -> None:
         if old := self.vertices.pop(vertex, None):
@@ -94,6 +105,8 @@ def read(
                 error, partition = message.error(), message.partition() or 0
                 if error is None:
                     yield message
+                elif error.code() in TOPIC_GONE:
+                    sys.exit(f"{topic} is gone, so {RESET}")
                 elif error.code() != KafkaError._PARTITION_EOF:
                     raise KafkaException(error)
                 elif ends is not None and (message.offset() or 0) >= ends[partition]:
@@ -103,6 +116,7 @@ def read(
 def load(brokers: str, topic: str, graph: str, ends: Offsets) -> Membership:
     membership = Membership()
     for message in read(brokers, topic, dict.fromkeys(ends, OFFSET_BEGINNING), ends):
+        membership.check_deployment(message)
         its_graph, _, vertex = (message.key() or b"").decode().partition("/")
         if its_graph == graph:
             member = json.loads(message.value() or "null")  # a tombstone has no value
@@ -130,11 +144,14 @@ def main() -> None:
 
     ends = end_offsets(args.brokers, changes, "read_uncommitted")
     for message in read(args.brokers, changes, starts, ends if args.once else None):
+        membership.check_deployment(message)
         if message.key() == args.graph.encode():
             change = json.loads(message.value() or "")
+            # A change of the first backlog is no news, but it counts like any other.
             membership.apply(change)
+            backlog = " in the first backlog" if change.get("backlog") else ""
             print(
-                f"at change {membership.seq}, a {change['type']}: "
+                f"at change {membership.seq}, a {change['type']}{backlog}: "
                 f"{len(membership.clusters)} clusters",
                 file=sys.stderr,
             )
