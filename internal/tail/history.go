@@ -1,0 +1,88 @@
+package tail
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"time"
+
+	"shoal/internal/api"
+	"shoal/internal/describe"
+	"shoal/internal/output"
+	"shoal/internal/view"
+)
+
+// HistoryQuery names an account or a cluster.
+type HistoryQuery struct {
+	Graph, Account string
+	Cluster        uint64
+	Limit          int
+	JSON           bool
+}
+
+// History prints what a worker remembers of an account or a cluster.
+func History(ctx context.Context, client api.Client, q HistoryQuery, out io.Writer) error {
+	query, words := url.Values{"name": {q.Account}, "limit": {fmt.Sprint(q.Limit)}}, accountInWords
+	if q.Cluster != 0 {
+		query, words = url.Values{"cluster": {fmt.Sprint(q.Cluster)}}, clusterInWords
+	}
+	body, err := client.Get(ctx, q.Graph, "/history", query)
+	if err != nil {
+		return err
+	}
+	if !q.JSON {
+		lines, err := words(body)
+		if err != nil {
+			return err
+		}
+		body = []byte(strings.Join(lines, "\n") + "\n")
+	}
+	_, err = out.Write(body)
+	return err
+}
+
+func accountInWords(answer []byte) (lines []string, _ error) {
+	var h view.VertexHistory
+	if err := json.Unmarshal(answer, &h); err != nil {
+		return nil, err
+	}
+	if h.Previous != 0 {
+		lines = append(lines, "There are earlier steps than --limit allows.")
+	} else if h.Missed {
+		lines = append(lines, forgotten(h.Since))
+	}
+	for _, step := range h.Steps {
+		lines = append(lines, describe.AccountStep(step))
+	}
+	if h.Cluster == 0 {
+		return append(lines, output.Terminal(h.Vertex)+" is in no cluster."), nil
+	}
+	return append(lines, fmt.Sprintf("%s is in cluster %d.", output.Terminal(h.Vertex), h.Cluster)), nil
+}
+
+func clusterInWords(answer []byte) (lines []string, _ error) {
+	var h view.ClusterHistory
+	if err := json.Unmarshal(answer, &h); err != nil {
+		return nil, err
+	}
+	if h.Origin == nil {
+		lines = append(lines, forgotten(h.Since))
+	}
+	now := "has ended"
+	if h.Size > 0 {
+		now = "has " + describe.Count(h.Size, "member")
+	} else if h.Successor != 0 {
+		now = fmt.Sprint("has ended, and its members went on to cluster ", h.Successor)
+	}
+	return append(append(lines, describe.Story(h.ID, &h.Story)...), fmt.Sprintf("Cluster %d %s.", h.ID, now)), nil
+}
+
+func forgotten(since time.Time) string {
+	if since.IsZero() {
+		return "The history holds no earlier changes."
+	}
+	return "The history holds nothing from before " + since.UTC().Format(time.DateTime) + "."
+}
