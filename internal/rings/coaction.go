@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// This file examines a suspect for a co-action ring. Two accounts are tied if they have acted
+// This file finds the ties of co-action rings. Two accounts are tied if they have acted
 // together on enough objects, and on more than either of two null models explains:
 //
 //   - Popularity. Each action has the company that it had, but who that is follows the
@@ -76,7 +76,12 @@ func (s *coactionSearch) history(a uint32) history {
 			during = span{min(during.from, e.time), max(during.to, e.time)}
 		}
 	}
-	slices.SortFunc(h.actions, func(x, y action) int { return cmp.Or(cmp.Compare(x.object, y.object), cmp.Compare(x.time, y.time)) })
+	slices.SortFunc(h.actions, func(x, y action) int {
+		if x.object != y.object {
+			return int(x.object) - int(y.object)
+		}
+		return cmp.Compare(x.time, y.time)
+	})
 	h.stream = float64(s.timeline.during(during).actions + unseenActions)
 	s.histories[a] = h
 	return h
@@ -169,7 +174,8 @@ func (s *coactionSearch) tiesOf(a uint32) []tie {
 			}
 			guesses--
 		}
-		if together, near := s.compare(a, p.partner); s.tied(together, near, &c, s.history(p.partner)) {
+		together, near := s.compare(a, p.partner)
+		if s.inStep(together, near) && s.beyondPopularity(together, &c, s.history(p.partner)) {
 			ties = append(ties, tie{p.partner, together})
 		}
 	}
@@ -177,49 +183,17 @@ func (s *coactionSearch) tiesOf(a uint32) []tie {
 	return ties
 }
 
-func (s *coactionSearch) tied(together, near int, c *company, partner history) bool {
+// bar is the surprise that each test asks for. Two objects cannot be as unlikely as five, but a user may ask for two.
+func (s *coactionSearch) bar() float64 { return min(unlikely, 2*float64(s.options.Objects)) }
+
+// inStep reports whether two accounts have acted together on enough objects, and on more than taste explains.
+func (s *coactionSearch) inStep(together, near int) bool {
+	return together >= s.options.Objects && binomialSurprise(float64(together), float64(near), 1.0/tasteIntervals) >= s.bar()
+}
+
+// beyondPopularity allows for all the accounts in the company, any of which might have been the partner.
+func (s *coactionSearch) beyondPopularity(together int, c *company, partner history) bool {
 	// The partner's share is judged by what it does apart, or a ring's own actions would explain it.
 	share := float64(len(partner.actions)-together+1) / partner.stream
-	// Two objects cannot be as unlikely as the default of five, and the user has asked for two.
-	bar := min(unlikely, 2*float64(s.options.Objects))
-	return together >= s.options.Objects &&
-		poissonSurprise(float64(together), c.all*share) >= bar+math.Log(float64(c.accounts)) &&
-		binomialSurprise(float64(together), float64(near), 1.0/tasteIntervals) >= bar
-}
-
-// examine gathers the group of a suspect, if one of the two has a tie that no ring accounts for.
-func (s *coactionSearch) examine(a, b uint32) {
-	if s.accounts.list[b].actions < s.accounts.list[a].actions {
-		a, b = b, a
-	}
-	if s.sharedRing(a, b, true) != nil {
-		return
-	}
-	if together, _ := s.compare(a, b); together < 2 {
-		return
-	}
-	for _, a := range [...]uint32{a, b} {
-		if !s.gathered[a] && slices.ContainsFunc(s.tiesOf(a), func(t tie) bool { return s.sharedRing(a, t.partner, true) == nil }) {
-			s.gather([]uint32{a})
-		}
-	}
-}
-
-// gather follows the ties of some accounts as far as they lead, and reports the rings among those reached.
-func (s *coactionSearch) gather(seeds []uint32) {
-	var g tieGraph
-	for _, a := range seeds {
-		g.add(a)
-	}
-	for i := 0; i < len(g.accounts); i++ {
-		s.gathered[g.accounts[i]] = true
-		for _, t := range s.tiesOf(g.accounts[i]) {
-			if len(g.accounts) < MaxMembers {
-				g.tie(uint32(i), g.add(t.partner))
-			}
-		}
-	}
-	for _, members := range g.split(s.options.Accounts) {
-		s.found(members, true, span{s.clock, math.MinInt64})
-	}
+	return poissonSurprise(float64(together), c.all*share) >= s.bar()+math.Log(float64(c.accounts))
 }

@@ -47,7 +47,9 @@ const (
 type Detector struct {
 	options          Options
 	interval, window int64
-	host             Host
+	// tick is the detector's resolution in time: a minute, or less under a window of less than an hour.
+	tick int64
+	host Host
 
 	log      log
 	accounts accounts
@@ -78,7 +80,12 @@ type Detector struct {
 
 // New returns a detector that has seen nothing.
 func New(options Options, host Host) *Detector {
+	tick := minute
+	if options.Window > 0 {
+		tick = min(tick, max(options.Window.Microseconds()/60, 2))
+	}
 	return &Detector{
+		tick: tick, timeline: timeline{tick: tick},
 		options: options, interval: options.Interval.Microseconds(), window: options.Window.Microseconds(), host: host,
 		log: newLog(), objects: newObjects(), queue: newQueue(), registry: newRegistry(),
 		earliest: math.MaxInt64, watermark: event.NoTime, clock: event.NoTime, latest: event.NoTime, expired: event.NoTime,

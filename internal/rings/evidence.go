@@ -85,8 +85,8 @@ func (d *Detector) listMembers(r *ring, e *event.RingEvidence) []uint32 {
 
 func (d *Detector) newMembers(r *ring) (count int) {
 	age := int64(0)
-	if len(d.timeline.minutes) > 0 {
-		age = min(max(r.Began-d.timeline.minutes[0].start, 0)/10, newAccountAge)
+	if len(d.timeline.buckets) > 0 {
+		age = min(max(r.Began-d.timeline.buckets[0].start, 0)/10, newAccountAge)
 	}
 	for _, a := range r.Members {
 		if d.accounts.list[a].since >= r.Began-age {
@@ -131,17 +131,9 @@ type sharedObject struct {
 	during  span
 }
 
-// describeObjects lists the objects that count as evidence, and sets the ring's times by them. Two members
-// of a large ring meet on other objects by chance, so one counts if it drew a quarter as many as any did.
+// describeObjects lists the objects that count as evidence, and sets the ring's times by them.
 func (s *coactionSearch) describeObjects(r *ring, e *event.RingEvidence) {
-	shared := s.sharedObjects(r.Members)
-	slices.SortFunc(shared, func(x, y sharedObject) int {
-		return cmp.Or(y.members-x.members, cmp.Compare(x.during.from, y.during.from), cmp.Compare(x.object, y.object))
-	})
-	for _, o := range shared {
-		if 4*o.members < shared[0].members {
-			break
-		}
+	for _, o := range s.sharedObjects(r.Members) {
 		r.Began, r.Last = min(r.Began, o.during.from), max(r.Last, o.during.to)
 		e.ObjectCount++
 		if len(e.Objects) < listedObjects {
@@ -153,6 +145,8 @@ func (s *coactionSearch) describeObjects(r *ring, e *event.RingEvidence) {
 	}
 }
 
+// sharedObjects returns the objects on which members acted together, most shared first. Two members of
+// a large ring meet on other objects by chance, so one counts if it drew a quarter as many as any did.
 func (s *coactionSearch) sharedObjects(members []uint32) (shared []sharedObject) {
 	type memberAction struct {
 		object, member uint32
@@ -184,6 +178,12 @@ func (s *coactionSearch) sharedObjects(members []uint32) (shared []sharedObject)
 				o.members++
 			}
 		}
+	}
+	slices.SortFunc(shared, func(x, y sharedObject) int {
+		return cmp.Or(y.members-x.members, cmp.Compare(x.during.from, y.during.from), cmp.Compare(x.object, y.object))
+	})
+	for len(shared) > 0 && 4*shared[len(shared)-1].members < shared[0].members {
+		shared = shared[:len(shared)-1]
 	}
 	return shared
 }

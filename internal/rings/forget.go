@@ -83,7 +83,7 @@ const pairBytes = 24
 func (d *Detector) Bytes() int64 {
 	const waitingBytes, tallyBytes = 8, 12
 	return int64(d.log.len()*entryBytes + len(d.waiting)*waitingBytes + d.pairs.Len()*pairBytes +
-		d.accounts.len*(accountBytes+tallyBytes) + d.objects.bytes + d.meetings.bytes() + len(d.timeline.minutes)*bucketBytes + d.ringBytes)
+		d.accounts.len*(accountBytes+tallyBytes) + d.objects.bytes + d.meetings.bytes() + len(d.timeline.buckets)*bucketBytes + d.ringBytes)
 }
 
 // maxEntries keeps differences of position within 31 bits.

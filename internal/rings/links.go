@@ -16,21 +16,21 @@ import (
 const (
 	// maxLinkRing is the most members that a link ring can have.
 	maxLinkRing = 1000
-	// minDensity is the least share of a link ring's pairs that are newly linked.
-	minDensity = 0.25
+	// A group is dense if minDensity of its pairs are newly linked, or its members have denseDegree such links on average.
+	minDensity, denseDegree = 0.25, 20
 	// minShare is the least for f. Ordinary links come in bursts too, however long the stream has run.
 	minShare = 0.01
 	// maxLinksRead is how many entries of a chain an examination reads.
 	maxLinksRead = 2048
 	// growthRounds bounds the search for a group that admits and drops nobody.
-	growthRounds = 6
+	growthRounds = 4
 )
 
 // examineLinks looks for a ring around some accounts, in spans of doubling reach for
 // as long as that strengthens the evidence. It returns the group that it last tried.
 func (d *Detector) examineLinks(group []uint32, time, reach int64) []uint32 {
 	var best linkGroup
-	for reach, failures := max(reach, minReach), 0; failures < 2; reach *= 2 {
+	for reach, failures := max(reach, minReach*d.tick), 0; failures < 2; reach *= 2 {
 		s := linkSearch{Detector: d, span: around(time, reach), known: map[uint32]neighbourhood{}}
 		s.links = float64(d.timeline.during(s.span).links)
 		tried := s.test(s.grow(group))
@@ -46,8 +46,8 @@ func (d *Detector) examineLinks(group []uint32, time, reach int64) []uint32 {
 			break
 		}
 	}
-	if best.evidence > 0 {
-		d.found(best.members, false, best.during)
+	if best.evidence > 0 && best.dense {
+		d.found(best.members, d.matches(best.members, false), false, best.during)
 	}
 	return group
 }
@@ -84,26 +84,29 @@ func (s *linkSearch) around(a uint32) neighbourhood {
 
 // grow returns the group that some accounts lead to, in rising order.
 func (s *linkSearch) grow(group []uint32) []uint32 {
-	for round := range growthRounds {
-		next := s.admit(group, round < growthRounds/2)
-		if len(group) == 2 { // two accounts bring in their common neighbours, which then keep them in
-			next = append(next, group...)
+	// Two links let a group form, and three are then asked of each member.
+	for least := 2.0; least <= 3; least++ {
+		for range growthRounds {
+			next := s.admit(group, least)
+			if len(group) == 2 { // two accounts bring in their common neighbours, which then keep them in
+				next = append(next, group...)
+			}
+			if len(next) > maxLinkRing || len(next) < 3 {
+				return nil
+			}
+			slices.Sort(next)
+			if slices.Equal(next, group) {
+				break
+			}
+			group = next
 		}
-		slices.Sort(next)
-		if len(next) > maxLinkRing || len(next) < 3 {
-			return nil
-		}
-		if round >= growthRounds/2 && slices.Equal(next, group) {
-			break
-		}
-		group = next
 	}
 	return group
 }
 
-// admit returns the accounts that have half as many links into a group as its median member,
-// and far more than being busy explains. A group that is still forming asks for two at least, then three.
-func (s *linkSearch) admit(group []uint32, forming bool) (admitted []uint32) {
+// admit returns the accounts that have at least so many links into a group, half
+// as many as its median member, and twice as many as being busy explains.
+func (s *linkSearch) admit(group []uint32, least float64) (admitted []uint32) {
 	s.tally.Fit(len(s.accounts.list))
 	for _, a := range group {
 		for _, n := range s.around(a).neighbours {
@@ -123,10 +126,7 @@ func (s *linkSearch) admit(group []uint32, forming bool) (admitted []uint32) {
 		outward += max(s.around(a).degree-inward[a], 0)
 	}
 	slices.Sort(degrees)
-	least := degrees[len(group)/2] / 2
-	if !forming {
-		least = max(least, 3)
-	}
+	least = max(least, degrees[len(group)/2]/2)
 	for _, a := range candidates {
 		if inward[a] >= least && inward[a] >= 2*(s.around(a).degree-inward[a])*outward/s.links {
 			admitted = append(admitted, a)
@@ -138,6 +138,7 @@ func (s *linkSearch) admit(group []uint32, forming bool) (admitted []uint32) {
 type linkGroup struct {
 	members []uint32
 	during  span
+	dense   bool
 	// evidence is the surprise of its links, less that of finding some such group by chance. A ring's is positive.
 	evidence float64
 }
@@ -164,9 +165,10 @@ func (s *linkSearch) test(members []uint32) linkGroup {
 	links, transitivity := inner.measure()
 	pairs := size * (size - 1) / 2
 	// A group that follows the same few accounts is dense too, but has no triangles.
-	if links < minDensity*pairs || transitivity < links/pairs/2 {
+	if transitivity < links/pairs/2 {
 		return g
 	}
+	g.dense = links >= min(minDensity*pairs, denseDegree*size/2)
 	meanOutward, others := max(outward-2*links, 0)/size, max(s.links-links, 0)+1
 	share := max(others/(max(float64(s.timeline.total.links)-links, 0)+1), minShare)
 	g.evidence = binomialSurprise(links, pairs, min(share+meanOutward*meanOutward/others, 1)) - choices - unlikely

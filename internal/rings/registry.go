@@ -93,13 +93,12 @@ func (d *Detector) activate(r *ring) {
 
 func (d *Detector) changed(r *ring) { d.unsaved[r.ID], d.listed = r, nil }
 
-// found takes a group that has passed its test, and was at work during a span. It is a
-// known ring if the two have half of the smaller in common, and otherwise a new one.
-func (d *Detector) found(members []uint32, coaction bool, during span) {
-	matches := d.matches(members, coaction)
+// found takes a group that has passed its test, and was at work during a span. It joins
+// the first of the known rings that it matches, which absorbs the others, or else is a new ring.
+func (d *Detector) found(members []uint32, matches []*ring, coaction bool, during span) {
 	if len(matches) == 0 {
 		d.LastID++
-		matches = []*ring{{Ring: Ring{ID: d.LastID, Coaction: coaction, Began: during.from, Last: during.to}}}
+		matches = []*ring{{Ring: Ring{ID: d.LastID, Coaction: coaction, Began: during.from, Last: during.to, Gathered: d.clock}}}
 		d.rings = append(d.rings, matches[0])
 	}
 	r := matches[0]
@@ -115,7 +114,7 @@ func (d *Detector) found(members []uint32, coaction bool, during span) {
 		return
 	}
 	r.Began, r.Last, r.Position = min(r.Began, during.from), max(r.Last, during.to), int64(d.log.end)
-	r.Grew, r.Gathered, r.stale = d.clock, d.clock, true
+	r.Grew, r.stale = d.clock, true
 	d.changed(r)
 	d.activate(r)
 	if r.Told == 0 {
@@ -123,7 +122,7 @@ func (d *Detector) found(members []uint32, coaction bool, during span) {
 	}
 }
 
-// matches returns the known rings that a group continues, oldest first.
+// matches returns the known rings that have half of the smaller in common with a group, oldest first.
 func (d *Detector) matches(members []uint32, coaction bool) (matches []*ring) {
 	common := map[*ring]int{}
 	for _, a := range members {
@@ -199,13 +198,14 @@ func (d *Detector) Unannounced() int { return len(d.announced) }
 // Rings returns every ring with its evidence, by rising ID. Neither the list nor its entries ever change.
 func (d *Detector) Rings() []*event.RingEvidence {
 	if d.listed == nil {
-		d.listed = make([]*event.RingEvidence, len(d.rings))
+		listed := make([]*event.RingEvidence, len(d.rings))
 		for i, r := range d.rings {
 			if r.stale {
 				d.describe(r, &r.Evidence.Ring)
 			}
-			d.listed[i] = r.Evidence
+			listed[i] = r.Evidence
 		}
+		d.listed = listed
 	}
 	return d.listed
 }

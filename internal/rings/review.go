@@ -6,14 +6,11 @@ import (
 )
 
 const (
-	// reviewPeriod is how long a suspect waits, so that one examination serves the many that a ring raises.
-	reviewPeriod = 30 * second
-
 	// Work is counted in entries read. Each event earns some, so that no input can
 	// make the examinations cost more than a fixed amount an event.
-	creditPerEvent = 32
+	creditPerEvent = 64
 	maxCredit      = 16 << 20
-	maxSuspects    = 1024
+	maxSuspects    = 4096
 )
 
 // A Suspect is a pair of accounts that may be in a ring. Outside the package they are given as vertices.
@@ -23,6 +20,14 @@ type Suspect struct {
 	Time int64
 	// Reach is how long before or after that the two were linked with the same accounts, or 0 if they acted together.
 	Reach int64
+}
+
+// activity counts what an examination of a suspect would read of one of its accounts.
+func (a *account) activity(s Suspect) int32 {
+	if s.Reach == 0 {
+		return a.actions
+	}
+	return a.links
 }
 
 // queue holds the work that is to come.
@@ -35,7 +40,7 @@ type queue struct {
 
 func newQueue() queue { return queue{credit: maxCredit, nextReview: math.MaxInt64} }
 
-// suspect queues a pair. If the queue is full the oldest goes: a ring that is at work will raise more.
+// suspect queues a pair. If the queue is full its last in line goes: a ring that is at work will raise more.
 func (d *Detector) suspect(s Suspect) {
 	if len(d.suspects) == maxSuspects {
 		d.suspects = d.suspects[1:]
@@ -44,7 +49,8 @@ func (d *Detector) suspect(s Suspect) {
 	d.schedule()
 }
 
-func (d *Detector) schedule() { d.nextReview = min(d.nextReview, d.clock+reviewPeriod) }
+// schedule has a review follow in half a tick, so that one examination serves the many suspects that a ring raises.
+func (d *Detector) schedule() { d.nextReview = min(d.nextReview, d.clock+d.tick/2) }
 
 func (d *Detector) review() {
 	if d.clock < d.nextReview || d.credit <= 0 {
@@ -58,8 +64,10 @@ func (d *Detector) review() {
 	}
 }
 
-// examineSuspects takes the newest first, since they know the most.
+// examineSuspects takes the least active accounts first. They cost the least, so when credit is short most get their turn.
 func (d *Detector) examineSuspects() {
+	cost := func(s Suspect) int32 { return d.accounts.list[s.A].activity(s) + d.accounts.list[s.B].activity(s) }
+	slices.SortStableFunc(d.suspects, func(x, y Suspect) int { return int(cost(y) - cost(x)) })
 	coactions, examined := newCoactionSearch(d), map[uint32]bool{}
 	for len(d.suspects) > 0 && d.credit > 0 {
 		s := d.suspects[len(d.suspects)-1]
@@ -79,21 +87,23 @@ func (d *Detector) examineSuspects() {
 
 const (
 	// A ring is told again at once when it has grown by half, and
-	// otherwise when it has grown by a tenth and then not for settleTime.
+	// otherwise when it has grown by a tenth and then not for settleTicks.
 	urgentGrowth, notableGrowth = 1.5, 1.1
-	settleTime                  = 2 * minute
-	// A ring that goes on acting is gathered again when it is older by a quarter, within these limits.
-	minRefresh, maxRefresh = 2 * minute, 24 * hour
+	settleTicks                 = 2
+	// A ring that goes on acting is gathered again when it is older by a quarter, but
+	// no sooner than settleTicks and no later than maxRefresh after the last time.
+	maxRefresh = 24 * hour
 )
 
 // reviewRings refreshes and tells the active rings that are due, or all of them.
+// It leaves half of the credit to rings that are not known yet.
 func (d *Detector) reviewRings(all bool) {
 	for _, r := range slices.Clone(d.active) {
-		refresh := min(max((r.Last-r.Began)/4, minRefresh), maxRefresh)
-		if r.Acted && !r.gone && (all || d.credit > 0 && d.clock-r.Gathered >= refresh) {
+		refresh := min(max((r.Last-r.Began)/4, settleTicks*d.tick), maxRefresh)
+		if r.Acted && !r.gone && (all || d.credit > maxCredit/2 && d.clock-r.Gathered >= refresh) {
 			d.gatherAgain(r)
 		}
-		if !r.gone && r.grown(notableGrowth) && (all || r.grown(urgentGrowth) || d.clock-r.Grew >= settleTime) {
+		if !r.gone && r.grown(notableGrowth) && (all || r.grown(urgentGrowth) || d.clock-r.Grew >= settleTicks*d.tick) {
 			d.tell(r)
 		}
 	}
@@ -108,7 +118,7 @@ func (d *Detector) gatherAgain(r *ring) {
 	r.Acted, r.Gathered, r.stale = false, d.clock, true
 	d.changed(r)
 	if r.Coaction {
-		newCoactionSearch(d).gather(r.Members)
+		newCoactionSearch(d).gatherRing(r)
 	} else {
 		d.examineLinks(r.Members, r.Last, r.Last-r.Began)
 	}

@@ -7,7 +7,7 @@ import (
 	"shoal/internal/leiden"
 )
 
-// tieGraph is a connected group of accounts, numbered from 0, and the ties among them.
+// tieGraph is a group of accounts, numbered from 0, and the ties among them.
 type tieGraph struct {
 	accounts   []uint32
 	numbers    map[uint32]uint32
@@ -33,16 +33,15 @@ func (g *tieGraph) tie(a, b uint32) {
 // splitResolution is so low that a group splits only where few ties cross, as when two rings share an account.
 const splitResolution = 0.25
 
-// split returns the rings of at least a given size that the group consists of.
+// split returns the group whole or, if it consists of several rings of at least a given size, those.
 func (g *tieGraph) split(least int) (rings [][]uint32) {
-	if len(g.accounts) < least {
-		return nil
+	if len(g.accounts) < 2*least-1 {
+		return [][]uint32{g.accounts}
 	}
 	parts := g.communities()
-	// Modularity cuts chains and stars anywhere, so only a part that is well knit stands alone.
 	rest := parts[0]
 	for _, part := range parts[1:] {
-		if len(part) >= least && g.wellKnit(part) {
+		if len(part) >= least && g.standsAlone(part) {
 			rings = append(rings, g.withShared(part))
 		} else {
 			rest = append(rest, part...)
@@ -54,7 +53,7 @@ func (g *tieGraph) split(least int) (rings [][]uint32) {
 	return append([][]uint32{g.withShared(rest)}, rings...)
 }
 
-// communities returns the group's communities, largest first.
+// communities returns the group's communities, largest first, each in rising order.
 func (g *tieGraph) communities() [][]uint32 {
 	var search leiden.Search
 	search.AddCommunity(leiden.Load{}) // leiden.None
@@ -92,13 +91,33 @@ func (g *tieGraph) tiesInto(part []uint32) map[uint32]int {
 	return ties
 }
 
-// wellKnit reports whether the members of a part have three ties within it on average.
-func (g *tieGraph) wellKnit(part []uint32) bool {
-	ties, inner := g.tiesInto(part), 0
+// standsAlone reports whether a part is a ring of its own. Modularity cuts chains and stars anywhere, so its
+// members must have three ties within it on average. And it may be joined to the rest only by the few accounts
+// that two rings share by chance, two and a twentieth of its size: if more act with both sides, the sides act together.
+func (g *tieGraph) standsAlone(part []uint32) bool {
+	inner, crossing := 0, [][2]uint32{}
 	for _, v := range part {
-		inner += ties[v]
+		for _, u := range g.neighbours[v] {
+			if _, inside := slices.BinarySearch(part, u); inside {
+				inner++
+			} else {
+				crossing = append(crossing, [2]uint32{v, u})
+			}
+		}
 	}
-	return inner >= 3*len(part)
+	for shared := 0; shared < 2+len(part)/20 && len(crossing) > 0; shared++ {
+		ties, busiest := map[uint32]int{}, crossing[0][0]
+		for _, tie := range crossing {
+			for _, v := range tie {
+				ties[v]++
+				if ties[v] > ties[busiest] {
+					busiest = v
+				}
+			}
+		}
+		crossing = slices.DeleteFunc(crossing, func(tie [2]uint32) bool { return tie[0] == busiest || tie[1] == busiest })
+	}
+	return inner >= 3*len(part) && len(crossing) == 0
 }
 
 // withShared returns the accounts of a part, and those of other parts that are tied to half of it.

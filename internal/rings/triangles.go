@@ -11,9 +11,9 @@ import (
 const (
 	// recentShare is the part of the remembered new links, the latest, in which triangles are looked for.
 	recentShare = 0.25
-	// minReach is the shortest time that counts as a burst. A graph that is loaded
+	// minReach is the shortest time, in ticks, that counts as a burst. A graph that is loaded
 	// within minutes, without times of its own, thus has none.
-	minReach = 5 * minute
+	minReach = 5
 	// nearestLinks is how many entries of a chain the test reads.
 	nearestLinks = 48
 )
@@ -63,13 +63,13 @@ type neighbour struct {
 func (d *Detector) inspectTriangles(a, b uint32, time int64) {
 	var ofA, ofB [2 * nearestLinks]neighbour
 	var room [2 * nearestLinks]int64
-	recent := around(time, max(time-d.timeline.latestShare(recentShare), minReach))
+	recent := around(time, max(time-d.timeline.latestShare(recentShare), minReach*d.tick))
 	others, _ := d.neighbours(ofB[:0], b, recent, nearestLinks)
 	mine, _ := d.neighbours(ofA[:0], a, recent, nearestLinks)
 	reaches := room[:0]
 	for _, n := range mine {
 		if i := slices.IndexFunc(others, func(other neighbour) bool { return other.account == n.account }); i >= 0 {
-			reaches = append(reaches, max(distance(n.time, time), distance(others[i].time, time), minReach))
+			reaches = append(reaches, max(distance(n.time, time), distance(others[i].time, time), minReach*d.tick))
 		}
 	}
 	slices.Sort(reaches)
