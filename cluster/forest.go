@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"math"
-	"slices"
 
 	"shoal/internal/flat"
 )
@@ -11,18 +10,19 @@ import (
 // falls apart. A broken tree is mended from the cluster's other links.
 //
 // INVARIANT: a parent is a neighbour in the same cluster with a lower rank, so
-// following parents always ends at the root, whose rank is 0. A part that has
-// a vote for its own cluster needs no link to it, and has a tree of its own.
+// following parents always ends at the root, whose rank is 0.
+//
+// A graph with votes has no trees, since its clusters need not be connected.
 type forest struct {
 	store     *store
 	partition *partition
+	suspended bool // by votes
 
-	branches    []branch  // by vertex
-	rooted      flat.Bits // slots whose tree has a root
-	heldByVotes flat.Bits // slots that may have several trees
-	orphans     []Vertex  // have lost their parent, but still have their subtree
-	loose       []Vertex  // are in no tree
-	reached     []Vertex
+	branches []branch  // by vertex
+	rooted   flat.Bits // slots whose tree has a root
+	orphans  []Vertex  // have lost their parent, but still have their subtree
+	loose    []Vertex  // are in no tree
+	reached  []Vertex
 }
 
 type branch struct {
@@ -35,11 +35,15 @@ const (
 	looseRank = math.MaxUint32
 )
 
-func (f *forest) grow(vertices int) { f.branches = flat.Extend(f.branches, vertices) }
+func (f *forest) grow(vertices int) {
+	if !f.suspended {
+		f.branches = flat.Extend(f.branches, vertices)
+	}
+}
 
 // unlinked notes that v can no longer have this neighbour for its parent.
 func (f *forest) unlinked(v, neighbour Vertex) {
-	if f.branches[v].parent == neighbour {
+	if !f.suspended && f.branches[v].parent == neighbour {
 		f.branches[v].parent = noParent
 		f.orphans = append(f.orphans, v)
 	}
@@ -47,16 +51,18 @@ func (f *forest) unlinked(v, neighbour Vertex) {
 
 // loosen notes that v needs a place in its cluster's tree.
 func (f *forest) loosen(v Vertex) {
-	f.branches[v] = branch{noParent, looseRank}
-	f.loose = append(f.loose, v)
+	if !f.suspended {
+		f.branches[v] = branch{noParent, looseRank}
+		f.loose = append(f.loose, v)
+	}
 }
 
 // uproot takes v out of the tree of the cluster that it was in, and orphans its children.
 func (f *forest) uproot(v Vertex, from slot) {
-	switch f.branches[v].rank {
-	case looseRank:
+	if f.suspended || f.branches[v].rank == looseRank {
 		return
-	case 0:
+	}
+	if f.branches[v].rank == 0 {
 		f.rooted.Remove(from)
 	}
 	f.loosen(v)
@@ -70,9 +76,7 @@ func (f *forest) uproot(v Vertex, from slot) {
 // mend hangs every loose vertex back into its cluster's tree. For each part that cannot
 // be reached from the root it calls split, which must move the part to the new slot.
 func (f *forest) mend(split func(part []Vertex, to slot)) {
-	if f.partition.votes.count == 0 {
-		f.replant()
-	}
+	f.followVotes()
 	// An orphan that finds a parent of lower rank keeps its whole subtree in place.
 	f.orphans = f.store.inOrder(f.orphans)
 	for i := 0; i < len(f.orphans); i++ {
@@ -103,13 +107,12 @@ func (f *forest) mend(split func(part []Vertex, to slot)) {
 			f.spread(v)
 		}
 	}
-	f.plant(stranded, f.votesForItself, split)
+	f.plant(stranded, split)
 	f.loose = f.loose[:0]
 }
 
-// plant grows a tree from each vertex that is still loose: its cluster's if that
-// has none or the part is held by votes, else a new cluster's.
-func (f *forest) plant(vertices []Vertex, held func(part []Vertex) bool, split func(part []Vertex, to slot)) {
+// plant grows a tree from each vertex that is still loose: its cluster's if that has none, else a new cluster's.
+func (f *forest) plant(vertices []Vertex, split func(part []Vertex, to slot)) {
 	for i, v := range vertices {
 		f.store.prefetch(vertices, i)
 		if f.branches[v].rank != looseRank {
@@ -117,11 +120,7 @@ func (f *forest) plant(vertices []Vertex, held func(part []Vertex) bool, split f
 		}
 		f.branches[v].rank = 0
 		part := f.spread(v)
-		switch {
-		case !f.rooted.Has(f.partition.label[v]):
-		case held(part):
-			f.heldByVotes.Add(f.partition.label[v])
-		default:
+		if f.rooted.Has(f.partition.label[v]) {
 			split(part, f.partition.newSlot())
 		}
 		f.rooted.Add(f.partition.label[v])
@@ -173,18 +172,15 @@ func (f *forest) spread(v Vertex) []Vertex {
 // ties counts the links and the votes, which the optimiser reads alike.
 func (f *forest) ties() int { return f.store.links + f.partition.votes.count }
 
-// votesForItself reports whether a part hangs on to its cluster by a vote.
-func (f *forest) votesForItself(part []Vertex) bool {
-	p := f.partition
-	return p.votes.count > 0 && slices.ContainsFunc(part, func(v Vertex) bool { return p.votes.weightFor(v, p.label[v]) > 0 })
-}
-
-// replant has the trees of the clusters that votes held together grown again, which parts them.
-func (f *forest) replant() {
-	for s := range f.heldByVotes.Drain {
-		f.rooted.Remove(s)
-		for _, v := range f.partition.members[s] {
-			f.loosen(v)
-		}
+// followVotes drops the trees once the graph has votes, and has them grown again when the last has gone.
+func (f *forest) followVotes() {
+	voting := f.partition.votes.count > 0
+	if voting == f.suspended {
+		return
+	}
+	*f = forest{store: f.store, partition: f.partition, suspended: voting}
+	f.grow(len(f.partition.label))
+	for v := range Vertex(len(f.branches)) {
+		f.loosen(v)
 	}
 }

@@ -3,7 +3,7 @@
 // The caller links and unlinks vertices, then calls Settle, which repairs the
 // clusters near what changed and reports the difference. After every Settle
 // each cluster is within the size cap if there is one, and connected unless
-// votes hold it together.
+// the graph has votes.
 //
 // The package does no I/O and has no clock, goroutine or global randomness:
 // the same calls and seed give the same changes.
@@ -14,6 +14,7 @@ import (
 	"iter"
 	"math"
 
+	"shoal/internal/flat"
 	"shoal/internal/invariants"
 )
 
@@ -63,9 +64,9 @@ type Graph struct {
 
 	maxPending int
 	pending    []edit
-	unvoted    []discarded
-	edits      int      // carried out since the last Settle
-	isolated   []Vertex // may have lost their last tie since the last Settle
+	unvoted    []flat.Keyed[Vote] // by voter, the two ends of an edge together
+	edits      int                // carried out since the last Settle
+	isolated   []Vertex           // may have lost their last tie since the last Settle
 	departed   []Vertex
 	reusable   []Vertex
 }

@@ -10,22 +10,13 @@ import (
 func (g *Graph) mustBeSound() {
 	p, links, placed := &g.partition, 0, 0
 	for s, members := range p.members {
-		roots := 0
 		for position, v := range members {
-			must(p.label[v] == slot(s) && int(p.vertices[v].position) == position, "place of vertex", int(v))
-			b := g.forest.branches[v]
-			if b.rank == 0 {
-				roots++
-			}
-			hangs := b.rank == 0
-			for u := range g.store.of(v).All {
-				hangs = hangs || u == b.parent && p.label[b.parent] == slot(s) && g.forest.branches[b.parent].rank < b.rank
-			}
-			must(hangs && g.tied(v), "parent of vertex", int(v))
+			must(p.label[v] == slot(s) && int(p.vertices[v].position) == position && g.tied(v), "place of vertex", int(v))
 			links += g.store.degree(v)
 		}
-		single := roots == min(1, len(members)) && g.forest.rooted.Has(slot(s)) == (roots == 1)
-		must(single || g.forest.heldByVotes.Has(slot(s)), "root of slot", s)
+		if p.votes.count == 0 {
+			g.forest.mustSpan(slot(s))
+		}
 		must(int(p.loads[s].Size) == len(members) && p.hasRoom(slot(s), 0), "size of slot", s)
 		placed += len(members)
 	}
@@ -40,6 +31,20 @@ func (g *Graph) mustBeSound() {
 	if o, ok := g.method.(*optimiser); ok {
 		o.null.mustBeSound()
 	}
+}
+
+func (f *forest) mustSpan(s slot) {
+	p, roots := f.partition, 0
+	for _, v := range p.members[s] {
+		b := f.branches[v]
+		if b.rank == 0 {
+			roots++
+			continue
+		}
+		linked := slices.ContainsFunc(f.store.cells(v), func(c cell) bool { return c.neighbour() == b.parent })
+		must(linked && p.label[b.parent] == s && f.branches[b.parent].rank < b.rank, "parent of vertex", int(v))
+	}
+	must(roots == min(1, len(p.members[s])) && f.rooted.Has(s) == (roots == 1), "root of slot", int(s))
 }
 
 func (n *nullModel) mustBeSound() {

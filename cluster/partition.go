@@ -145,7 +145,8 @@ func (p *partition) weigh(s *store, v Vertex, sums *flat.Accumulator) int {
 // prefetchLinks is how many neighbours are loaded for one batch at most.
 const prefetchLinks = 1024
 
-// prefetchLabels loads the links of a batch and the labels of its neighbours, and lists as many of those as fit the buffer.
+// prefetchLabels loads the links and votes of a batch and the labels of the
+// neighbours that they name, and lists as many of those as fit the buffer.
 func (p *partition) prefetchLabels(s *store, batch, buffer []Vertex) []Vertex {
 	s.prefetchAll(batch)
 	for _, v := range batch {
@@ -153,6 +154,9 @@ func (p *partition) prefetchLabels(s *store, batch, buffer []Vertex) []Vertex {
 		for _, c := range cells[:min(len(cells), cap(buffer)-len(buffer))] {
 			buffer = append(buffer, c.neighbour())
 		}
+	}
+	if len(p.votes.ballots) > 0 {
+		buffer = p.votes.appendNamed(buffer, batch)
 	}
 	label, sum := p.label, uint32(0)
 	for _, u := range buffer {

@@ -34,9 +34,8 @@ func Restore(options Options, saved Saved, edges func(link func(a, b Vertex, wei
 	g.grow(len(saved.Labels))
 	g.store.load(len(saved.Labels), edges)
 	g.place(saved)
-	// A part that has lost its votes is left to refinement, as it would have been without the restart.
-	held := func([]Vertex) bool { return g.Votes() > 0 }
-	g.forest.plant(g.forest.loose, held, func(part []Vertex, to slot) {
+	g.forest.followVotes()
+	g.forest.plant(g.forest.loose, func(part []Vertex, to slot) {
 		for _, v := range part {
 			g.partition.move(v, to)
 		}

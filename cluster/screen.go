@@ -89,7 +89,7 @@ func (m *mover) prefetchMoves(batch []Vertex, to []slot) {
 		sum += uint32(p.loads[p.label[u]].Size) + m.weights.Warm(p.label[u]) + math.Float32bits(m.slack[u])
 	}
 	for i, v := range batch {
-		sum += uint32(len(p.members[p.label[v]])+len(p.members[to[i]])) + p.vertices[v].position + m.branches[v].rank
+		sum += uint32(len(p.members[p.label[v]])+len(p.members[to[i]])) + p.vertices[v].position
 	}
 	for i, v := range batch {
 		if from := p.members[p.label[v]]; len(from) > 0 {

@@ -31,39 +31,41 @@ const (
 	leastKept = 0.1
 )
 
-// book casts or takes back the votes of a few edges, whose cache misses it lets overlap.
-func (t *voter) book(edges []discarded) {
-	p, sum := t.partition, uint32(0)
-	if len(p.votes.ballots) < len(p.label) {
-		p.votes.ballots, t.slack = flat.Extend(p.votes.ballots, len(p.label)), flat.Extend(t.slack, len(p.label))
-	}
-	known := func(e discarded) bool { return int(max(e.a, e.b)) < len(p.label) }
-	for _, e := range edges {
-		if known(e) {
-			sum += t.touch(e.a) + t.touch(e.b)
+// book casts or takes back one end's vote of each edge.
+func (t *voter) book(votes []flat.Keyed[Vote]) {
+	p := t.partition
+	p.votes.ballots, t.slack = flat.Extend(p.votes.ballots, len(p.label)), flat.Extend(t.slack, len(p.label))
+	for batch := range slices.Chunk(votes, 2*prefetchBatch) {
+		t.prefetchBallots(batch)
+		for _, e := range batch {
+			if neighbour, _ := e.Value.Target.Neighbour(); e.Value.Weight > 0 {
+				t.cast(Vertex(e.Key), neighbour, e.Value)
+			} else {
+				t.takeBack(Vertex(e.Key), neighbour)
+			}
 		}
+	}
+}
+
+func (t *voter) prefetchBallots(batch []flat.Keyed[Vote]) {
+	var voters [2 * prefetchBatch]Vertex
+	var named [2 * prefetchBatch * VoteSlots]Vertex
+	p, sum := t.partition, uint32(0)
+	for i, e := range batch {
+		voters[i] = Vertex(e.Key)
+		own := p.label[e.Key]
+		sum += p.label[e.Value.Target%isAnchor] + p.vertices[e.Key].position + math.Float32bits(t.slack[e.Key]) + uint32(p.loads[own].Size)
+	}
+	for _, u := range p.votes.appendNamed(named[:0], voters[:len(batch)]) {
+		sum += p.label[u]
 	}
 	keepLoads(sum)
-	for _, e := range edges {
-		if e.weight > 0 {
-			t.cast(e.a, e.b, e)
-			t.cast(e.b, e.a, e)
-		} else if known(e) {
-			t.takeBack(e.a, e.b)
-			t.takeBack(e.b, e.a)
-		}
-	}
 }
 
-func (t *voter) touch(v Vertex) uint32 {
+func (t *voter) cast(v, neighbour Vertex, vote Vote) {
 	p := t.partition
-	return uint32(p.votes.ballots[v][0].Target) + p.vertices[v].position + math.Float32bits(t.slack[v])
-}
-
-func (t *voter) cast(v, neighbour Vertex, e discarded) {
-	p := t.partition
-	own, before, weight := p.label[v], p.votes.total(v), t.null.outliers.clip(e.weight)
-	p.votes.add(v, Vote{Target(neighbour).castIn(int(e.epoch)), weight})
+	own, before, weight := p.label[v], p.votes.total(v), t.null.outliers.clip(vote.Weight)
+	p.votes.add(v, Vote{vote.Target, weight})
 	t.null.add(v, p.votes.total(v)-before)
 	t.schedule.markDirty(own, float64(weight))
 	t.castWeight += float64(weight)
@@ -124,7 +126,9 @@ func (t *voter) review(s slot) {
 	}
 	t.weights.Fit(len(p.loads))
 	for i, v := range p.members[s] {
-		t.store.prefetch(p.members[s], i)
+		if i%prefetchBatch == 0 {
+			t.prefetchChoices(p.members[s][i:min(i+prefetchBatch, len(p.members[s]))], &t.weights)
+		}
 		p.weigh(t.store, v, &t.weights)
 	}
 	t.weights.Take(s)

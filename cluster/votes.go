@@ -42,6 +42,20 @@ func (t *votes) slotOf(v Vote) slot {
 	return t.anchors[v.Target.Anchor()].slot
 }
 
+// appendNamed appends the neighbours that the batch's votes name, as far as the list has room. It may add vertex 0 besides.
+func (t *votes) appendNamed(list, batch []Vertex) []Vertex {
+	for _, v := range batch {
+		if int(v) < len(t.ballots) && len(list)+VoteSlots <= cap(list) {
+			for _, vote := range &t.ballots[v] {
+				// No branch depends on the ballot, so that many can be on their way from memory.
+				named := ^uint32(vote.Target) / isAnchor % 2
+				list = append(list, Vertex(uint32(vote.Target)%isAnchor*named))
+			}
+		}
+	}
+	return list
+}
+
 // weightFor returns the votes of v for one cluster.
 func (t *votes) weightFor(v Vertex, s slot) (sum float64) {
 	for _, vote := range t.of(v) {

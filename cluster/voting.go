@@ -2,15 +2,11 @@ package cluster
 
 import (
 	"iter"
-	"slices"
-)
+	"math/bits"
+	"sync"
 
-// discarded is an edge that waits to vote. Weight 0 takes a vote back.
-type discarded struct {
-	a, b   Vertex
-	weight float32
-	epoch  int32
-}
+	"shoal/internal/flat"
+)
 
 // votesPerEdit is how many votes pay for as much refinement as one link does.
 const votesPerEdit = 2
@@ -18,8 +14,11 @@ const votesPerEdit = 2
 // Vote books an edge that is not kept, and is so many epochs old: each end gives its
 // weight to the other's cluster. The patent's method has no votes.
 func (g *Graph) Vote(a, b Vertex, weight float32, age int) {
-	g.unvoted = append(g.unvoted, discarded{a, b, weight, int32(g.partition.votes.epoch - min(age, VoteEpochs))})
-	if len(g.unvoted) >= g.maxPending {
+	epoch := g.partition.votes.epoch - min(age, VoteEpochs)
+	g.unvoted = append(g.unvoted,
+		flat.Keyed[Vote]{Key: uint32(a), Value: Vote{Target(b).castIn(epoch), weight}},
+		flat.Keyed[Vote]{Key: uint32(b), Value: Vote{Target(a).castIn(epoch), weight}})
+	if len(g.unvoted)/2 >= g.maxPending {
 		g.Flush()
 	}
 }
@@ -27,16 +26,29 @@ func (g *Graph) Vote(a, b Vertex, weight float32, age int) {
 // Unvote takes back the votes of an edge that may have been discarded. So does Vote with weight 0.
 func (g *Graph) Unvote(a, b Vertex) { g.Vote(a, b, 0, 0) }
 
+var votesPool = sync.Pool{New: func() any { return new([]flat.Keyed[Vote]) }}
+
+// flushVotes groups the votes by ranges of vertices, whose ballots then stay in the cache.
 func (g *Graph) flushVotes() {
-	for batch := range slices.Chunk(g.unvoted, prefetchBatch) {
-		for _, e := range batch {
-			if e.weight > 0 {
-				g.admit(e.a, e.b)
-			}
-		}
-		g.voter.book(batch)
+	if len(g.unvoted) == 0 {
+		return
 	}
-	g.edits += (len(g.unvoted) + votesPerEdit - 1) / votesPerEdit
+	for i := 0; i < len(g.unvoted); i += 2 {
+		if a, b := Vertex(g.unvoted[i].Key), Vertex(g.unvoted[i+1].Key); g.unvoted[i].Value.Weight > 0 {
+			g.admit(a, b)
+		} else {
+			g.grow(int(max(a, b)) + 1)
+		}
+	}
+	grouped := votesPool.Get().(*[]flat.Keyed[Vote])
+	defer votesPool.Put(grouped)
+	var ends [1024]uint32
+	vertexBits := bits.Len(uint(len(g.partition.label)))
+	groupBits := min(bits.Len(uint(len(g.unvoted)/shardEdits*4)), 10, vertexBits)
+	*grouped = flat.Reset(*grouped, len(g.unvoted))
+	flat.Group(*grouped, g.unvoted, vertexBits-groupBits, ends[:1<<groupBits])
+	g.voter.book(*grouped)
+	g.edits += (len(g.unvoted)/2 + votesPerEdit - 1) / votesPerEdit
 	g.unvoted = g.unvoted[:0]
 }
 
