@@ -91,11 +91,8 @@ func (r *region) start(s *store, p *partition, o *leiden.Objective, plan *plan) 
 		sum += p.vertices[v].position
 	}
 	keepLoads(sum)
-	plan.split = p.votes.count > 0 && plan.seed%splitEvery == 0
 	anchored := 0.0
-	r.ends = r.ends[:0]
 	for i, v := range r.members {
-		outer := len(g.Outer)
 		if i%prefetchBatch == 0 {
 			r.prefetch(s, p, r.members[i:min(i+prefetchBatch, len(r.members))])
 		}
@@ -118,20 +115,18 @@ func (r *region) start(s *store, p *partition, o *leiden.Objective, plan *plan) 
 				}
 			}
 		}
-		if plan.split {
-			g.Outer = g.Outer[:outer]
-			r.ends = append(r.ends, uint32(len(g.Inner)))
-		}
 		g.AddNode(p.loadOf(v), ownCommunity)
 	}
 	for _, other := range r.slots {
 		r.communityOf[other] = leiden.None
 	}
-	if plan.split {
-		r.scale(g.Inner, anchored)
-	}
 	plan.links = len(g.Inner) + len(g.Outer)
-	r.search.Start(*o, plan.seed)
+	objective := o.Inside(p.loads[plan.own])
+	plan.split = anchored > 0 && r.prepareSplit(anchored, objective.NullModel > o.NullModel, plan.seed)
+	if !plan.split {
+		objective = *o
+	}
+	r.search.Start(objective, plan.seed)
 }
 
 func (r *region) addOuter(p *partition, to slot, weight float32) {

@@ -6,14 +6,19 @@ import (
 )
 
 // A vote for a cluster's anchor says nothing of where inside the cluster its edges went,
-// and holds every part in place. So in a graph with votes, one search in splitEvery looks
-// only inside the cluster. It takes the links and named votes there for a sample of all the
-// weight inside, and scales them up to that.
-const splitEvery = 3
+// and holds every part in place. So some searches look only inside the cluster. They take
+// the links and named votes there for a sample of all the weight inside, and scale them up to that.
+//
+// The chance of such a search is splitRate times the anchor's share of that weight, up to a limit. A
+// cluster that is too small for the null model to matter can be split in no other way, and has the higher one.
+const (
+	splitRate                   = 4
+	mostSplits, mostSmallSplits = 1.0 / 3, 0.9
+)
 
 // splitEdges is how many edges a part needs for each member to split off. Any sparse
 // sample has parts with few edges between them, even that of a clique.
-const splitEdges = 1.25
+const splitEdges = 1.5
 
 // splitting is what a region keeps for such a search.
 type splitting struct {
@@ -24,16 +29,30 @@ type splitting struct {
 
 type part struct{ size, arcs int }
 
-// scale adds the weight of the votes for the cluster's anchor to its inner arcs.
-func (s *splitting) scale(inner []leiden.Arc, anchored float64) {
-	known := 0.0
-	for _, a := range inner {
+// prepareSplit draws whether the search is to look only inside the cluster, and if so makes the copy fit for that.
+func (r *region) prepareSplit(anchored float64, small bool, seed uint64) bool {
+	g, known := &r.search.Partition, 0.0
+	for _, a := range g.Inner {
 		known += float64(a.Weight)
 	}
-	for i := range inner {
-		inner[i].Weight = float32(min(float64(inner[i].Weight)*(1+anchored/known), maxVote))
+	limit := mostSplits
+	if small {
+		limit = mostSmallSplits
 	}
-	s.arcs = append(s.arcs[:0], inner...)
+	if float64(seed>>32)/(1<<32) >= min(splitRate*anchored/(anchored+known), limit) {
+		return false
+	}
+	for i := range g.Inner {
+		g.Inner[i].Weight = float32(min(float64(g.Inner[i].Weight)*(1+anchored/known), maxVote))
+	}
+	g.DropOuter()
+	r.arcs, r.ends = r.arcs[:0], r.ends[:0]
+	for node := range g.Nodes {
+		inner, _ := g.Arcs(uint32(node))
+		r.arcs = append(r.arcs, inner...)
+		r.ends = append(r.ends, uint32(len(r.arcs)))
+	}
+	return true
 }
 
 // finishSplit plans to move out each part that is dense enough. The largest stays, and with it the anchor.

@@ -56,6 +56,15 @@ const (
 	noise = 1e-9
 )
 
+// Inside returns the objective for a search that looks only for splits of one community. In a
+// large graph one edge outweighs the null model, and would keep together two groups that the
+// switching penalty would never let merge. So there the halves part at half of that penalty.
+func (o *Objective) Inside(community Load) Objective {
+	inside := *o
+	inside.NullModel = max(o.NullModel, groupPenalty*o.Inertia/community.Volume)
+	return inside
+}
+
 // Cost is the weight between a and b at which putting them together breaks even.
 func (o *Objective) Cost(a, b Load) float64 {
 	cost := o.NullModel * a.Volume * b.Volume

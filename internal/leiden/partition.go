@@ -39,6 +39,14 @@ func (p *Partition) AddNode(load Load, community uint32) {
 	p.Community = append(p.Community, community)
 }
 
+// DropOuter removes the arcs to other communities.
+func (p *Partition) DropOuter() {
+	p.Outer = p.Outer[:0]
+	for i := range p.Nodes {
+		p.Nodes[i].outerEnd = 0
+	}
+}
+
 // AddCommunity returns the number of a new community.
 func (p *Partition) AddCommunity(load Load) uint32 {
 	p.Loads = append(p.Loads, load)
