@@ -23,6 +23,10 @@ type nullModel struct {
 	modularity float64 // roughly
 	changed    float64 // volume that came or went since the last estimate
 	summed     float64 // and before that, since the totals were last counted afresh
+
+	// Of changed, gained and lost are what came and went on links that stayed.
+	gained, lost float64
+	steadiness   float64
 }
 
 const (
@@ -47,7 +51,11 @@ const (
 // reweigh books a change to one of v's links, and returns the size of the change in its degree.
 func (n *nullModel) reweigh(v Vertex, was, now float32) float64 {
 	n.outliers.observe(was, now)
-	return n.add(v, n.outliers.counted(now)-n.outliers.counted(was))
+	change := n.outliers.counted(now) - n.outliers.counted(was)
+	if was > 0 && now > 0 {
+		n.gained, n.lost = n.gained+max(change, 0), n.lost+max(-change, 0)
+	}
+	return n.add(v, change)
 }
 
 // add books a change in the degree of v, and returns its size.
@@ -65,6 +73,11 @@ func (n *nullModel) stale() bool { return n.changed >= staleShare*n.volume }
 // renew updates the outliers and the estimates, and returns the share of the graph that has changed since it last did.
 func (n *nullModel) renew() (share float64) {
 	n.summed += n.changed
+	if n.changed > 0 {
+		// Squared, since even a few new pairs in ten can reshape a graph within a window.
+		balanced := min(2*min(n.gained, n.lost)/n.changed, 1)
+		n.steadiness, n.gained, n.lost = balanced*balanced, 0, 0
+	}
 	if n.outliers.review(n.store.links/2) || n.summed > maxSummed*n.volume {
 		before := n.volume
 		n.recount()
@@ -151,6 +164,7 @@ func (n *nullModel) objective() leiden.Objective {
 		// Where there is little modularity to be had, small gains are all there are.
 		Inertia:    density * n.modularity,
 		MeanDegree: n.volume / vertices,
+		Steadiness: n.steadiness,
 	}
 	if n.resolution.estimated && n.resolution.value > 1 {
 		o.PlainNullModel = tieBreak / n.volume

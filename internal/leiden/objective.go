@@ -39,17 +39,24 @@ type Objective struct {
 
 	// Inertia scales the switching penalty, which grows with the graph's MeanDegree.
 	Inertia, MeanDegree float64
+	// Steadiness, from 0 to 1, says how far the graph's changes are only the same pairs' weights going up and down.
+	Steadiness float64
 
 	// FixedCount forbids moves that found or empty a community.
 	FixedCount bool
 }
 
 // A move or merge must gain more than a switching penalty on the vertices that it
-// relabels, which about halves churn. A split is free: merges made while the graph
+// relabels, which about halves churn. A split is free as a rule: merges made while the graph
 // was sparse turn on an edge or two, and a penalty would keep them for ever.
 const (
 	vertexPenalty = 0.045
 	groupPenalty  = 0.013
+	// In a steady graph a small gain is chance, and will be undone. There the penalty of a move
+	// is up to steadyPenalties times greater, and a split has one too, though never more than
+	// steadySplitShare of the weight that chance expects across it. A merge costs no more than before.
+	steadyPenalties  = 9
+	steadySplitShare = 0.5
 	// A light node pays for at most this many times its own volume, or it could never move.
 	maxPenaltyVolumes = 10
 	// noise is the share of a node's volume below which a gain may be rounding.
@@ -107,17 +114,17 @@ func (o *Objective) Decide(weights *flat.Accumulator, loads []Load, own uint32, 
 		host = o.host(weights, loads, own, node)
 	}
 	to, gain, stay := o.Choose(weights, loads, own, node, 0)
-	joining := 0.0
+	joining, parting := 0.0, o.splitPenalty(node, loads[own])
 	if to != None {
 		joining = gain - o.penalty(node, loads[own], loads[to])
 	}
 	switch {
 	case o.FixedCount && (to == None || loads[own].Size == node.Size):
 		return None, 0
-	case joining > 0:
+	case to != None && joining > -parting:
 		return to, joining - stay - margin
 	case stay > 0 || host == None:
-		return None, -stay - margin
+		return None, -stay - parting - margin
 	case host == own:
 		return None, 0
 	}
@@ -150,6 +157,21 @@ func (o *Objective) penalty(node, from, to Load) float64 {
 	case node.Size == 1:
 		rate = vertexPenalty
 	}
-	relabelled := min(node.Size, from.Size-node.Size+to.Size)
+	if node.Size < from.Size {
+		rate *= 1 + steadyPenalties*o.Steadiness
+	}
+	return o.price(rate, node, min(node.Size, from.Size-node.Size+to.Size))
+}
+
+// splitPenalty prices the vertices that get a new cluster ID if a group leaves its community to stand alone.
+func (o *Objective) splitPenalty(node, from Load) float64 {
+	if o.Steadiness == 0 || node.Size == 1 || node.Size == from.Size {
+		return 0
+	}
+	from.Remove(node)
+	return o.Steadiness * min(o.price(steadyPenalties*groupPenalty, node, min(node.Size, from.Size)), steadySplitShare*o.Cost(node, from))
+}
+
+func (o *Objective) price(rate float64, node Load, relabelled int32) float64 {
 	return rate * o.Inertia * min(float64(relabelled)*o.MeanDegree, maxPenaltyVolumes*node.Volume)
 }
