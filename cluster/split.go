@@ -8,20 +8,26 @@ import (
 // A vote for a cluster's anchor says nothing of where inside the cluster its edges went,
 // and holds every part in place. So some searches look only inside the cluster. They take
 // the links and named votes there for a sample of all the weight inside, and scale them up to that.
-//
-// The chance of such a search is splitRate times the anchor's share of that weight, up to a limit. A
-// cluster that is too small for the null model to matter can be split in no other way, and has the higher one.
-const (
-	splitRate                   = 4
-	mostSplits, mostSmallSplits = 1.0 / 3, 0.9
-)
+type splitRule struct {
+	// The chance of such a search is splitRate times the anchor's share of that weight, up to mostChance.
+	mostChance float64
+	// A part needs so many edges for each member to split off. Any sparse
+	// sample has parts with few edges between them, even that of a clique.
+	leastEdges float64
+}
 
-// splitEdges is how many edges a part needs for each member to split off. Any sparse
-// sample has parts with few edges between them, even that of a clique.
-const splitEdges = 1.5
+const splitRate = 4
+
+var (
+	largeSplits = splitRule{mostChance: 1.0 / 3, leastEdges: 1.5}
+	// A cluster that is too small for the null model to matter splits only where next
+	// to nothing joins its parts. That is seldom chance, and no other search would find it.
+	smallSplits = splitRule{mostChance: 1, leastEdges: 1.25}
+)
 
 // splitting is what a region keeps for such a search.
 type splitting struct {
+	rule  splitRule
 	arcs  []leiden.Arc // the first level's, which the search overwrites
 	ends  []uint32     // of each member's arcs
 	parts []part       // by community
@@ -35,11 +41,11 @@ func (r *region) prepareSplit(anchored float64, small bool, seed uint64) bool {
 	for _, a := range g.Inner {
 		known += float64(a.Weight)
 	}
-	limit := mostSplits
+	r.rule = largeSplits
 	if small {
-		limit = mostSmallSplits
+		r.rule = smallSplits
 	}
-	if float64(seed>>32)/(1<<32) >= min(splitRate*anchored/(anchored+known), limit) {
+	if float64(seed>>32)/(1<<32) >= min(splitRate*anchored/(anchored+known), r.rule.mostChance) {
 		return false
 	}
 	for i := range g.Inner {
@@ -74,7 +80,7 @@ func (r *region) finishSplit(plan *plan) {
 	}
 	r.slots[ownCommunity] = r.slots[largest]
 	for i, v := range r.members {
-		if c := r.search.CommunityOf(i); c != largest && float64(r.parts[c].arcs) >= 2*splitEdges*float64(r.parts[c].size) {
+		if c := r.search.CommunityOf(i); c != largest && float64(r.parts[c].arcs) >= 2*r.rule.leastEdges*float64(r.parts[c].size) {
 			plan.moves = append(plan.moves, move{v, r.slots[c]})
 		}
 	}
