@@ -5,7 +5,7 @@ FUZZTIME ?= 1m
 
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: build test race lint test-kafka faults faults-cluster simulate scale fuzz smoke clean
+.PHONY: build test race lint test-kafka test-debezium faults faults-cluster simulate scale fuzz smoke clean
 
 # The static binary, bin/shoal.
 build:
@@ -47,6 +47,10 @@ faults-cluster:
 simulate: FAULTS ?= 100000
 simulate:
 	go test -tags invariants -count=1 -timeout 0 -v ./worker/internal/simulation -run TestSimulation -faults $(FAULTS) -seed $(SEED)
+
+# A real Debezium on PostgreSQL, under random changes. Needs PostgreSQL's server too.
+test-debezium:
+	SEED=$(SEED) scripts/with-kafka.sh scripts/with-debezium.sh go test -count=1 -v ./integration -run TestDebezium
 
 # Restore times, each role's CPU, and memory and disk under a backlog.
 scale:

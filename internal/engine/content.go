@@ -69,7 +69,7 @@ func (c *content) add(ev *event.Event, src cluster.Vertex) (outdated bool) {
 	}
 	e := c.engine
 	if ev.Key != 0 {
-		c.layer.Remove(ev.Key, ev.Time)
+		c.layer.Remove(ev.Key, ev.Overrides())
 		outdated = c.layer.Has(ev.Key)
 	}
 	if len(ev.Text) > 0 && e.settings.Content && !outdated && ev.Time >= e.sample.Horizon() && !e.erasedSince(ev.Src, ev.Time) {
@@ -103,7 +103,7 @@ func (c *content) expired() bool {
 }
 
 func (c *content) remove(ev *event.Event) bool {
-	return ev.Op == event.RemoveID && c.layer.Remove(ev.Key, ev.Time)
+	return ev.Op == event.RemoveID && c.layer.Remove(ev.Key, ev.Overrides())
 }
 
 func (c *content) erase(ev *event.Event, v cluster.Vertex, ahead int64) {

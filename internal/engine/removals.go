@@ -11,14 +11,14 @@ import (
 // replace removes what an earlier record with the same ID added. It returns
 // false if a later record or removal has made this one void.
 func (e *Engine) replace(ev *event.Event) bool {
-	if e.removals.AnySince(ev.Time) && e.removals.Time(ev.Key) > ev.Time {
+	if e.removals.AnySince(ev.Time) && e.removals.Time(ev.Key) > ev.Overrides() {
 		return false
 	}
 	time, retained := e.sample.TimeOf(ev.Key)
-	if retained && time <= ev.Time {
-		e.sample.RemoveKey(ev.Key, ev.Time)
+	if retained && time <= ev.Overrides() {
+		e.sample.RemoveKey(ev.Key, ev.Overrides())
 	}
-	return !retained || time <= ev.Time
+	return !retained || time <= ev.Overrides()
 }
 
 // supersede keeps older versions of a record out when its own edge is not there to do so.
@@ -41,7 +41,7 @@ func (e *Engine) erasedSince(name []byte, time int64) bool {
 
 func (e *Engine) removeRecord(ev *event.Event) {
 	e.supersede(ev.Key, ev.Time)
-	found := e.sample.RemoveKey(ev.Key, ev.Time) > 0
+	found := e.sample.RemoveKey(ev.Key, ev.Overrides()) > 0
 	for _, l := range e.layers {
 		found = l.remove(ev) || found
 	}

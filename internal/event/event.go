@@ -2,7 +2,11 @@
 // out of it, a Change or a Member.
 package event
 
-import "shoal/sampling"
+import (
+	"math"
+
+	"shoal/sampling"
+)
 
 // Op says what an Event does to its graph.
 type Op uint8
@@ -41,6 +45,17 @@ type Event struct {
 	Tag       sampling.Tag // set by Stamp
 	Op        Op
 	Continues bool
+	// InOrder says that the records with this ID arrive in their true order, as a
+	// table row's changes do. The event then replaces or removes whatever its time.
+	InOrder bool
+}
+
+// Overrides returns the time up to which the event overrides records with its ID.
+func (e *Event) Overrides() int64 {
+	if e.InOrder {
+		return math.MaxInt64
+	}
+	return e.Time
 }
 
 // Stamp sets Key and Tag. An event without an ID draws its tag from where it
