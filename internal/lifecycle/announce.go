@@ -116,8 +116,8 @@ func sortBySize(list []event.Community) {
 	slices.SortStableFunc(list, func(a, b event.Community) int { return cmp.Compare(b.Size, a.Size) })
 }
 
-// form gives a community, or with 0 a new one, its form after the latest event.
-func (r *review) form(c uint32, id cluster.ID, members []cluster.Vertex, leading []Leader) {
+// form describes a community anew, or with 0 a new one, and gives it some members.
+func (r *review) form(c uint32, id cluster.ID, members []cluster.Vertex, leading []Leader) *Community {
 	for c == 0 {
 		r.firstFree++
 		r.Communities = flat.Extend(r.Communities, r.firstFree+1)
@@ -126,8 +126,9 @@ func (r *review) form(c uint32, id cluster.ID, members []cluster.Vertex, leading
 			c = uint32(r.firstFree)
 		}
 	}
-	r.Communities[c] = Community{id, r.Seq, float64(len(members)), len(members), leading, len(members)}
+	r.Communities[c] = Community{Cluster: id, Peak: float64(len(members)), Size: len(members), Leading: leading, RankedAt: len(members)}
 	r.assign(members, c)
+	return &r.Communities[c]
 }
 
 func (r *review) announceBirth(k *clusterParts, since int64) {
@@ -176,9 +177,9 @@ func (r *review) announceSplit(main *part, leaving []*part, since int64) {
 		out.After = append(out.After, described(k.id, len(k.members), leading))
 		switch {
 		case p == main:
-			r.form(c, k.id, groups[i], r.leaders(groups[i]))
+			r.form(c, k.id, groups[i], r.leaders(groups[i])).Split = r.Seq
 		case p == k.host:
-			r.form(0, k.id, groups[i], leading)
+			r.form(0, k.id, groups[i], leading).Split = r.Seq
 		default:
 			r.assign(groups[i], k.host.community)
 		}

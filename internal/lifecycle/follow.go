@@ -80,7 +80,7 @@ func (r *review) join(v cluster.Vertex, k *clusterParts, large []*part) {
 			best, most = c, weight
 		}
 	}
-	if most >= tiedShare*degree {
+	if most > tiedShare*degree {
 		r.set(v, Account{best, r.Accounts[v].Contact, uint32(r.Now)})
 	}
 }

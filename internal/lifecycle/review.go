@@ -18,6 +18,7 @@ const (
 	Merge
 	Split
 	Defection
+	Offshoot
 	Death
 )
 
@@ -33,7 +34,7 @@ const (
 // Subject identifies a candidate from one review to the next.
 type Subject struct {
 	Kind      Kind
-	Community uint32     // 0 for the birth of a cluster that is mostly in none
+	Community uint32     // 0 for a birth
 	Cluster   cluster.ID // 0 for a death
 }
 
@@ -99,7 +100,7 @@ func (r *review) lasted(subject Subject, size int, test func() bool) (since int6
 	c, known := r.earlier[subject]
 	wait := 1.0
 	switch {
-	case subject.Kind == Birth:
+	case subject.Kind == Birth || subject.Kind == Offshoot:
 		known = known && float64(max(size, c.Size)) <= birthGrowth*float64(min(size, c.Size))
 	case subject.Kind == Defection && c.Passed:
 		known, wait = float64(size) <= defectionGrowth*float64(c.Size), defectionLasting
@@ -130,23 +131,36 @@ func (r *review) considerBirth(k *clusterParts) {
 	}
 }
 
-// considerOffshoots finds the births that began inside another community's cluster: parts that now
-// have a cluster of their own, never had much to do with the rest, and are either new or far from it.
+// considerOffshoots finds the parts of a community that never had much to do with the rest: clustering
+// often joins two groups over an edge or two. One that now has a cluster of its own is a birth, if it is
+// new or far from the rest. Otherwise it is followed by itself from now on, and nothing is announced.
 func (r *review) considerOffshoots(c uint32) {
 	main := r.byCommunity[c].main
 	for _, p := range r.byCommunity[c].parts {
-		if p == main || p != p.cluster.host || p.size < r.minSize {
+		if p == main || p.size < r.minSize {
 			continue
 		}
-		since, ok := r.lasted(Subject{Birth, c, p.cluster.id}, p.size, func() bool {
+		born := false
+		since, ok := r.lasted(Subject{Offshoot, c, p.cluster.id}, p.size, func() bool {
 			own, rest := r.membersOf(p), r.membersOf(main)
 			sides := r.survey(own, rest)
-			return !wereOne(sides) && r.cohesion(sides[0]) >= bornCohesion && (farApart(sides) || r.newer(own, rest))
+			if wereOne(sides) || r.cohesion(sides[0]) < bornCohesion {
+				return false
+			}
+			newer, couldSplit := r.newer(own, rest), crossing{past: between(sides, 0, 1).past}.shrunk()
+			born = p == p.cluster.host && (newer || farApart(sides))
+			return born || !newer && !couldSplit
 		})
-		if ok && r.claim(c) {
-			r.announceBirth(p.cluster, since)
-			r.Communities[c].Peak, r.Communities[c].RankedAt = 0, 0
+		if !ok || !r.claim(c) {
+			continue
 		}
+		if born {
+			r.announceBirth(p.cluster, since)
+		} else {
+			members := r.membersOf(p)
+			r.form(0, p.cluster.id, members, r.leaders(members))
+		}
+		r.form(c, main.cluster.id, r.membersOf(main), r.leaders(r.membersOf(main)))
 	}
 }
 
@@ -196,7 +210,7 @@ func (r *review) considerSplit(c uint32) {
 
 // siblings reports whether one split formed two communities. Members who go from one to the other complete it.
 func (r *review) siblings(a, b uint32) bool {
-	return a != b && r.Communities[a].Formed == r.Communities[b].Formed
+	return a != b && r.Communities[a].Split != 0 && r.Communities[a].Split == r.Communities[b].Split
 }
 
 // considerMerge tests each large part of a cluster against the one that it has most weight to.

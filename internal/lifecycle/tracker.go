@@ -38,8 +38,8 @@ type Account struct {
 type Community struct {
 	// Cluster is the last cluster that it had to itself.
 	Cluster cluster.ID
-	// Formed is the seq of the event that gave it its present form.
-	Formed uint64
+	// Split is the seq of the split that gave it its present form, or 0.
+	Split uint64
 	// Peak is its greatest size, and decays. Size is what it was when Peak last rose.
 	Peak float64
 	Size int

@@ -49,7 +49,7 @@ func (l *LifecycleLayout) Save(sink BlockSink, t *lifecycle.Tracker, time int64)
 func appendCommunities(block []byte, communities []lifecycle.Community) []byte {
 	block = appendCount(block, len(communities)-1)
 	for _, c := range communities[1:] {
-		block = appendFloat(appendCount(appendCount(block, c.Cluster), c.Formed), c.Peak)
+		block = appendFloat(appendCount(appendCount(block, c.Cluster), c.Split), c.Peak)
 		block = appendCount(appendCount(appendCount(block, c.Size), c.RankedAt), len(c.Leading))
 		for _, leader := range c.Leading {
 			block = append(appendCount(appendCount(block, leader.Vertex), len(leader.Name)), leader.Name...)
@@ -98,7 +98,7 @@ func (l *LifecycleLayout) Load(read BlockSource, t *lifecycle.Tracker, vertices 
 func readCommunities(r *blockReader, t *lifecycle.Tracker) {
 	for range r.count(len(r.rest)) {
 		c := lifecycle.Community{
-			Cluster: cluster.ID(r.uvarint()), Formed: r.uvarint(), Peak: r.float(), Size: r.count(math.MaxInt32), RankedAt: r.count(math.MaxInt32),
+			Cluster: cluster.ID(r.uvarint()), Split: r.uvarint(), Peak: r.float(), Size: r.count(math.MaxInt32), RankedAt: r.count(math.MaxInt32),
 		}
 		for range r.count(event.MaxLeading) {
 			c.Leading = append(c.Leading, lifecycle.Leader{Vertex: cluster.Vertex(r.count(math.MaxInt32)), Name: string(r.bytes(r.count(len(r.rest))))})
