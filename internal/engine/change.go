@@ -63,11 +63,11 @@ func (e *Engine) emitNext(vertices history.Vertices) {
 func (e *Engine) explainMerge(c *cluster.Change) history.Vertices {
 	out, heaviest := &e.change, flat.NewShortlist(event.MaxTies, cluster.HeavierFirst)
 	out.FromSize, out.Size, out.Threshold = len(c.Members), c.Size, float64(e.Threshold())
+	retained := retainedEdges{e.graph, e.content()}
 	for v, i := range e.graph.JoiningLinks(c) {
-		if edges, weight := e.retainedIn(v, i); edges > 0 {
-			u, _ := e.graph.Neighbours(v).At(i)
+		if edges, pair := retained.in(v, i); edges > 0 {
 			out.Edges += edges
-			heaviest.Offer(cluster.Pair{A: v, B: u, Weight: weight})
+			heaviest.Offer(pair)
 		}
 	}
 	vertices := history.Vertices{Whole: c, End: len(c.Members), Named: e.bestConnected(c.Members), Ties: heaviest.Sorted()}
@@ -97,21 +97,25 @@ func (e *Engine) bestConnected(members []cluster.Vertex) []cluster.Vertex {
 	return named
 }
 
-// retainedIn returns the retained edges in the i-th link of v, and their weight. It
-// leaves out what similar text has added, which is no contact between the accounts.
-func (e *Engine) retainedIn(v cluster.Vertex, i int) (edges int, weight float32) {
-	u, weight := e.graph.Neighbours(v).At(i)
-	edges = e.graph.EdgesAt(v, i)
-	c := e.content()
-	if c == nil {
-		return edges, weight
+// retainedEdges tells retained edges from the links that similar text has added, which are no contact between the accounts.
+type retainedEdges struct {
+	graph *cluster.Graph
+	text  *content // may be nil
+}
+
+// in returns the retained edges in the i-th link of v, and that link with their weight alone.
+func (r retainedEdges) in(v cluster.Vertex, i int) (edges int, pair cluster.Pair) {
+	u, weight := r.graph.Neighbours(v).At(i)
+	edges = r.graph.EdgesAt(v, i)
+	if r.text == nil {
+		return edges, cluster.Pair{A: v, B: u, Weight: weight}
 	}
 	for _, ends := range [...][2]cluster.Vertex{{u, v}, {v, u}} {
-		picks := c.layer.Author(uint32(ends[0])).Picks
+		picks := r.text.layer.Author(uint32(ends[0])).Picks
 		at, picked := slices.BinarySearchFunc(picks, uint32(ends[1]), func(pick codicil.Entry, key uint32) int { return cmp.Compare(pick.Key, key) })
 		if picked {
 			edges, weight = edges-1, weight-picks[at].Weight
 		}
 	}
-	return edges, max(weight, math.SmallestNonzeroFloat32)
+	return edges, cluster.Pair{A: v, B: u, Weight: max(weight, math.SmallestNonzeroFloat32)}
 }

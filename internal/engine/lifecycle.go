@@ -43,8 +43,10 @@ const (
 	// one. It is also over once that share of the retained edges is new, which needs no times.
 	lastingShare = 1.0 / 8
 	usualLasting = 10 * time.Minute
-	// A review reads every vertex. While a backlog waits, each event pays for so many.
-	verticesPerEvent = 8
+	// A review reads vertices and links. While a backlog waits, each event pays for
+	// readsPerEvent of that, and a review is put off while more than freeReads are owed.
+	readsPerEvent = 4
+	freeReads     = 1 << 20
 )
 
 // lifecycleLayer gives a tracker its time, and numbers and stores what it finds.
@@ -56,15 +58,13 @@ type lifecycleLayer struct {
 	layout   snapshot.LifecycleLayout
 	events   []event.Lifecycle // since the last commit
 
-	time       int64  // the stream's, at the last step
-	kept, seq  uint64 // of Stats, at the last step
-	unreviewed int    // events
+	time      int64  // the stream's, at the last step
+	kept, seq uint64 // of Stats, at the last step
+	owedReads int
 }
 
 func newLifecycle(e *Engine) layer {
-	l := &lifecycleLayer{engine: e, time: e.time.now(), seq: e.stats.Seq}
-	l.tracker = lifecycle.New(e.settings.Lifecycle.MinSize, l)
-	return l
+	return &lifecycleLayer{engine: e, tracker: lifecycle.New(e.settings.Lifecycle.MinSize), time: e.time.now(), seq: e.stats.Seq}
 }
 
 // TakeLifecycle returns the lifecycle events since the last call, for an engine that is never saved.
@@ -108,26 +108,31 @@ func (l *lifecycleLayer) settled() {
 		lastings = max(lastings, turnover/lastingShare)
 	}
 	l.tracker.Advance(lastings, turnover, e.stepEvents > 0 || e.stats.Seq > l.seq)
-	l.time, l.kept, l.seq, l.unreviewed = e.time.now(), e.stats.Kept, e.stats.Seq, l.unreviewed+e.stepEvents
-	if l.tracker.Due(0) && (e.stepEvents == 0 || e.backlog <= 0 || verticesPerEvent*l.unreviewed >= e.graph.Vertices()) {
+	l.time, l.kept, l.seq = e.time.now(), e.stats.Kept, e.stats.Seq
+	l.owedReads = max(0, l.owedReads-readsPerEvent*e.stepEvents)
+	if l.tracker.Due(0) && (e.stepEvents == 0 || e.backlog <= 0 || l.owedReads <= freeReads) {
 		l.review()
 	}
 }
 
 func (l *lifecycleLayer) review() {
 	e := l.engine
-	moment := lifecycle.Moment{Graph: e.graph, Vertices: e.names.list.Len(), Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime()}
+	moment := lifecycle.Moment{
+		Graph: e.graph, Names: e.names.list, Retained: retainedEdges{e.graph, e.content()}.in,
+		Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime(),
+	}
 	if e.graph.Votes() > 0 {
 		moment.Sampled = float64(e.Threshold())
 	}
-	for _, found := range l.tracker.Review(moment) {
+	events, reads := l.tracker.Review(moment)
+	for _, found := range events {
 		found.Graph, found.ChangeSeq, found.Backlog = e.name, e.stats.Seq, e.change.Backlog
 		l.events = append(l.events, found)
 		if h := layerOf[historyLayer](e); h != nil {
 			h.AddLifecycle(&found)
 		}
 	}
-	l.unreviewed = 0
+	l.owedReads = min(l.owedReads, freeReads) + reads
 }
 
 func (l *lifecycleLayer) drop() { l.tracker.Drop() }
@@ -151,12 +156,4 @@ func (l *lifecycleLayer) opened() {
 
 func (l *lifecycleLayer) share(c *Commit) {
 	c.Lifecycle, l.events = LifecycleCommit{l.events, l.tracker.Seq}, nil
-}
-
-// The remaining methods make the layer a lifecycle.Host.
-
-func (l *lifecycleLayer) Name(v cluster.Vertex) string { return l.engine.names.of(v) }
-
-func (l *lifecycleLayer) Retained(v cluster.Vertex, i int) (edges int, weight float32) {
-	return l.engine.retainedIn(v, i)
 }

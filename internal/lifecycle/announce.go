@@ -39,15 +39,15 @@ func (r *review) begin(kind string, since int64, groups ...[]cluster.Vertex) *ev
 		share := r.shareOf(members)
 		all, squares = all+share, squares+share*share
 		for _, v := range members {
-			links := r.Graph.Neighbours(v)
+			links := r.neighbours(v)
 			for i := range links.Len() {
 				u, _ := links.At(i)
 				if r.side[u] == 0 || len(groups) == 1 && u < v || len(groups) > 1 && r.side[u] >= r.side[v] {
 					continue
 				}
-				if edges, retained := r.host.Retained(v, i); edges > 0 {
+				if edges, pair := r.Retained(v, i); edges > 0 {
 					out.Edges += edges
-					heaviest.Offer(cluster.Pair{A: v, B: u, Weight: retained})
+					heaviest.Offer(pair)
 				}
 			}
 		}
@@ -68,7 +68,7 @@ func rounded(x float64) float64 {
 }
 
 // name returns a copy, since the graph's own keeps a page of names in memory.
-func (r *review) name(v cluster.Vertex) string { return strings.Clone(r.host.Name(v)) }
+func (r *review) name(v cluster.Vertex) string { return strings.Clone(r.Names.At(int(v))) }
 
 // ranked returns the members with the most neighbours among the members, best first.
 func (r *review) ranked(members []cluster.Vertex, count int) (best []Leader) {
@@ -79,11 +79,14 @@ func (r *review) ranked(members []cluster.Vertex, count int) (best []Leader) {
 		weight     float32
 	}
 	top := flat.NewShortlist(count, func(a, b rank) int {
-		return cmp.Or(cmp.Compare(b.neighbours, a.neighbours), cmp.Compare(b.weight, a.weight), cmp.Compare(a.vertex, b.vertex))
+		if a.neighbours != b.neighbours {
+			return b.neighbours - a.neighbours
+		}
+		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.vertex, b.vertex))
 	})
 	for _, v := range members {
 		own := rank{vertex: v}
-		for u, weight := range r.Graph.Neighbours(v).All {
+		for u, weight := range r.neighbours(v).All {
 			if r.side[u] != 0 {
 				own.neighbours, own.weight = own.neighbours+1, own.weight+weight
 			}
@@ -166,18 +169,17 @@ func (r *review) announceSplit(main *part, leaving []*part, since int64) {
 	// Contacts across the cut would hide it if the sides merged again.
 	unmark := r.mark(groups...)
 	for _, v := range slices.Concat(groups...) {
-		if a := r.Accounts[v]; a.Contact != 0 && r.side[a.Contact-1] != 0 && r.side[a.Contact-1] != r.side[v] {
+		if r.crosses(v) {
 			r.setContact(v, 0)
 		}
 	}
 	unmark()
 	for i, p := range parts {
-		k := p.cluster
-		leading := r.leaders(k.members)
+		k, leading := p.cluster, r.leaders(groups[i])
 		out.After = append(out.After, described(k.id, len(k.members), leading))
 		switch {
 		case p == main:
-			r.form(c, k.id, groups[i], r.leaders(groups[i])).Split = r.Seq
+			r.form(c, k.id, groups[i], leading).Split = r.Seq
 		case p == k.host:
 			r.form(0, k.id, groups[i], leading).Split = r.Seq
 		default:
@@ -215,7 +217,7 @@ func (r *review) announceMerge(parts []*part, since int64) {
 		}
 	}
 	sortBySize(out.Before)
-	leading := r.leaders(k.members)
+	leading := r.leaders(slices.Concat(groups...))
 	out.After = []event.Community{described(k.id, len(k.members), leading)}
 	r.form(heir, k.id, members, leading)
 	// Contacts that never cross would hide it if the sides split again.

@@ -23,17 +23,20 @@ const (
 	deadCohesion  = 0.5
 
 	// tiedShare is the share of its weight that ties a group to another, as a part of it.
-	tiedShare  = 0.25
+	tiedShare = 0.25
+	// newerShare is how much of a group must have joined late for it to count as new.
 	newerShare = 0.75
+
+	// probedMembers is about how many members stand for a group, where a share is all that is needed.
+	probedMembers = 48
 )
 
 // side is what a survey finds of one group of vertices.
 type side struct {
-	volume, inside float64 // weight of all its links, and of those within it, counted at both ends
-	deviations     float64 // of its members' degrees, summed
-	share          float64 // of the graph's volume
-	links          int
-	contacts       float64 // members that have one
+	volume   float64 // the weight of its links, counted at each end that it has
+	share    float64 // of the graph's volume
+	links    int
+	contacts float64 // members that have one
 	// toward is how the side is linked to each of the survey's sides. All other vertices are side -1.
 	toward map[int]crossing
 }
@@ -65,7 +68,7 @@ func (r *review) mark(sides ...[]cluster.Vertex) (unmark func()) {
 func (r *review) shareOf(members []cluster.Vertex) float64 {
 	if r.volume == 0 {
 		r.volume = math.SmallestNonzeroFloat64
-		for v := range cluster.Vertex(r.Vertices) {
+		for v := range cluster.Vertex(r.Names.Len()) {
 			r.volume += r.Graph.Degree(v)
 		}
 	}
@@ -76,7 +79,7 @@ func (r *review) shareOf(members []cluster.Vertex) float64 {
 	return sum / r.volume
 }
 
-// survey measures how some disjoint groups are linked, within and between.
+// survey measures how some disjoint groups are linked to one another.
 func (r *review) survey(groups ...[]cluster.Vertex) []side {
 	defer r.mark(groups...)()
 	sides := make([]side, len(groups))
@@ -88,12 +91,12 @@ func (r *review) survey(groups ...[]cluster.Vertex) []side {
 		s := &sides[i]
 		s.share = r.shareOf(members)
 		for _, v := range members {
-			links, degree, squares := r.Graph.Neighbours(v), 0.0, 0.0
+			links, degree := r.neighbours(v), 0.0
 			for u, w := range links.All {
 				own.Add(r.side[u], w)
-				degree, squares = degree+float64(w), squares+float64(w)*float64(w)
+				degree += float64(w)
 			}
-			s.volume, s.deviations, s.links = s.volume+degree, s.deviations+math.Sqrt(squares), s.links+links.Len()
+			s.volume, s.links = s.volume+degree, s.links+links.Len()
 			contact, counts := r.Accounts[v].Contact, 0.0
 			if contact != 0 && links.Len() > 0 {
 				counts = 1
@@ -111,7 +114,6 @@ func (r *review) survey(groups ...[]cluster.Vertex) []side {
 		for other := range reached.Drain {
 			s.toward[int(other)-1], toward[other] = toward[other], crossing{}
 		}
-		s.inside = s.toward[i].weight
 	}
 	return sides
 }
@@ -166,15 +168,30 @@ func deviation(count, mean float64) float64 {
 	return math.Copysign(math.Sqrt(2*max(deviance, 0)), count-mean)
 }
 
-// cohesion returns how far the weight inside a side exceeds the expected, in the units of bornCohesion.
-func (r *review) cohesion(s side) float64 {
-	if s.links == 0 || s.share > 1-1e-6 {
+// cohesion returns how far the weight inside a group exceeds the expected, in the units of
+// bornCohesion. It reads a sample of the members, drawn by degree so that no hub is missed.
+func (r *review) cohesion(members []cluster.Vertex) float64 {
+	defer r.mark(members)()
+	share := r.shareOf(members)
+	stride, passed := share*r.volume/probedMembers, 0.0
+	var volume, inside, deviations, links float64
+	for _, v := range members {
+		degree := r.Graph.Degree(v)
+		passed += min(degree, stride)
+		if passed < stride || degree <= 0 {
+			continue
+		}
+		passed -= stride
+		standsFor, squares := max(1, stride/degree), 0.0
+		for u, w := range r.neighbours(v).All {
+			weight := standsFor * float64(w)
+			volume, inside, squares, links = volume+weight, inside+weight*float64(r.side[u]), squares+weight*weight, links+standsFor
+		}
+		deviations += math.Sqrt(squares)
+	}
+	// However the group was chosen, a handful of links proves nothing. Each is counted at both ends.
+	if links == 0 || deviation(links/2*inside/volume, links/2*share) < leastDeviations {
 		return 0
 	}
-	// However the side was chosen, a handful of links proves nothing.
-	perLink := 2 * s.meanWeight()
-	if deviation(s.inside/perLink, s.share*s.volume/perLink) < leastDeviations {
-		return 0
-	}
-	return (s.inside - s.share*s.volume) / ((1 - s.share) * s.deviations * math.Sqrt(r.Sampled))
+	return (inside - share*volume) / ((1 - share) * deviations * math.Sqrt(r.Sampled))
 }

@@ -61,8 +61,16 @@ func (r *review) mayJoin(p *part, whole bool) bool {
 		return true
 	}
 	// So many newcomers may be a group of their own, which clustering has yet to set apart.
-	sides := r.survey(r.membersOf(p), r.membersOf(host))
-	return sides[0].toward[1].weight >= tiedShare*min(sides[0].volume, sides[1].volume)
+	members, volume, toHost := r.membersOf(p), 0.0, 0.0
+	for i := 0; i < len(members); i += 1 + len(members)/probedMembers {
+		for u, weight := range r.neighbours(members[i]).All {
+			volume += float64(weight)
+			if r.Accounts[u].Community == host.community {
+				toHost += float64(weight)
+			}
+		}
+	}
+	return toHost >= tiedShare*volume*min(1, float64(host.size)/float64(p.size))
 }
 
 // join puts v in the community, among a cluster's large parts, that it has most weight to. If it is
@@ -70,7 +78,7 @@ func (r *review) mayJoin(p *part, whole bool) bool {
 func (r *review) join(v cluster.Vertex, k *clusterParts, large []*part) {
 	r.weights.Fit(len(r.Communities))
 	degree := 0.0
-	for u, weight := range r.Graph.Neighbours(v).All {
+	for u, weight := range r.neighbours(v).All {
 		r.weights.Add(r.Accounts[u].Community, weight)
 		degree += float64(weight)
 	}
@@ -121,7 +129,7 @@ func (r *review) measure() (whole []bool) {
 }
 
 func (r *review) leads(l Leader, community uint32) bool {
-	return int(l.Vertex) < r.Vertices && r.Accounts[l.Vertex].Community == community && r.host.Name(l.Vertex) == l.Name
+	return int(l.Vertex) < r.Names.Len() && r.Accounts[l.Vertex].Community == community && r.Names.At(int(l.Vertex)) == l.Name
 }
 
 // dropLostContacts forgets the contacts that have left the graph.
@@ -146,7 +154,7 @@ func (r *review) drawContacts() {
 		}
 		contested := int(a.Community) < len(r.byCommunity) && r.byCommunity[a.Community].contested
 		if a.Community != 0 && (a.Contact == 0 || renew && !contested) {
-			r.setContact(cluster.Vertex(v), drawContact(r.Graph.Neighbours(cluster.Vertex(v)), random))
+			r.setContact(cluster.Vertex(v), drawContact(r.neighbours(cluster.Vertex(v)), random))
 		}
 	}
 }

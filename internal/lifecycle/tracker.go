@@ -17,13 +17,6 @@ import (
 // reviewInterval is in lasting times, like all of a Tracker's times but Candidate.Since.
 const reviewInterval = 1.0 / 4
 
-// Host is what a Tracker needs of its graph, besides links and clusters.
-type Host interface {
-	Name(v cluster.Vertex) string
-	// Retained returns the retained edges in the i-th link of v, and their weight. Similar text also makes links.
-	Retained(v cluster.Vertex, i int) (edges int, weight float32)
-}
-
 // Account is what a Tracker knows of a vertex.
 type Account struct {
 	Community uint32 // an index in State.Communities, or 0
@@ -76,14 +69,13 @@ type Tracker struct {
 	Rewritten       bool
 
 	minSize  int
-	host     Host
 	departed flat.Bits // since the last review
 	side     []uint32  // by vertex, during a survey
 }
 
 // New returns a tracker of communities of minSize members or more.
-func New(minSize int, host Host) *Tracker {
-	return &Tracker{minSize: minSize, host: host, State: State{Communities: make([]Community, 1)}}
+func New(minSize int) *Tracker {
+	return &Tracker{minSize: minSize, State: State{Communities: make([]Community, 1)}}
 }
 
 // Leave notes that a vertex has left the graph, so that its number may go to another.
@@ -161,22 +153,25 @@ func (t *Tracker) Due(lastings float64) bool {
 // Moment is the graph at the end of a step.
 type Moment struct {
 	Graph *cluster.Graph
-	// Vertices is above every vertex's number. Edges counts the retained ones.
-	Vertices, Edges int
+	Names *flat.Strings
+	// Retained returns the retained edges in the i-th link of v, and their weight. Similar text also makes links.
+	Retained func(v cluster.Vertex, i int) (edges int, pair cluster.Pair)
+	// Edges counts the retained edges.
+	Edges int
 	// Sampled is the links' share of the edges that the clusters have been fitted to.
 	Sampled float64
 	// Time is the stream's, in Unix microseconds.
 	Time int64
 }
 
-// Review returns what is to be announced, without Graph and ChangeSeq.
-func (t *Tracker) Review(m Moment) []event.Lifecycle {
-	t.Accounts, t.side = flat.Extend(t.Accounts, m.Vertices), flat.Extend(t.side, m.Vertices)
+// Review returns what is to be announced, without Graph and ChangeSeq, and how many vertices and links it has read.
+func (t *Tracker) Review(m Moment) (events []event.Lifecycle, reads int) {
+	t.Accounts, t.side = flat.Extend(t.Accounts, m.Names.Len()), flat.Extend(t.side, m.Names.Len())
 	r := review{Tracker: t, Moment: m}
 	r.run()
 	t.ReviewedAt, t.Turnover, t.Rewritten = t.Now, 0, true
 	t.departed.Clear()
-	return r.events
+	return r.events, m.Names.Len() + r.reads
 }
 
 // Bytes estimates the tracker's memory.
