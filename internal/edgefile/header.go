@@ -184,10 +184,19 @@ func (s *sniffer) findVertexColumns() error {
 		names := s.schema.pairs[0]
 		return atLine(first.line, fmt.Errorf("%s may be a header or a row: call the columns %s and %s", output.Excerpt(first.text), names[0][0], names[1][0]))
 	}
-	if isHeader {
-		s.takeHeader(0)
+	if !isHeader {
+		s.byPosition()
+		return nil
 	}
+	s.takeHeader(0)
+	named := s.schema.match(s.names, s.chosen)
 	s.byPosition()
+	// Of "community,did" one name is known, and says which column is not the vertex.
+	if second := named[s.schema.second]; second == s.columns[input.FieldSrc] {
+		s.columns[input.FieldSrc], s.columns[s.schema.second] = second+1, second
+	} else if second != absent {
+		s.columns[s.schema.second] = second
+	}
 	return nil
 }
 

@@ -59,7 +59,7 @@ func TestParquetTypes(t *testing.T) {
 	require.Equal(t, []string{"2>b,o" + uuid + "1 12", `&2>it's "x"` + uuid + "1 12", "3" + uuid + "2 null", "4" + uuid + "3 13"}, got)
 }
 
-func TestOurOwnMembershipsAreReadBack(t *testing.T) {
+func TestMembershipsWithMoreColumns(t *testing.T) {
 	var file bytes.Buffer
 	w := parquetfile.NewWriter(&file, parquetfile.Column{Name: "vertex"}, parquetfile.Column{Name: "cluster", Type: parquetfile.Int},
 		parquetfile.Column{Name: "subcluster", Type: parquetfile.Int}, parquetfile.Column{Name: "strength", Type: parquetfile.Float})
@@ -79,6 +79,8 @@ func TestOurOwnMembershipsAreReadBack(t *testing.T) {
 		"a\t1\t2\t3\n\"'=b\"\t1\t4\t5": {"a 1 2 3", "=b 1 4 5"},
 		"vertex,cluster,subcluster,strength,second_cluster\n\"'=a\",1,2,0.5,9": {"=a 1 2"},
 		"vertex\tcluster\tstrength\n\"'=a\"\t1\t0.5":                           {"=a 1"},
+		"community,did\n1,a\n2,b":                                              {"a 1", "b 2"},
+		"did,size,community\na,9,1":                                            {"a 1"},
 		`{"vertex":"a","cluster":1,"subcluster":2,"strength":0.5}`:             {"a 1 2"},
 	} {
 		var got []string
