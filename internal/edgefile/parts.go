@@ -16,6 +16,12 @@ type part struct {
 	name string // within the folder; empty if the input is the file itself
 }
 
+// IsStream reports whether an input can be read only once, as a pipe can.
+func IsStream(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || path == "/dev/stdin" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
 // listParts returns an input's files in the order of their names. As Spark and
 // Hive do, it passes over names that begin with _ or a dot, such as _SUCCESS.
 func listParts(input string) (parts []part, _ error) {

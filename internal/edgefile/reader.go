@@ -19,11 +19,13 @@ import (
 type Reader struct {
 	options Options
 	decoder *input.Decoder
-	parts   []part // the current one, and those to come
+	mapping *parallelMapping // in the decoder's place, for a mapping on files
+	parts   []part           // the current one, and those to come
 
 	// Of the current part:
 	lines *lines
 	table *edgeTable // nil for JSON
+	line  int        // on which the last record began
 	atEnd bool
 	above int64 // the records of earlier parts
 
@@ -44,6 +46,11 @@ func Open(ctx context.Context, path string, o Options) (_ *Reader, err error) {
 	}
 	if r.decoder, err = input.NewDecoder(o.Options); err != nil {
 		return nil, err
+	}
+	if o.hasMapping() && !IsStream(path) {
+		if r.mapping, err = newParallelMapping(o.Options); err != nil {
+			return nil, err
+		}
 	}
 	if r.lines, err = openLines(ctx, r.parts[0], &o); err != nil {
 		return nil, err
@@ -151,12 +158,7 @@ func (r *Reader) Layout() string {
 }
 
 // Line returns the number of the line on which the last record began.
-func (r *Reader) Line() int {
-	if r.table == nil {
-		return r.lines.number
-	}
-	return r.table.start
-}
+func (r *Reader) Line() int { return r.line }
 
 // AppendPlace appends where the last record began: "line 7", or in a folder "line 7 of part-0.csv".
 func (r *Reader) AppendPlace(dst []byte) []byte {
@@ -168,7 +170,12 @@ func (r *Reader) AppendPlace(dst []byte) []byte {
 }
 
 // Skipped returns running counts.
-func (r *Reader) Skipped() input.Skips { return r.decoder.Skipped() }
+func (r *Reader) Skipped() input.Skips {
+	if r.mapping != nil {
+		return r.mapping.skips
+	}
+	return r.decoder.Skipped()
+}
 
 // Notes lists, for people, what may have been misread so far.
 func (r *Reader) Notes() []string {
@@ -206,14 +213,22 @@ func (r *Reader) Next(ctx context.Context) (_ []event.Event, err error) {
 }
 
 func (r *Reader) readRecord(ctx context.Context) (err error) {
+	if r.mapping != nil {
+		line := r.mapping.next(ctx, r.lines)
+		r.events, r.line = line.events, line.number
+		return line.err
+	}
 	r.events = r.events[:0]
 	if r.table != nil {
-		if err = r.table.nextRow(); err == nil {
+		err = r.table.nextRow()
+		r.line = r.table.start
+		if err == nil {
 			r.events, err = r.table.build(r.events)
 		}
 		return err
 	}
 	line, err := r.lines.nextJSON()
+	r.line = r.lines.number
 	if err == nil {
 		r.events, err = r.decoder.DecodeLine(ctx, line, r.events)
 	}

@@ -128,6 +128,18 @@ func (d *Decoder) DecodeLine(ctx context.Context, line []byte, into []event.Even
 	return d.decode(ctx, &Record{Value: line, Time: event.NoTime}, event.NoTime, into)
 }
 
+// KeepEvents lets the last record's events outlive the next call, for as long as
+// the record does. It returns the number of bytes that it sets aside for them.
+func (d *Decoder) KeepEvents() int {
+	const usualBytes, chunkBytes = 1 << 10, 64 << 10
+	kept := len(d.arena)
+	d.arena = d.arena[kept:]
+	if cap(d.arena) < usualBytes {
+		d.arena = make([]byte, 0, chunkBytes)
+	}
+	return kept
+}
+
 // Skipped returns running counts.
 func (d *Decoder) Skipped() Skips { return d.skips }
 

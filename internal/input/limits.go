@@ -59,15 +59,20 @@ type Skips struct {
 }
 
 // Sub returns what was skipped since the earlier counts.
-func (s Skips) Sub(earlier Skips) Skips {
+func (s Skips) Sub(earlier Skips) Skips { return s.plus(-1, earlier) }
+
+// Add returns the sum of two counts.
+func (s Skips) Add(more Skips) Skips { return s.plus(1, more) }
+
+func (s Skips) plus(times int64, other Skips) Skips {
 	return Skips{
-		Tombstones:  s.Tombstones - earlier.Tombstones,
-		SelfLoops:   s.SelfLoops - earlier.SelfLoops,
-		NonPositive: s.NonPositive - earlier.NonPositive,
-		EmptyTexts:  s.EmptyTexts - earlier.EmptyTexts,
-		Unmapped:    s.Unmapped - earlier.Unmapped,
-		Actions:     s.Actions - earlier.Actions,
-		BadObjects:  s.BadObjects - earlier.BadObjects,
+		Tombstones:  s.Tombstones + times*other.Tombstones,
+		SelfLoops:   s.SelfLoops + times*other.SelfLoops,
+		NonPositive: s.NonPositive + times*other.NonPositive,
+		EmptyTexts:  s.EmptyTexts + times*other.EmptyTexts,
+		Unmapped:    s.Unmapped + times*other.Unmapped,
+		Actions:     s.Actions + times*other.Actions,
+		BadObjects:  s.BadObjects + times*other.BadObjects,
 	}
 }
 

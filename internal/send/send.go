@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +24,7 @@ var ownFormat = []kgo.RecordHeader{kgo.RecordHeader(input.OwnFormat)}
 // Validate finds the errors of a file that can be read twice. Sending half a
 // file and then the mended whole would count the first half's edges double.
 func Validate(ctx context.Context, path string, o edgefile.Options, line *progress.Line) error {
-	if info, err := os.Stat(path); path == "-" || path == "/dev/stdin" || err == nil && !info.Mode().IsRegular() {
+	if edgefile.IsStream(path) {
 		return nil
 	}
 	defer line.Clear()
