@@ -16,6 +16,7 @@ type Draft struct {
 	Targets [][]byte // dst, when it is a list
 	IsList  bool
 	HasText bool // even an empty one
+	InOrder bool
 	// BadObject says why the record's object is no name. Many feeds have a member
 	// of that name with another meaning, so it rejects only a record with nothing else.
 	BadObject error
@@ -123,7 +124,7 @@ func (b *Builder) fill(e *event.Event, defaultTime int64) (err error) {
 		e.Src = v[FieldSrc]
 	}
 	if len(v[FieldID]) > 0 && (e.Op == event.Add || e.Op == event.RemoveID) {
-		e.ID = v[FieldID]
+		e.ID, e.InOrder = v[FieldID], b.InOrder
 	}
 	if len(v[FieldGraph]) > 0 {
 		if e.Graph, err = b.graph(v[FieldGraph]); err != nil {

@@ -34,6 +34,9 @@ func requireSound(t *testing.T, events []event.Event) {
 		if record[0].Dst == nil && record[0].Op == event.Add {
 			record[0].Weight = 1
 		}
+		for i := range record {
+			record[i].InOrder = false // partitions lose the order
+		}
 		require.Equal(t, record, decoded, "%s", sent)
 	}
 }
@@ -66,7 +69,7 @@ func FuzzRecord(f *testing.F) {
 			return
 		}
 		require.True(t, utf8.Valid(value) && json.Valid(bytes.TrimSpace(bytes.TrimPrefix(value, []byte("\ufeff")))))
-		if !repeatedMember.Match(value) && !bytes.Contains(value, []byte("time_unit")) {
+		if !repeatedMember.Match(value) && !bytes.Contains(value, []byte("time_unit")) && !bytes.Contains(value, []byte("in_order")) {
 			require.NoError(t, jqErr)
 			require.Equal(t, direct, viaJQ)
 		}

@@ -35,7 +35,7 @@ type mapping struct {
 	usesHeaders bool
 	usesTime    bool
 	topic       any // $topic of the last record
-	options     any // $options
+	options     map[string]any
 	parser      valueParser
 }
 
@@ -55,18 +55,19 @@ func newMapping(o Options, paths Paths, b *Builder) (*mapping, error) {
 	if err := checkFieldsAreRead(text, paths); err != nil {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
-	m := &mapping{Builder: b, usesKey: strings.Contains(text, "$key"), usesHeaders: strings.Contains(text, "$headers")}
-	m.usesTime = strings.Contains(text, "$timestamp")
+	uses := func(name string) bool { return strings.Contains(text, name) }
+	m := &mapping{
+		Builder: b, usesKey: uses("$key"), usesHeaders: uses("$headers"), usesTime: uses("$timestamp"),
+		options: map[string]any{"text": !o.IgnoresText},
+	}
+	if o.TimeUnit != "" {
+		m.options["time_unit"] = o.TimeUnit
+	}
 	// A preset takes members by name, so the others need not be built. Any other
 	// program may look at whole objects, and field at any name.
-	if o.Preset != "" && !strings.Contains(text, "field(") {
+	if o.Preset != "" && !uses("field(") {
 		m.parser.wanted = namesIn(text)
 	}
-	settings := map[string]any{"text": !o.IgnoresText}
-	if o.TimeUnit != "" {
-		settings["time_unit"] = o.TimeUnit
-	}
-	m.options = settings
 	options := append(jqFunctions(paths), gojq.WithVariables([]string{"$key", "$headers", "$timestamp", "$topic", "$options"}))
 	if m.onRecord, err = jq.Compile(query, options...); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -174,6 +175,8 @@ func (m *mapping) buildResult(result any, defaultTime int64, into []event.Event)
 			m.BadObject = m.set(FieldObject, value)
 		case f >= 0:
 			err = m.set(Field(f), value)
+		case name == "in_order":
+			m.InOrder = value == true
 		case name == "time_unit":
 			unit, _ := value.(string)
 			m.times.format = ""

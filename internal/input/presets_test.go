@@ -48,10 +48,9 @@ func TestDebeziumsDefaults(t *testing.T) {
 		{"", "", `{"id":1,"src":"MDQ6VXNlcjE=","dst":"Anna","weight":"2.50"}`, "MDQ6VXNlcjE=>Anna id=t:1 w=2.5"},
 		{"", "", toasted, "!REPLICA IDENTITY FULL"},
 
-		// Unwrapped inserts and deletes go by one clock, and so do those with a time column.
-		{"", "", `{"id":1,"src":1,"dst":2,"created_at":1700000000,"__deleted":"false"}`, "1>2 id=t:1"},
-		{"time=at", "", change("d", `{"id":1,"src":1,"dst":2,"at":1772366399}`), "- id=t:1 @-1s"},
-		{"time=at", "", change("d", `{"id":1,"src":0,"dst":0,"at":0}`), "- id=t:1"},
+		// Without a key nothing keeps a row's changes in order, so inserts go by the clock of deletes.
+		{"", "", `{"id":1,"src":1,"dst":2,"created_at":1772366399,"__deleted":"false"}`, "1>2 id=t:1"},
+		{"", `{"id":1}`, `{"id":1,"src":1,"dst":2,"created_at":1772366399,"__deleted":"false"}`, "1>2 id=t:1 @-1s"},
 
 		// Deletes that lack a column.
 		{"", `{"src":1,"dst":2}`, change("d", `{"id":0,"src":1,"dst":2}`), "!REPLICA IDENTITY FULL"},

@@ -43,14 +43,18 @@ def id_is_outside_key: (key_columns | objects | has_field("id") | not) // false;
 # message.key.columns can key a topic by one end, which many rows share.
 def key_is_one_end: (key_columns | objects | length == 1 and (src or dst)) // false;
 
-# Of two changes to a row the later time wins, so all must go by one clock: the
-# column of --field time, else the commit's time, else the Kafka timestamp. A
-# file of unwrapped rows has none of those, and goes by created_at.
-def dated($committed):
-  (field("time"; "") // (select($committed == null and $timestamp == null) | field("time"; "created_at")) // null) as $column
-  | if $column == null or $column == 0 then {time: $committed, time_unit: "ms"} else {time: ($column | date)} end;
+# A row's changes come in order if its key holds them in one partition. No time
+# could say as much: a snapshot is dated after the changes that are made during it.
+def in_order: if $key then field("id") == null or (id_is_outside_key | not) else $timestamp == null end;
 
-def removal($table; $committed): {op: "remove", id: row_id($table), graph: field("graph")} + dated($committed);
+def removal($table; $committed):
+  {op: "remove", id: row_id($table), graph: field("graph"), time: $committed, time_unit: "ms", in_order: in_order};
+
+# Out of order the later time wins, so created_at must not compete with the time of a delete.
+def dated($committed):
+  in_order as $in_order
+  | (field("time"; "") // if $committed == null and $in_order then field("time"; "created_at") else null end)
+  | if . then {time: date, $in_order} else {time: $committed, time_unit: "ms", $in_order} end;
 
 def deletion($table; $committed):
   if has_field("id") and (field("id") | is_blank) and (if $key then id_is_outside_key else src | is_blank | not end)
