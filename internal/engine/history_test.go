@@ -230,3 +230,23 @@ func TestHistoryKeepsToItsSizeAndAge(t *testing.T) {
 	require.Less(t, h.storedBytes(), 1000)
 	h.restart()
 }
+
+func TestADroppedGraphKeepsOnlyItsSeqs(t *testing.T) {
+	h, g := newHistorian(t, nil), newGroups(1, 40, 50, 0.1)
+	g.rename = func(v int) int { return 7_770_000 + v }
+	for range 2 {
+		told := len(h.lifecycle)
+		for range 4 {
+			h.send(g.edges(4000)...)
+			h.commit()
+		}
+		require.Greater(t, len(h.lifecycle), told)
+		h.Drop()
+		h.restart()
+		require.False(t, h.stores("777"))
+		require.Empty(t, h.past.Lifecycle(everything).Items)
+	}
+	for i, l := range h.lifecycle {
+		require.EqualValues(t, i+1, l.Seq)
+	}
+}

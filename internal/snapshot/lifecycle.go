@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
+	"slices"
 
 	"shoal/cluster"
 	"shoal/internal/event"
@@ -86,12 +88,16 @@ func (l *LifecycleLayout) Load(read BlockSource, t *lifecycle.Tracker, vertices 
 	t.Accounts = make([]lifecycle.Account, vertices)
 	err := l.accounts.load(read, accountsFormat, func(r *blockReader, v int) {
 		account := lifecycle.Account{
-			Community: uint32(r.count(len(t.Communities) - 1)), Contact: uint32(r.count(math.MaxInt32)), Joined: uint32(r.uvarint()),
+			Community: uint32(r.count(math.MaxInt32)), Contact: uint32(r.count(math.MaxInt32)), Joined: uint32(r.uvarint()),
 		}
 		if v < vertices {
 			t.Accounts[v] = account
 		}
 	})
+	// Only now, since an entry that a later one overrides may name a community from before a drop.
+	if err == nil && slices.ContainsFunc(t.Accounts, func(a lifecycle.Account) bool { return int(a.Community) >= len(t.Communities) }) {
+		err = fmt.Errorf("%w %s", ErrMalformed, communitiesKey)
+	}
 	return time, err
 }
 
