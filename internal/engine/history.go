@@ -45,6 +45,7 @@ type historyLayer struct {
 	engine   *Engine
 	erasures erasures
 	layout   snapshot.HistoryLayout
+	dropping bool // until the last vertex has left, since a leave holds its name
 }
 
 func newHistory(e *Engine) layer {
@@ -74,10 +75,16 @@ func (h *historyLayer) settled() {
 	e := h.engine
 	names, staying := h.erasures.take(e)
 	h.Erase(names, staying, e.publishedTime())
+	if h.dropping {
+		h.drop()
+	}
 	h.Trim(h.horizon(), e.settings.History.MaxAge.Microseconds(), min(e.settings.History.MaxBytes, e.layerBytes()/historyShare))
 }
 
-func (h *historyLayer) drop() { h.Drop() }
+func (h *historyLayer) drop() {
+	h.Drop()
+	h.dropping = h.engine.graph.Vertices() > 0
+}
 
 func (h *historyLayer) bytes() int64 { return h.Bytes() }
 

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -243,10 +245,77 @@ func TestADroppedGraphKeepsOnlyItsSeqs(t *testing.T) {
 		require.Greater(t, len(h.lifecycle), told)
 		h.Drop()
 		h.restart()
-		require.False(t, h.stores("777"))
+		require.False(t, h.stores("7770") || h.stores("7771"))
 		require.Empty(t, h.past.Lifecycle(everything).Items)
 	}
 	for i, l := range h.lifecycle {
 		require.EqualValues(t, i+1, l.Seq)
 	}
+}
+
+func TestHistoryAndLifecycleUnderAnyMixOfEvents(t *testing.T) {
+	told := 0
+	for seed := range uint64(8) {
+		random := rand.New(rand.NewPCG(seed, 9))
+		h := newHistorian(t, func(s *Settings) { randomSettings(random, s); s.Lifecycle.MinSize = 4 + random.IntN(8) })
+		m, erased := mixture{random, random.IntN(3) == 0, 40 << random.IntN(4), 1000}, map[string]bool{}
+		for range 12 {
+			events, removeShare := make([]event.Event, 1+m.IntN(600)), m.Float64()/10
+			for i := range events {
+				events[i] = m.next(removeShare)
+				erased[string(events[i].Src)] = erased[string(events[i].Src)] || events[i].Op == event.Erase
+			}
+			h.Apply(events)
+			if m.IntN(2) == 0 {
+				h.commit()
+			} else {
+				h.restart()
+			}
+		}
+		isErased := func(name string) bool { return erased[name] }
+		for i, got := range h.past.Changes(everything).Items {
+			want := slices.Concat(h.changes[i].Members, h.changes[i].FromMembers)
+			names := slices.Concat(got.Members, got.FromMembers)
+			require.Subset(t, want, names)
+			require.Subset(t, names, slices.DeleteFunc(want, isErased))
+		}
+		for _, l := range h.lifecycle {
+			require.True(t, json.Valid(l.AppendJSON(nil)), "seed %d", seed)
+			require.NotContains(t, l.Members, "")
+		}
+		told += len(h.lifecycle)
+	}
+	require.Positive(t, told)
+}
+
+// FuzzLoadHistoryAndLifecycle replaces one block of those layers. Open may refuse it, but nothing may panic.
+func FuzzLoadHistoryAndLifecycle(f *testing.F) {
+	saved := newHistorian(new(testing.T), func(s *Settings) { s.Window, s.Lifecycle.MinSize = 400*time.Microsecond, 8 })
+	saved.send(newGroups(1, 4, 12, 0.1).edges(500)...)
+	saved.send(record{op: event.Erase, time: 400, src: "1"})
+	saved.commit()
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(saved.blocks)), func(key string) bool {
+		return !strings.HasPrefix(key, "history") && !strings.HasPrefix(key, "lifecycle")
+	})
+	for i, key := range keys {
+		f.Add(uint8(i), saved.blocks[key])
+	}
+	f.Fuzz(func(t *testing.T, which uint8, block []byte) {
+		blocks := maps.Clone(saved.blocks)
+		blocks[keys[int(which)%len(keys)]] = block
+		e, c, err := Open("g", saved.settings, func(key string) ([]byte, bool) { value, ok := blocks[key]; return value, ok })
+		if err != nil {
+			return
+		}
+		c.History.Changes(everything)
+		c.History.Account("2", 2, everything)
+		c.History.Cluster(1, func(uint64) int { return 0 })
+		c.History.Lifecycle(everything)
+		e.AdvanceTime(math.MaxInt64)
+		for range 3 {
+			e.Elapse(60 * time.Microsecond)
+			e.Step()
+		}
+		e.Save(new(countingSink))
+	})
 }

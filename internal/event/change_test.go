@@ -24,3 +24,17 @@ func TestChangesAsJSON(t *testing.T) {
 		require.JSONEq(t, fmt.Sprintf(`{"type":%q,%s,%s}`, kind, head, want), string(got))
 	}
 }
+
+func TestWhoAndWhyAsJSON(t *testing.T) {
+	at, ties := time.UnixMicro(1772366400_500000).UTC(), []Tie{{"a\"", "b", 0.1}, {"c", "d", 1e12}}
+	merge := Change{Type: Merge, Time: at, From: 1, Into: 2, FromSize: 2, Size: 5, Edges: 3, Threshold: 1, FromMembers: []string{"a\"", "c"}, HeaviestEdges: ties, Backlog: true}
+	birth := Lifecycle{
+		Type: Birth, Graph: "eu", Seq: 3, ChangeSeq: 812, Time: at, Since: at.Add(-time.Hour), Edges: 310, Expected: 41.5, Backlog: true,
+		Before: []Community{}, After: []Community{{17, 200, []string{"<b>", "\n"}}}, Members: []string{"ada"}, HeaviestEdges: ties,
+	}
+	for _, value := range []interface{ AppendJSON([]byte) []byte }{&merge, &birth} {
+		want, err := json.Marshal(value)
+		require.NoError(t, err)
+		require.JSONEq(t, string(want), string(value.AppendJSON(nil)))
+	}
+}
