@@ -190,6 +190,13 @@ func (g *Graph) admit(a, b Vertex) {
 func (g *Graph) admitNew(a, b Vertex) {
 	g.grow(int(max(a, b)) + 1)
 	p := &g.partition
+	if g.initial != nil {
+		g.initial.admit(a)
+		g.initial.admit(b)
+		if p.label[a] != nowhere && p.label[b] != nowhere {
+			return
+		}
+	}
 	if p.label[a] == nowhere {
 		a, b = b, a
 	}

@@ -57,6 +57,8 @@ type Graph struct {
 	// Only the patent's method looks at each edge by itself, and only the other has votes.
 	patent *patent
 	voter  *voter
+	// initial is nil without StartFrom.
+	initial *initial
 
 	resolution resolution
 	parallel   parallel
@@ -121,11 +123,14 @@ func (g *Graph) Settle(emit func(*Change)) {
 		g.voter.emptied = g.voter.emptied[:0]
 	}
 	g.dropIsolated()
+	if g.initial != nil {
+		g.initial.announce(emit)
+	}
 	g.method.repair(g.edits)
 	g.ids.publish(&g.partition, emit)
 	g.partition.endStep()
 	g.edits = 0
-	if invariants.Enabled {
+	if invariants.Enabled && !g.Pinned() {
 		g.mustBeSound()
 	}
 }

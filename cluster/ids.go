@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 type ids struct {
 	next  ID
 	slots []published
+	fixed flat.Bits // slots whose ID stays with those who stay, however few
 }
 
 // published is a slot as of the last step.
@@ -78,7 +80,7 @@ func (d *ids) publish(p *partition, emit func(*Change)) {
 	step := diffPool.Get().(*diff)
 	defer diffPool.Put(step)
 	step.collectFlows(p, d.slots)
-	step.inheritIDs()
+	step.inheritIDs(&d.fixed)
 	for _, phase := range [...]Kind{Leave, Move, Merge, Join} {
 		for i := range step.flows {
 			if f := &step.flows[i]; f.kind == phase && !f.carriesID {
@@ -136,10 +138,14 @@ func (d *diff) sortBy(key func(value uint32) uint32) {
 // inheritIDs lets the largest flows carry their IDs along, and names the kind of
 // every other flow. If most of a cluster joins a larger one, its ID stays with a
 // remnant of a quarter or more, and else ends in a merge.
-func (d *diff) inheritIDs() {
+func (d *diff) inheritIDs(fixed *flat.Bits) {
 	d.sorted = d.sorted[:0]
 	for i, f := range d.flows {
-		d.sorted = append(d.sorted, flat.Keyed[uint32]{Key: uint32(f.count), Value: uint32(i)})
+		rank := uint32(f.count)
+		if f.from == f.to && fixed.Has(d.slots[f.from].slot) {
+			rank = math.MaxInt32
+		}
+		d.sorted = append(d.sorted, flat.Keyed[uint32]{Key: rank, Value: uint32(i)})
 	}
 	d.sorted = d.sorter.Sort(d.sorted)
 	// Largest first. Those who stayed are listed last, and so win ties.

@@ -29,8 +29,8 @@ func (e *Engine) Apply(events []event.Event) {
 // UseSecondCore has Apply keep two cores busy. Until stop is called the engine
 // may be used for Apply and Expect only.
 func (e *Engine) UseSecondCore() (stop func()) {
-	// Content edits the graph as events arrive.
-	if e.content() == nil {
+	// Content edits the graph as events arrive, and initial clusters have the graph read names.
+	if e.content() == nil && layerOf[initialLayer](e) == nil {
 		e.linker = &relay{graph: e.graph, size: min(e.maxPending()/2, relayEdits), peak: e.graph.PeakRepeats()}
 	}
 	return func() {

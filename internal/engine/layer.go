@@ -61,6 +61,7 @@ var layerKinds = []struct {
 }{
 	{snapshot.ContentLayer, func(s Settings) bool { return s.Content }, newContent},
 	{"levels", func(s Settings) bool { return s.Levels.enabled() }, newLevels},
+	{initialLayerName, func(Settings) bool { return false }, newInitial},
 	{"lifecycle", func(s Settings) bool { return s.Lifecycle.enabled() }, newLifecycle},
 	{"history", func(s Settings) bool { return s.History.enabled() }, newHistory},
 	{"rings", func(s Settings) bool { return s.Rings.enabled() }, newRings},
