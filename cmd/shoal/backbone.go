@@ -7,6 +7,7 @@ import (
 
 	"shoal/internal/batch"
 	"shoal/internal/engine"
+	"shoal/internal/memory"
 )
 
 func init() { commands = append(commands, newBackboneCommand) }
@@ -31,11 +32,13 @@ that 'shoal cluster --content' clusters.`,
 			if err := completeJob(cmd, &f.Job, args[0]); err != nil {
 				return err
 			}
+			f.Memory.Enforce()
 			return f.Run(cmd.Context(), cmd.OutOrStdout())
 		},
 	}
 	flags := cmd.Flags()
 	addJobFlags(flags, &f.Job)
+	flags.Var(&f.Memory, "memory", memory.Usage)
 	flags.Var(eitherFlag{&f.METIS, "tsv", "metis"}, "format", "an edge list, or a METIS graph")
 	flags.StringVar(&f.Names, "names", "", "write the vertices to `FILE`, one a line, in METIS's order")
 	flags.IntVar(&f.Settings.MaxEdges, "max-edges", f.Settings.MaxEdges, "most links to use; of more, a uniform sample is taken")

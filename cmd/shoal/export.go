@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -11,10 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/backup"
+	"shoal/internal/batch"
 	"shoal/internal/event"
 	"shoal/internal/input"
 	"shoal/internal/kafka"
-	"shoal/internal/output"
 )
 
 func init() { commands = append(commands, newExportCommand) }
@@ -23,19 +25,27 @@ func newExportCommand() *cobra.Command {
 	var (
 		brokers kafkaFlags
 		graph   string
-		format  output.Format
+		export  batch.Export
 	)
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print each vertex's cluster, from the brokers",
 		Long: `Export prints one graph's membership as of its last commit, by cluster. It needs
 no running worker, and does not wait for input that is still on its way: 'shoal
-status --wait' does.`,
+status --wait' does.
+
+With --strength, --cluster-table or --edges it loads the whole graph, which takes
+as much memory as in a worker.`,
 		Example: `  shoal export --brokers localhost:9092 > members.tsv
-  shoal export --graph eu --format csv > eu.csv`,
+  shoal export --graph eu --format csv > eu.csv
+  shoal export --strength --cluster-table clusters.parquet --format parquet > members.parquet
+  shoal export --edges --format parquet > edges.parquet`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			if err := export.Check(cmd.OutOrStdout()); err != nil {
+				return err
+			}
 			if graph != "" {
 				if err := input.CheckGraph(graph); err != nil {
 					return fmt.Errorf("--graph: %w", err)
@@ -51,39 +61,34 @@ status --wait' does.`,
 				if graph == "" && len(known) == 1 {
 					chosen = known[0]
 				}
-				members, err := kafka.ReadMembers(ctx, client, d, chosen)
+				write, empty, err := readExport(ctx, client, d, chosen, &export)
 				if err != nil {
 					return err
 				}
-				if len(members) == 0 && !slices.Contains(known, chosen) && len(known) > 0 {
+				if empty && !slices.Contains(known, chosen) && len(known) > 0 {
 					return fmt.Errorf("there is no graph %q: choose one with --graph, such as %s", chosen, strings.Join(known[:min(len(known), 5)], ", "))
 				}
 				if graph == "" && len(known) > 1 {
 					fmt.Fprintf(cmd.ErrOrStderr(), "exporting the graph %q, of %d; --graph chooses another\n", chosen, len(known))
 				}
-				return writeByCluster(cmd.OutOrStdout(), format, members)
+				return write(cmd.OutOrStdout())
 			})
 		},
 	}
 	addKafkaFlags(cmd.Flags(), &brokers)
 	cmd.Flags().StringVar(&graph, "graph", "", "the graph's `name` (default: the only one, or \"default\")")
-	cmd.Flags().Var(&format, "format", "tsv, csv or jsonl")
+	addOutputFlags(cmd.Flags(), &export.Output)
+	cmd.Flags().BoolVar(&export.Edges, "edges", false, "print the retained edges instead of the members")
+	cmd.MarkFlagsMutuallyExclusive("edges", "strength")
 	return cmd
 }
 
-func writeByCluster(out io.Writer, format output.Format, members map[string]uint64) error {
-	byCluster := map[uint64][]string{}
-	for vertex, cluster := range members {
-		byCluster[cluster] = append(byCluster[cluster], vertex)
+// readExport reads as much of a graph as the export needs, and returns the function that writes it.
+func readExport(ctx context.Context, client *kgo.Client, d *kafka.Deployment, graph string, x *batch.Export) (write func(io.Writer) error, empty bool, _ error) {
+	if !x.NeedsState() {
+		members, err := kafka.ReadMemberRecords(ctx, client, d, graph)
+		return func(out io.Writer) error { return x.WriteRecords(out, members) }, len(members) == 0, err
 	}
-	rows := output.NewMembers(out, format)
-	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
-		slices.Sort(byCluster[cluster])
-		for _, vertex := range byCluster[cluster] {
-			if err := rows.Write(vertex, cluster); err != nil {
-				return err
-			}
-		}
-	}
-	return rows.Flush()
+	e, err := backup.OpenGraph(ctx, client, d, graph)
+	return func(out io.Writer) error { return x.WriteState(out, e) }, err == nil && e.Empty(), err
 }

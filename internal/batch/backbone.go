@@ -3,7 +3,6 @@ package batch
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -27,14 +26,12 @@ func (f *Fusion) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(f.Notes, "backbone of %d vertices and %d edges\n", len(b.names), len(b.edges))
-	if f.Names != "" {
-		file, err := createOutput(f.Names, f.Path, f.Content.Path)
-		if err == nil {
-			err = errors.Join(b.writeNames(file), file.Close())
-		}
-		if err != nil {
-			return fmt.Errorf("--names: %w", err)
-		}
+	files := outputFiles{inputs: []string{f.Path, f.Content.Path}}
+	if file := files.create("--names", f.Names); file != nil {
+		b.writeNames(file)
+	}
+	if err := files.close(); err != nil {
+		return err
 	}
 	if f.METIS {
 		return b.writeMETIS(out)
@@ -52,7 +49,9 @@ type backbone struct {
 func (j *Job) backbone(ctx context.Context) (*backbone, error) {
 	settings := j.Settings
 	settings.Step = math.MaxInt // the engine only gathers edges and text, and never clusters
-	e, err := j.load(ctx, settings, nil)
+	settings.Levels.Count = 1
+	e := j.newEngine(settings, nil)
+	err := j.load(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +62,7 @@ func (j *Job) backbone(ctx context.Context) (*backbone, error) {
 		b.edges = e.Fused()
 	}
 	if threshold := e.Threshold(); threshold < 1 {
-		fmt.Fprintf(j.Notes, "sampled the links at threshold %.3g to hold --max-edges\n", threshold)
+		fmt.Fprintf(j.Notes, "sampled the links at threshold %.3g to hold --max-edges and --memory\n", threshold)
 	}
 	names := e.Names()
 	numbers := make([]codicil.Vertex, len(names))
@@ -80,12 +79,10 @@ func (j *Job) backbone(ctx context.Context) (*backbone, error) {
 
 // In these writers Flush reports any failure.
 
-func (b *backbone) writeNames(to io.Writer) error {
-	out := bufio.NewWriter(to)
+func (b *backbone) writeNames(out *bufio.Writer) {
 	for _, name := range b.names {
 		_, _ = out.Write(append(output.AppendTSV(out.AvailableBuffer(), name), '\n'))
 	}
-	return out.Flush()
 }
 
 func (b *backbone) writeEdges(to io.Writer) error {

@@ -3,64 +3,111 @@ package batch
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 
+	"shoal/internal/edgefile"
 	"shoal/internal/engine"
 	"shoal/internal/event"
+	"shoal/internal/memory"
 	"shoal/internal/output"
 )
 
 // Clustering is a Job that ends in each vertex's cluster.
 type Clustering struct {
 	Job
+	Output
 	Clusters int    // about how many to find; 0 leaves it to the resolution
-	Changes  string // a file for the change events, if they are wanted
-	Format   output.Format
+	Initial  string // a file of the clusters to start from, if any
+	// Changes, Lifecycle and Rings are files for those events, if they are wanted.
+	Changes, Lifecycle, Rings string
+
+	initial *engine.Assignment
 }
 
 // Run clusters the graph and writes the membership to out.
-func (c *Clustering) Run(ctx context.Context, out io.Writer) error {
-	emit, closeChanges, err := c.openChanges()
-	if err != nil {
+func (c *Clustering) Run(ctx context.Context, out io.Writer) (err error) {
+	if err := c.Check(out); err != nil {
 		return err
 	}
+	if c.Initial != "" {
+		// Like score's FILE, this is as cluster and export write it, whatever the edges' encoding.
+		if c.initial, err = readInitial(ctx, c.Initial, edgefile.Options{Comments: c.Options.Comments, FloatIDs: c.Options.FloatIDs}, c.Notes); err != nil {
+			return err
+		}
+	}
+	files := outputFiles{inputs: []string{c.Path, c.Content.Path, c.Initial}, stdout: out}
+	defer func() { err = errors.Join(err, files.close()) }()
+	changes, lifecycle := files.create("--changes", c.Changes), files.create("--lifecycle", c.Lifecycle)
+	rings, clusterTable := files.create("--rings", c.Rings), files.create("--cluster-table", c.ClusterTable)
+	if files.err != nil {
+		return nil // close reports it
+	}
+
 	cluster := c.clusterEdges
 	if c.Content.ByPaper {
 		cluster = c.clusterBackbone
 	}
-	e, isolated, err := cluster(ctx, emit)
-	if err = errors.Join(err, closeChanges()); err != nil {
+	e, isolated, err := cluster(ctx, c.changeWriter(changes))
+	if err != nil {
 		return err
 	}
-	members, stats := e.Members(), e.Stats()
+	if err := c.writeEvents(e, lifecycle, rings); err != nil {
+		return err
+	}
+	tables, stats := e.Tables(), e.Stats()
 	if c.Clusters > 0 {
-		if members, stats.Clusters, err = e.Fit(ctx, c.Clusters); err != nil {
+		members, found, err := e.Fit(ctx, c.Clusters)
+		if err != nil {
 			return err
 		}
+		tables, stats.Clusters = e.TablesOf(members), found
 	}
 	c.summarize(stats, len(isolated))
-	if err := c.write(out, members, isolated); err != nil {
-		return err
+	fmt.Fprintf(c.Notes, "the graph takes about %s\n", memory.Format(e.Bytes()))
+	tables.AddIsolated(isolated)
+	return c.write(out, clusterTable, tables)
+}
+
+func (c *Clustering) start(settings engine.Settings, emit func(*event.Change)) *engine.Engine {
+	e := c.newEngine(settings, emit)
+	if c.initial != nil {
+		e.StartFrom(c.initial)
 	}
-	noteStrays(c.Notes, "vertices of skipped edges that are left out, as they have no other", c.skipped.strays())
-	return nil
+	return e
+}
+
+// finish ends the input of an engine from start.
+func (c *Clustering) finish(e *engine.Engine) {
+	e.Finish()
+	if loading, arrived, all := e.Loading(); loading {
+		fmt.Fprintf(c.Notes, "--initial-clusters: %d of its %d accounts are in the graph\n", arrived, all)
+		if arrived == 0 {
+			fmt.Fprintln(c.Notes, "WARNING: no account began in its initial cluster: the two files must spell names alike")
+		}
+		e.EndLoading()
+		e.Finish()
+	}
 }
 
 // clusterEdges returns a finished engine, and the vertices with text that it has in no cluster.
 func (c *Clustering) clusterEdges(ctx context.Context, emit func(*event.Change)) (_ *engine.Engine, isolated []string, _ error) {
-	e, err := c.load(ctx, c.Settings, emit)
+	e := c.start(c.Settings, emit)
+	err := c.load(ctx, e)
 	if err == nil && c.Settings.Content {
 		err = c.addContentNeighbours(ctx, e)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	e.Finish()
-	return e, slices.Collect(e.Loners()), nil
+	c.finish(e)
+	if c.Settings.Content {
+		isolated = slices.Collect(e.Loners())
+	}
+	return e, isolated, nil
 }
 
 // clusterBackbone is clusterEdges for the paper's backbone of the graph.
@@ -73,12 +120,12 @@ func (c *Clustering) clusterBackbone(ctx context.Context, emit func(*event.Chang
 	settings := c.Settings
 	settings.Content, settings.Window, settings.MinThreshold = false, 0, 1
 	settings.MaxEdges = max(settings.MaxEdges, len(b.edges))
-	e, linked := engine.New(settings, emit), make([]bool, len(b.names))
+	e, linked := c.start(settings, emit), make([]bool, len(b.names))
 	for _, edge := range b.edges {
 		e.Apply([]event.Event{{Src: []byte(b.names[edge.A]), Dst: []byte(b.names[edge.B]), Weight: edge.Weight}})
 		linked[edge.A], linked[edge.B] = true, true
 	}
-	e.Finish()
+	c.finish(e)
 	for v, name := range b.names {
 		if !linked[v] {
 			isolated = append(isolated, name)
@@ -87,21 +134,38 @@ func (c *Clustering) clusterBackbone(ctx context.Context, emit func(*event.Chang
 	return e, isolated, nil
 }
 
-// openChanges returns the function that writes a change, nil if none are wanted.
-func (c *Clustering) openChanges() (emit func(*event.Change), closeFile func() error, _ error) {
-	if c.Changes == "" {
-		return nil, func() error { return nil }, nil
+// changeWriter returns the function that writes a change, or nil if none are wanted.
+func (c *Clustering) changeWriter(out *bufio.Writer) func(*event.Change) {
+	if out == nil {
+		return nil
 	}
-	file, err := createOutput(c.Changes, c.Path, c.Content.Path)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--changes: %w", err)
-	}
-	out := bufio.NewWriterSize(file, 256<<10)
-	emit = func(change *event.Change) {
+	return func(change *event.Change) {
 		change.Graph = c.Graph
 		_, _ = out.Write(append(change.AppendJSON(out.AvailableBuffer()), '\n')) // Flush reports a failure
 	}
-	return emit, func() error { return errors.Join(out.Flush(), file.Close()) }, nil
+}
+
+// writeEvents writes the lifecycle events and the rings of a finished engine, where they are wanted.
+func (c *Clustering) writeEvents(e *engine.Engine, lifecycle, rings *bufio.Writer) error {
+	if lifecycle != nil {
+		events := e.TakeLifecycle()
+		for _, ev := range events {
+			ev.Graph = c.Graph
+			_, _ = lifecycle.Write(append(ev.AppendJSON(lifecycle.AvailableBuffer()), '\n')) // Flush reports a failure
+		}
+		fmt.Fprintf(c.Notes, "lifecycle events: %d\n", len(events))
+	}
+	if rings != nil {
+		records, encoder := e.FinishRings(), json.NewEncoder(rings)
+		for _, ring := range records {
+			ring.Graph = c.Graph
+			if err := encoder.Encode(ring); err != nil {
+				return fmt.Errorf("--rings: %w", err)
+			}
+		}
+		fmt.Fprintf(c.Notes, "ring records: %d\n", len(records))
+	}
+	return nil
 }
 
 // summarize says what became of the edges that were read.
@@ -115,7 +179,14 @@ func (c *Clustering) summarize(stats engine.Stats, isolated int) {
 		output.Count(stats.Removed, "edge", " removed or replaced"),
 		output.Count(stats.Ignored-stats.TooOld, "edge", " removed before arrival or repeated too often"),
 	); lost != "" {
-		fmt.Fprintf(c.Notes, "not retained: %s; a vertex with no other edge is left out\n", lost)
+		fate := "a vertex with no other edge is left out"
+		if c.Settings.Voting() && stats.Discarded+stats.Resampled > 0 {
+			fate = "those that sampling dropped have voted, so it leaves no vertex out"
+		}
+		fmt.Fprintf(c.Notes, "not retained: %s; %s\n", lost, fate)
+	}
+	if stats.Evicted > 0 {
+		fmt.Fprintf(c.Notes, "WARNING: %d times a vertex that had long been silent was dropped, as the vertices alone do not fit in --memory\n", stats.Evicted)
 	}
 	if stats.TooOld > stats.Kept+stats.Discarded {
 		fmt.Fprintln(c.Notes, "WARNING: most edges were too old for --window when they were read: sort the file by time, and check its times")
@@ -125,19 +196,23 @@ func (c *Clustering) summarize(stats engine.Stats, isolated int) {
 	}
 }
 
-// write gives each isolated vertex a cluster of its own, and takes every vertex that it writes out of c.skipped.
-func (c *Clustering) write(out io.Writer, members iter.Seq2[string, uint64], isolated []string) error {
-	rows, last := output.NewMembers(out, c.Format), uint64(0)
-	write := func(vertex string, cluster uint64) {
-		_ = rows.Write(vertex, cluster) // Flush reports a failure
-		delete(c.skipped, vertex)
-		last = max(last, cluster)
+// write writes the tables, and notes the vertices of skipped edges that are not in them.
+func (c *Clustering) write(out io.Writer, clusterTable *bufio.Writer, tables *engine.Tables) error {
+	if clusterTable != nil {
+		if err := c.writeClusters(clusterTable, tables.Clusters()); err != nil {
+			return err
+		}
 	}
-	for vertex, cluster := range members {
-		write(vertex, cluster)
+	err := c.writeMembers(out, tables.Levels, func(yield func(engine.MemberRow) bool) {
+		for row := range tables.Members(c.Strength) {
+			delete(c.skipped, row.Vertex)
+			if !yield(row) {
+				return
+			}
+		}
+	})
+	if err == nil {
+		noteStrays(c.Notes, "vertices of skipped edges that are left out, as they have no other", c.skipped.strays())
 	}
-	for _, vertex := range isolated {
-		write(vertex, last+1)
-	}
-	return rows.Flush()
+	return err
 }

@@ -10,6 +10,7 @@ import (
 	"shoal/internal/edgefile"
 	"shoal/internal/engine"
 	"shoal/internal/event"
+	"shoal/internal/memory"
 	"shoal/internal/progress"
 	"shoal/sampling"
 	"shoal/sampling/codicil"
@@ -20,6 +21,7 @@ type Job struct {
 	Source
 	Settings engine.Settings
 	Content  Content
+	Memory   memory.Limit
 	Notes    io.Writer // for summaries and progress
 
 	skipped nameSet // the ends of the edges that the reader skipped
@@ -36,12 +38,18 @@ type Content struct {
 // maxSkippedNames bounds the memory spent on counting the vertices that skipped edges leave out.
 const maxSkippedNames = 1 << 20
 
-// load returns an engine that has been given the edges and the text, and has yet to finish.
-func (j *Job) load(ctx context.Context, settings engine.Settings, emit func(*event.Change)) (*engine.Engine, error) {
+func (j *Job) newEngine(settings engine.Settings, emit func(*event.Change)) *engine.Engine {
+	e := engine.New(settings, emit)
+	e.LimitBytes(j.Memory.ForGraphs())
+	return e
+}
+
+// load gives an engine the edges and the text. It has yet to finish.
+func (j *Job) load(ctx context.Context, e *engine.Engine) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var summary edgefile.Summary
-	events := newSpool()
+	events := newSpool(j.Memory)
 	go func() {
 		defer events.close(ctx)
 		var err error
@@ -50,20 +58,27 @@ func (j *Job) load(ctx context.Context, settings engine.Settings, emit func(*eve
 		}
 	}()
 
-	e, line := engine.New(settings, emit), progress.New(j.Notes)
-	err := events.play(ctx, e, func(applied int) { line.Update("%d events", applied) })
+	// Large steps would hide the communities that come and go within one.
+	line, bound := progress.New(j.Notes), false
+	err := events.play(ctx, e, !j.Settings.Lifecycle.On, func(applied int) {
+		line.Update("%d events", applied)
+		bound = bound || e.MemoryBinds()
+	})
 	line.Clear()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	fmt.Fprintln(j.Notes, summary)
-	return e, j.loadContent(ctx, e)
+	if bound {
+		fmt.Fprintf(j.Notes, "the graph does not fit in --memory %s, so its edges were sampled: more memory keeps more\n", memory.Format(j.Memory.Bytes()))
+	}
+	return j.loadContent(ctx, e)
 }
 
 // fill stamps the graph's events, as a sampler would, and puts them in the spool.
 func (j *Job) fill(ctx context.Context, into *spool) (edgefile.Summary, error) {
 	chosen := j.Graph
-	j.skipped = nameSet{}
+	j.skipped, j.Options.Objects, j.Options.IgnoresText = nameSet{}, j.Settings.Rings.Enabled, !j.Settings.Content
 	j.Options.OnSkippedEdge = func(graph string, src, dst []byte) {
 		if len(j.skipped) < maxSkippedNames && (chosen == "" || chosen == cmp.Or(graph, event.DefaultGraph)) {
 			j.skipped.add(src)

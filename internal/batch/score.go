@@ -53,6 +53,7 @@ func (s *Scoring) Run(ctx context.Context) (scores Scores, err error) {
 
 func (s *Scoring) fit(ctx context.Context, graph *score.Graph) (*score.Fit, error) {
 	line := progress.New(s.Notes)
+	s.Edges.Options.IgnoresText = true
 	summary, err := s.Edges.read(ctx, func(record []event.Event) {
 		for i := range record {
 			graph.Apply(&record[i])

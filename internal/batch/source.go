@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"shoal/internal/edgefile"
 	"shoal/internal/event"
@@ -72,22 +71,4 @@ func (s nameSet) strays() score.Strays {
 		}
 	}
 	return strays
-}
-
-// createOutput creates a file, unless that would overwrite an input or one of them is missing.
-func createOutput(path string, inputs ...string) (*os.File, error) {
-	existing, _ := os.Stat(path)
-	for _, name := range inputs {
-		if name == "" || name == "-" {
-			continue
-		}
-		info, err := os.Stat(name)
-		if err != nil {
-			return nil, err
-		}
-		if os.SameFile(info, existing) {
-			return nil, fmt.Errorf("%s is an input file, which it would overwrite", path)
-		}
-	}
-	return os.Create(path)
 }

@@ -22,13 +22,13 @@ func TestASpoolKeepsRecordsWhole(t *testing.T) {
 		ev.Stamp(sampling.Tagger{Seed: 1}, 0, int64(i), 0)
 		events = append(events, ev)
 	}
-	direct, spooled, s := engine.New(engine.DefaultSettings(), nil), engine.New(engine.DefaultSettings(), nil), newSpool()
+	direct, spooled, s := engine.New(engine.DefaultSettings(), nil), engine.New(engine.DefaultSettings(), nil), newSpool(1<<30)
 	direct.Apply(events)
 	for i := range events {
 		s.add(t.Context(), &events[i])
 	}
 	s.close(t.Context())
-	require.NoError(t, s.play(t.Context(), spooled, func(int) {}))
+	require.NoError(t, s.play(t.Context(), spooled, true, func(int) {}))
 
 	retained := func(e *engine.Engine) map[engine.Edge]int {
 		counts := map[engine.Edge]int{}
@@ -41,18 +41,23 @@ func TestASpoolKeepsRecordsWhole(t *testing.T) {
 	require.Equal(t, len(events), <-s.backlog)
 }
 
-func TestAFullSpoolTellsItsBacklogWithoutBeingRead(t *testing.T) {
-	s, ev := newSpool(), event.Event{Src: make([]byte, spoolBlockBytes/2), Dst: []byte("b"), Weight: 1}
+func TestAFullSpoolTellsItsBacklogUnreadAndThenStaysSmall(t *testing.T) {
+	s, ev := newSpool(1<<30), event.Event{Src: make([]byte, spoolBlockBytes/2), Dst: []byte("b"), Weight: 1}
+	const blocks = 2 * spoolBytes / spoolBlockBytes
 	go func() {
 		defer s.close(t.Context())
-		for range 2*spoolBlocks + 10 {
+		for range 2 * blocks {
 			s.add(t.Context(), &ev)
 		}
 	}()
-	require.Equal(t, 2*spoolBlocks, <-s.backlog)
-	blocks := 0
-	for range s.blocks {
-		blocks++
+	backlog, taken := <-s.backlog/2, 0
+	require.InDelta(t, blocks, backlog, 4)
+	for block := range s.blocks {
+		taken++
+		if 2*taken > backlog {
+			require.LessOrEqual(t, s.held.Load(), int64(leastSpoolBytes+2*len(block)))
+		}
+		s.take(block, 0)
 	}
-	require.Equal(t, spoolBlocks+5, blocks)
+	require.Equal(t, blocks, taken)
 }
