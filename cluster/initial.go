@@ -81,7 +81,7 @@ func (g *Graph) Release() {
 // loosenAll takes down every tree, for the first repair after Release to grow them.
 func (n *initial) loosenAll() {
 	n.mover.slack = flat.Extend(n.mover.slack, len(n.partition.label))
-	n.rooted, n.heldByVotes, n.orphans, n.loose = flat.Bits{}, flat.Bits{}, nil, nil
+	n.rooted, n.orphans, n.loose = flat.Bits{}, nil, nil
 	for v, s := range n.partition.label {
 		if s != nowhere {
 			n.loosen(Vertex(v))
