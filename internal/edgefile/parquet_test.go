@@ -15,7 +15,7 @@ import (
 	"shoal/internal/parquetfile"
 )
 
-// The files in testdata/parquet come from pyarrow and DuckDB, by write.py.
+// The files in testdata/parquet come from pyarrow and DuckDB, by write_tables.py.
 func TestParquetGivesWhatItsCSVGives(t *testing.T) {
 	want, wantSummary, err := readAll(t, "testdata/parquet/follows.csv", Options{SkipBadLines: true})
 	require.NoError(t, err)

@@ -16,7 +16,7 @@ func (o *Options) Set(flag, value string) error {
 	values, err := splitValues(flag, value)
 	for _, value := range values {
 		target := o
-		if prefix := topicPrefix.FindStringSubmatch(value); prefix != nil && !(flag == "map" && exists(value)) {
+		if prefix := topicPrefix.FindStringSubmatch(value); prefix != nil && (flag != "map" || !exists(value)) {
 			target, value = o.topic(prefix[1]), value[len(prefix[0]):]
 		}
 		switch flag {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// serialized is what testdata/confluent/write.py got from Confluent's Python serializers.
+// serialized is what testdata/confluent/write_records.py got from Confluent's Python serializers.
 type serialized struct {
 	Registry map[string]any
 	Records  []struct {

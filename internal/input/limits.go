@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 
+	"shoal/internal/event"
 	"shoal/internal/output"
 )
 
@@ -21,6 +22,58 @@ const (
 	// they always fit one Kafka batch. A list's src and id count once.
 	MaxEventBytes = 512 << 10
 )
+
+// CheckLengths applies the limits on names and text.
+func (d *Draft) CheckLengths() error {
+	switch v := &d.Values; {
+	case len(v[FieldSrc]) > MaxNameBytes:
+		return overLimit("src", len(v[FieldSrc]), MaxNameBytes)
+	case len(v[FieldDst]) > MaxNameBytes:
+		return overLimit("dst", len(v[FieldDst]), MaxNameBytes)
+	case len(v[FieldID]) > MaxNameBytes:
+		return overLimit("id", len(v[FieldID]), MaxNameBytes)
+	case len(v[FieldText]) > MaxTextBytes:
+		return overLimit("text", len(v[FieldText]), MaxTextBytes)
+	}
+	for _, dst := range d.Targets {
+		if len(dst) == 0 {
+			return Reject(ReasonInvalid, "the dst list has an empty entry")
+		}
+		if len(dst) > MaxNameBytes {
+			return overLimit("dst", len(dst), MaxNameBytes)
+		}
+	}
+	return nil
+}
+
+// checkRecordSize applies the limits on all the events of one record.
+func checkRecordSize(events []event.Event) error {
+	if len(events) > MaxEvents {
+		return errTooManyEvents
+	}
+	size := 0
+	for i := range events {
+		e := &events[i]
+		size += len(e.Dst)
+		if !e.Continues {
+			size += len(e.Src) + len(e.ID) + len(e.Text) + len(e.Object) + len(e.Graph)
+		}
+	}
+	if size > MaxEventBytes {
+		return overLimit("the total of the record's names and text", size, MaxEventBytes)
+	}
+	return nil
+}
+
+var (
+	// ErrTooLong rejects a record or a line of more than MaxRecordBytes.
+	ErrTooLong       = Reject(ReasonLimit, "the record is longer than %d bytes", MaxRecordBytes)
+	errTooManyEvents = Reject(ReasonLimit, "the record gives more than %d events", MaxEvents)
+)
+
+func overLimit(what string, size, limit int) error {
+	return Reject(ReasonLimit, "%s is %d bytes long; the limit is %d", what, size, limit)
+}
 
 // The reasons for a Rejection.
 const (

@@ -33,7 +33,7 @@ const (
 
 // Writer writes a table, cell by cell from left to right. It never seeks.
 type Writer struct {
-	file  *parquet.Writer
+	file  *parquet.GenericWriter[any]
 	cells []parquet.Value // of rows, and of the row that has not ended
 	rows  []parquet.Row
 	start int    // of the latter in cells
@@ -49,7 +49,7 @@ func NewWriter(out io.Writer, columns ...Column) *Writer {
 		group.Group[c.Name] = parquet.Optional(parquet.Encoded(nodes[c.Type], &parquet.Plain))
 		group.order = append(group.order, c.Name)
 	}
-	return &Writer{file: parquet.NewWriter(out, parquet.NewSchema("shoal", group),
+	return &Writer{file: parquet.NewGenericWriter[any](out, parquet.NewSchema("shoal", group),
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.MaxRowsPerRowGroup(rowGroupRows))}
 }
 

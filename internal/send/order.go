@@ -19,6 +19,7 @@ type order struct {
 	current tie   // the records at that time
 	earlier map[int64]tie
 	ids     map[uint64]struct{} // of the additions at current.time
+	rows    map[uint64]int64    // the time that was last given to each ID whose records are InOrder
 }
 
 // tie is the last of the records that asked for one time.
@@ -29,6 +30,22 @@ type tie struct {
 
 // place returns the time to send for a record whose own is micros.
 func (o *order) place(e *event.Event, micros int64) int64 {
+	micros = o.breakTie(e, micros)
+	if !e.InOrder {
+		return micros
+	}
+	// Such a record overrides the one before it even if that is dated later.
+	key := sampling.KeyOf(e.ID)
+	if last, known := o.rows[key]; known {
+		micros = max(micros, last+1)
+	} else if o.rows == nil || len(o.rows) == maxRemembered {
+		o.rows = map[uint64]int64{}
+	}
+	o.rows[key] = micros
+	return micros
+}
+
+func (o *order) breakTie(e *event.Event, micros int64) int64 {
 	removal := e.Op != event.Add
 	if o.started && micros < o.latest {
 		return o.placeEarlier(micros, removal)

@@ -72,3 +72,12 @@ func TestOrderLeavesHarmlessTiesAlone(t *testing.T) {
 	}
 	require.EqualValues(t, 10, order.place(&event.Event{Op: event.Erase}, 10))
 }
+
+func TestRecordsInOrderAreDatedSo(t *testing.T) {
+	var o order
+	var placed []int64
+	for i, op := range []event.Op{event.Add, event.RemoveID, event.Add} {
+		placed = append(placed, o.place(&event.Event{Op: op, ID: []byte("row"), InOrder: true}, int64(900-100*i)))
+	}
+	require.Equal(t, []int64{900, 901, 902}, placed)
+}

@@ -1,7 +1,7 @@
 """Write the Parquet files beside this script, or check that pyarrow and DuckDB can read one of Shoal's.
 
-usage: write.py           (needs: pip install pyarrow duckdb)
-       write.py FILE      prints the file's rows as JSON, if both libraries read the same
+usage: write_tables.py           (needs: pip install pyarrow duckdb)
+       write_tables.py FILE      prints the file's rows as JSON, if both libraries read the same
 """
 
 import datetime
@@ -14,7 +14,9 @@ import uuid
 from pathlib import Path
 
 # Imported by name, so that the linters need neither library.
-duckdb, pa, pq = (importlib.import_module(name) for name in ("duckdb", "pyarrow", "pyarrow.parquet"))
+duckdb, pa, pq = (
+    importlib.import_module(name) for name in ("duckdb", "pyarrow", "pyarrow.parquet")
+)
 NOON = datetime.datetime(2026, 3, 1, 12, tzinfo=datetime.UTC)
 
 
@@ -22,23 +24,47 @@ def write_follows() -> None:
     """Write follows.csv in each of the ways that a warehouse might."""
     table = duckdb.read_csv("follows.csv").arrow().read_all()
     pq.write_table(table, "pyarrow.parquet")
-    pq.write_table(table, "pyarrow-int96-gzip.parquet", use_deprecated_int96_timestamps=True, compression="gzip", row_group_size=2)
-    nanos = table.set_column(2, "created_at", table["created_at"].cast(pa.timestamp("ns", "Asia/Tokyo")))
-    pq.write_table(nanos, "pyarrow-v2-zstd.parquet", data_page_version="2.0", compression="zstd", use_dictionary=False)
+    pq.write_table(
+        table,
+        "pyarrow-int96-gzip.parquet",
+        use_deprecated_int96_timestamps=True,
+        compression="gzip",
+        row_group_size=2,
+    )
+    nanos = table.set_column(
+        2, "created_at", table["created_at"].cast(pa.timestamp("ns", "Asia/Tokyo"))
+    )
+    pq.write_table(
+        nanos,
+        "pyarrow-v2-zstd.parquet",
+        data_page_version="2.0",
+        compression="zstd",
+        use_dictionary=False,
+    )
     duckdb.sql("COPY (FROM 'follows.csv') TO 'duckdb.parquet'")
     duckdb.sql("""COPY (SELECT * REPLACE (follower_id::DECIMAL(38, 0) AS follower_id, weight::DECIMAL(9, 2) AS weight,
                 created_at::TIMESTAMP_MS AS created_at) FROM 'follows.csv') TO 'duckdb-decimal-v2.parquet' (PARQUET_VERSION v2)""")
-    duckdb.sql("COPY (FROM 'follows.csv') TO 'duckdb-folder' (FORMAT parquet, PARTITION_BY graph, OVERWRITE)")
+    duckdb.sql(
+        "COPY (FROM 'follows.csv') TO 'duckdb-folder' (FORMAT parquet, PARTITION_BY graph, OVERWRITE)"
+    )
 
 
 def write_types() -> None:
     columns = {
-        "author": [{"id": 1, "name": "ada"}, {"id": 2, "name": "#bo"}, {"id": 3, "name": "cy"}],
-        "mentions": [["b,o", "it's \"x\""], [], None],
+        "author": [
+            {"id": 1, "name": "ada"},
+            {"id": 2, "name": "#bo"},
+            {"id": 3, "name": "cy"},
+        ],
+        "mentions": [["b,o", 'it\'s "x"'], [], None],
         "big": pa.array([2**64 - 1, 0, 1], pa.uint64()),
         "floated": [12.0, float("nan"), 13.0],
         "rounded": [2.0**60, 1.0, 1.0],
-        "numeric": [decimal.Decimal("-1000.00"), decimal.Decimal("0.50"), decimal.Decimal(0)],
+        "numeric": [
+            decimal.Decimal("-1000.00"),
+            decimal.Decimal("0.50"),
+            decimal.Decimal(0),
+        ],
         "uuid": pa.array([uuid.UUID(int=n).bytes for n in (1, 2, 3)], pa.uuid()),
         "day": [NOON.date()] * 3,
         "image": [b"\xff\x00", b"", None],
