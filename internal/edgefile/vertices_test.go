@@ -113,12 +113,17 @@ func FuzzMembersReadBack(f *testing.F) {
 			for _, names := range [][]string{{name}, {name, "bo", name}} {
 				var file bytes.Buffer
 				var want []string
-				members := output.NewMembers(&file, format)
+				members := output.NewTable(&file, format, "vertex", "cluster")
+				if format == output.CSV {
+					members.Header()
+				}
 				for i, name := range names {
-					require.NoError(t, members.Write(name, uint64(i%2)))
+					members.String(name)
+					members.Int(int64(i % 2))
+					require.NoError(t, members.EndRow())
 					want = append(want, fmt.Sprintf("%s=%d", name, i%2))
 				}
-				require.NoError(t, members.Flush())
+				require.NoError(t, members.Close())
 				got, err := readPairs(t, ReadAssignment, file.String())
 				require.NoError(t, err, "%q", file.String())
 				require.Equal(t, want, got, "%q", file.String())
