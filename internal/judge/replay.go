@@ -22,14 +22,28 @@ type Input struct {
 // Replay returns the edges that input records leave in each graph when applied
 // once each, in time order. It shares no code with Shoal, and reads only
 // string IDs and RFC 3339 times: anything else it takes to be rejected.
-func Replay(input []Input) map[string]Edges {
-	var records []Record
+func Replay(input []Input) map[string]Edges { return replay(parse(input)) }
+
+// Additions is like [Replay], but nothing is removed or replaced. It bounds a graph that may have forgotten its removals.
+func Additions(input []Input) map[string]Edges {
+	records := slices.DeleteFunc(parse(input), func(r Record) bool { return cmp.Or(r.Op, "add") != "add" })
+	for i := range records {
+		records[i].ID = ""
+	}
+	return replay(records)
+}
+
+func parse(input []Input) (records []Record) {
 	for _, raw := range input {
 		record := Record{Graph: "default", Weight: 1, Time: raw.Timestamp}
 		if json.Unmarshal(raw.Value, &record) == nil {
 			records = append(records, record)
 		}
 	}
+	return records
+}
+
+func replay(records []Record) map[string]Edges {
 	slices.SortStableFunc(records, func(a, b Record) int { return a.Time.Compare(b.Time) })
 
 	// Going back in time, an edge stands unless a record already seen undoes it.

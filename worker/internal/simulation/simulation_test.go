@@ -57,7 +57,7 @@ func (w *world) features() map[string]bool {
 	}
 	return map[string]bool{
 		"sampling and votes": sampled && w.settings.Votes, "sampling without votes": sampled && !w.settings.Votes,
-		"sampling for want of memory": sampled && w.workerBytes < 1<<30,
+		"sampling for want of memory": sampled && w.workerBytes < ampleBytes,
 		"lifecycle events":            holds(name.Lifecycle(), ""), "rings": holds(name.Rings(), ""), "subclusters": holds(name.Members(), "subcluster"),
 	}
 }

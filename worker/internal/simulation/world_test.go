@@ -26,6 +26,8 @@ const (
 	tombstoneLife      = time.Second
 	// patience is how long a deployment without faults has to finish its input.
 	patience = time.Minute
+
+	ampleBytes = 1 << 40
 )
 
 // world is one run: a deployment, its brokers, its input and its clock, all following from a seed.
@@ -75,7 +77,7 @@ type lateRequest struct {
 func newWorld(seed uint64, without safeguard) *world {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{random: random, without: without, inputs: 1 + random.Int32N(4), partitions: 1 + random.Int32N(3),
-		settings: settings.Default().Engine, workerEdges: 1 << 30, workerBytes: 1 << 40, stream: judge.NewStream(seed),
+		settings: settings.Default().Engine, workerEdges: 1 << 30, workerBytes: ampleBytes, stream: judge.NewStream(seed),
 		logs: map[string][]*log{}, chainEnds: map[[2]int32]int64{}, faults: map[string]int{}}
 	w.now, w.samplerGroup.offsets = w.stream.Now(), map[int32]wire.Offset{}
 	w.stream.Graphs, w.stream.Groups, w.stream.GroupSize, w.stream.Edits = 1+random.IntN(5), 5, 10, 0.1
@@ -308,14 +310,16 @@ func (w *world) judge() (err error) {
 	for _, e := range w.committed(inputTopic) {
 		input = append(input, judge.Input{Value: e.Value})
 	}
-	rule := judge.Within
-	if w.exact {
-		rule = judge.Exactly
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case w.exact:
+		return graphs.Judge(judge.Replay(input), judge.Exactly)
+	case w.drops || w.workerBytes < ampleBytes:
+		// A drop, or a want of memory, forgets removals whose edges may be yet to come.
+		return graphs.Judge(judge.Additions(input), judge.Within)
 	}
-	return graphs.Judge(judge.Replay(input), rule)
+	return graphs.Judge(judge.Replay(input), judge.Within)
 }
 
 func addStored(graphs judge.Graphs, where string, d *disk, partition int32) error {
