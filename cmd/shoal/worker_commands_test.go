@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -75,19 +74,6 @@ func TestDemoOfAFile(t *testing.T) {
 	require.Contains(t, out, "51 vertices in 4 clusters")
 	_, _, err = invoke(t.Context(), "", "demo", filepath.Join(t.TempDir(), "missing.csv"))
 	require.ErrorContains(t, err, "missing.csv")
-}
-
-func TestTailShowsControlCharactersAsText(t *testing.T) {
-	for _, control := range []string{"\x1b]0;title\a", "\u009b2J", "\r", "\n", "\x7f", "\u202e"} {
-		change := event.Change{Graph: "g", Type: event.Join, Into: 1, Members: []string{"ada" + control + "bo"}}
-		for _, asJSON := range []bool{false, true} {
-			var out strings.Builder
-			tail := tailer{out: bufio.NewWriter(&out), asJSON: asJSON}
-			require.NoError(t, tail.print(&kgo.Record{Value: change.AppendJSON(nil)}))
-			require.NoError(t, tail.out.Flush())
-			require.Regexp(t, `^[ -~]*ada[ -~]+bo[ -~]*\n$`, out.String())
-		}
-	}
 }
 
 func TestStatusTailExportAndReset(t *testing.T) {

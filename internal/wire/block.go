@@ -29,21 +29,26 @@ const (
 	hasOffset    = 1 << 2 // it is the first from its Kafka record
 	hasGraph     = 1 << 3 // its graph differs from the previous event's
 	hasKey       = 1 << 4 // it has an ID
-	hasWeight    = 1 << 5 // other than 1
+	hasWeight    = 1 << 5 // other than 1, or with the bit inOrder
 	hasText      = 1 << 6
 	continuesRun = 1 << 7 // graph, source, time and key are the previous event's
 )
 
-// objectsVersion leads a block in which an event has an object. That is written as an
-// empty text, which version 1 never has, followed by the true text and the object.
-const objectsVersion = 2
+// blockVersion leads a block that uses what version 1 had no place for:
+//
+//   - An object follows an empty text, which version 1 never has, and then the true text.
+//   - [event.Event.InOrder] is the sign bit of the weight, inOrder.
+const (
+	blockVersion = 2
+	inOrder      = 1 << 31
+)
 
 // BlockWriter gathers the events of one block. The zero value is ready.
 type BlockWriter struct {
-	events       []byte
-	offset, time int64 // of the previous event
-	graph        string
-	hasObjects   bool
+	events        []byte
+	offset, time  int64 // of the previous event
+	graph         string
+	needsVersion2 bool
 }
 
 // Len returns the bytes gathered so far.
@@ -69,14 +74,17 @@ func (w *BlockWriter) Add(offset int64, e *event.Event) {
 		}
 		if len(e.Object) > 0 {
 			dst = appendField(appendField(appendField(dst, nil), e.Text), e.Object)
-			flags, w.hasObjects = flags|hasText, true
+			flags, w.needsVersion2 = flags|hasText, true
 		} else if len(e.Text) > 0 {
 			dst, flags = appendField(dst, e.Text), flags|hasText
 		}
 		dst = appendField(kbin.AppendVarlong(dst, e.Time-w.time), e.Src)
 		w.offset, w.time, w.graph = offset, e.Time, e.Graph
 	}
-	if e.Weight != 1 {
+	if e.InOrder {
+		dst, flags = kbin.AppendUint32(dst, math.Float32bits(e.Weight)|inOrder), flags|hasWeight
+		w.needsVersion2 = true
+	} else if e.Weight != 1 {
 		dst, flags = kbin.AppendUint32(dst, math.Float32bits(e.Weight)), flags|hasWeight
 	}
 	w.events = appendField(kbin.AppendUint32(dst, uint32(e.Tag)), e.Dst)
@@ -92,8 +100,8 @@ func readField(r *kbin.Reader) []byte { return r.Span(int(r.Uvarint())) }
 // Finish appends the block that covers from up to position, and starts a new one.
 func (w *BlockWriter) Finish(dst []byte, from int64, position Position) []byte {
 	version := byte(FormatVersion) // where it will do, so that workers can be upgraded one at a time
-	if w.hasObjects {
-		version = objectsVersion
+	if w.needsVersion2 {
+		version = blockVersion
 	}
 	dst = kbin.AppendVarlong(position.appendTo(append(dst, version)), from)
 	dst = append(dst, w.events...)
@@ -106,8 +114,8 @@ const blockRecord = "a record of the sampled topic"
 // ParseBlock reads a block's head. The block borrows value.
 func ParseBlock(value []byte) (*Block, error) {
 	r := &kbin.Reader{Src: value}
-	if version := int(r.Int8()); version != FormatVersion && version != objectsVersion {
-		return nil, CheckVersion(blockRecord, version, objectsVersion)
+	if version := int(r.Int8()); version != FormatVersion && version != blockVersion {
+		return nil, CheckVersion(blockRecord, version, blockVersion)
 	}
 	block := &Block{Position: readPosition(r), From: r.Varlong()}
 	if block.unread = r.Src; !r.Ok() || block.From > block.Next {
@@ -135,11 +143,13 @@ func (b *Block) Read(into []event.Event, from int64, limit int) (graph []byte, _
 		}
 		r.Src = r.Src[1:]
 		e.Op, e.Continues, e.Text, e.Object, e.Weight = event.Op(flags&opMask), continues, nil, nil, 1
+		e.InOrder = false
 		if !continues {
 			b.readRunStart(r, flags)
 		}
 		if flags&hasWeight != 0 {
-			e.Weight = math.Float32frombits(r.Uint32())
+			bits := r.Uint32()
+			e.Weight, e.InOrder = math.Float32frombits(bits&^inOrder), bits&inOrder != 0
 		}
 		e.Tag, e.Dst = sampling.Tag(r.Uint32()), readField(r)
 		if !r.Ok() || n == 0 && continues {

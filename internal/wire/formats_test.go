@@ -23,7 +23,7 @@ type placed struct {
 
 func (p placed) String() string {
 	e := p.Event
-	return fmt.Sprintf("%q %q %q %q %q %v", e.Graph, e.Src, e.Dst, e.Text, e.Object, []any{e.Op, e.Time, e.Key, e.Weight, e.Tag, e.Continues})
+	return fmt.Sprintf("%q %q %q %q %q %v", e.Graph, e.Src, e.Dst, e.Text, e.Object, []any{e.Op, e.Time, e.Key, e.Weight, e.Tag, e.Continues, e.InOrder})
 }
 
 func randomEvents(random *rand.Rand) (events []placed) {
@@ -35,6 +35,7 @@ func randomEvents(random *rand.Rand) (events []placed) {
 			if random.IntN(2) == 0 {
 				e.Text = name()
 			}
+			e.InOrder = random.IntN(4) == 0
 			if random.IntN(3) == 0 {
 				e.Object = name()
 			}
