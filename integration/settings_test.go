@@ -68,3 +68,28 @@ func TestConfirmedSettingAppliesToAllWorkers(t *testing.T) {
 	require.Contains(t, second.Start().AwaitRefusal(), "--confirm-settings 3")
 	d.CheckSample()
 }
+
+func TestInitialClustersKeepTheirIDsThroughARestart(t *testing.T) {
+	t.Parallel()
+	d, stream := harness.New(t), harness.NewStream(1)
+	var rows [][2]string
+	for group := range stream.Groups {
+		for member := range stream.GroupSize {
+			rows = append(rows, [2]string{fmt.Sprintf("v%d-%d", group, member), fmt.Sprint(700 + group)})
+		}
+	}
+	flags := []string{"--initial-clusters", writeRows(t, rows)}
+	worker := d.StartWorker(flags...)
+	d.Send(stream.Next(200)...)
+	d.Drain()
+	worker.Stop()
+
+	worker.Flags = nil
+	worker.Start()
+	d.Send(stream.Next(8000)...)
+	members := d.Check()["default"]
+	for _, row := range rows {
+		require.Equal(t, row[1], fmt.Sprint(members[row[0]]), row[0])
+	}
+	d.StartWorker(flags...).AwaitLog("--initial-clusters is ignored")
+}

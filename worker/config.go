@@ -7,6 +7,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"shoal/internal/engine"
 	"shoal/internal/input"
 	"shoal/internal/kafka"
 	"shoal/internal/memory"
@@ -31,6 +32,8 @@ type Config struct {
 	ConfirmSettings int
 
 	Input input.Options
+	// InitialClusters says, by graph, where accounts begin. The worker takes the map over.
+	InitialClusters map[string]*engine.Assignment
 	// Memory bounds the whole process.
 	Memory memory.Limit
 	// ShrinkToFit takes over graphs that Memory is too small for, and samples them down.
@@ -75,6 +78,8 @@ func (c *Config) Validate() error {
 		return errors.New("--partitions must be between 1 and 1024")
 	case c.ReplicationFactor < 0:
 		return errors.New("--replication-factor cannot be negative")
+	case c.Engine.Patent && len(c.InitialClusters) > 0:
+		return errors.New("--initial-clusters needs --method refined")
 	case c.CommitInterval < time.Millisecond || c.CommitInterval > time.Minute:
 		return errors.New("--commit-interval must be between 1ms and 1m")
 	case c.SessionTimeout < 500*time.Millisecond:

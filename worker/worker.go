@@ -43,6 +43,7 @@ type Worker struct {
 
 	control *control
 	inForce atomic.Pointer[inForce]
+	initial initialClusters
 	owners  *ownerGroup
 	metrics *metrics
 	// sampling is set while the worker is in the samplers' group.
@@ -79,6 +80,7 @@ func New(ctx context.Context, config Config) (_ *Worker, err error) {
 		_ = w.Close() // the first error is the one to tell
 		return nil, err
 	}
+	w.initial.byGraph = config.InitialClusters
 	ownerOf := func(graph string) int32 { return w.deployment.Partition(config.Name.Sampled(), graph) }
 	w.control = &control{graphs: sampler.NewGraphs(w.settings().MaxGraphs, ownerOf), loaded: make(chan struct{}), folded: wire.NewControl()}
 	w.owners = &ownerGroup{w: w, assignments: map[int32]*assignment{}}
@@ -175,13 +177,14 @@ func (w *Worker) runRoles(parent context.Context) error {
 	w.evictPredecessor(ctx)
 	var running sync.WaitGroup
 	for name, part := range map[string]func(context.Context) error{
-		"control":  w.followControl,
-		"sampler":  w.sample,
-		"owners":   w.owners.run,
-		"watch":    w.watchTopics,
-		"settings": w.awaitNewSettings,
-		"leaders":  w.watchLeaders,
-		"store":    w.tendStore,
+		"control":          w.followControl,
+		"sampler":          w.sample,
+		"owners":           w.owners.run,
+		"watch":            w.watchTopics,
+		"initial clusters": w.forgetInitialClusters,
+		"settings":         w.awaitNewSettings,
+		"leaders":          w.watchLeaders,
+		"store":            w.tendStore,
 	} {
 		running.Go(func() { stop(keepRunning(ctx, w.log.With().Str("role", name).Logger(), part)) })
 	}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"shoal/internal/api"
+	"shoal/internal/batch"
+	"shoal/internal/edgefile"
 	"shoal/internal/memory"
 	"shoal/internal/service"
 	"shoal/internal/version"
@@ -21,6 +24,7 @@ func newRunCommand() *cobra.Command {
 		brokers kafkaFlags
 		logs    logFlags
 		listen  api.Options
+		initial batch.InitialClusters
 		config  = worker.DefaultConfig()
 	)
 	cmd := &cobra.Command{
@@ -47,6 +51,10 @@ A flag that differs from them needs --confirm-settings.`,
 				return err
 			}
 			config.Memory.Enforce()
+			notes := config.Log.With().Str(zerolog.LevelFieldName, zerolog.LevelWarnValue).Logger()
+			if config.InitialClusters, err = initial.Read(cmd.Context(), edgefile.Options{}, notes); err != nil {
+				return err
+			}
 			return unlessStopped(cmd.Context(), runWorker(cmd.Context(), &brokers, config, listen))
 		},
 	}
@@ -58,6 +66,7 @@ A flag that differs from them needs --confirm-settings.`,
 	addInputTopicsFlag(flags, &config.Inputs)
 	addInputFlags(flags, &config.Input)
 	config.AddFlags(flags)
+	flags.Var(&initial, "initial-clusters", "vertices and their cluster IDs, for a graph's first start; give it to every worker")
 	addWorkerFlags(flags, &config)
 	addLogFlags(flags, &logs, "info")
 	return cmd

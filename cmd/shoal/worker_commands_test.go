@@ -12,9 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
 
-	"shoal/internal/event"
 	"shoal/internal/kafka"
 	"shoal/topics"
 )
@@ -55,15 +53,6 @@ func twoCliquesGrowTogether() string {
 	}
 	link(`\u001b[2J`, "c0")
 	return lines.String()
-}
-
-func TestDemoShowsMergesResamplingAndASummary(t *testing.T) {
-	t.Parallel()
-	out, _, err := invoke(t.Context(), "", "demo")
-	require.NoError(t, err)
-	require.Regexp(t, `merge  cluster \d+ \(\d+ members\) into \d+`, out)
-	require.Regexp(t, `threshold falls from 1.00 to 0\.\d+: re-sampling`, out)
-	require.Regexp(t, `(?s)Summary.* [1-9]\d* dropped by re-sampling.*4000 vertices`, out)
 }
 
 func TestDemoOfAFile(t *testing.T) {

@@ -80,6 +80,7 @@ func (o *Owner) openGraph(name string, read snapshot.BlockSource) (*graph, error
 // startGraph prepares a graph that has no state yet.
 func (o *Owner) startGraph(g *graph) {
 	g.engine.AdvanceTime(g.limit)
+	o.seed(g)
 	g.setBacklog(new(firstBacklog))
 	o.limit(g)
 }

@@ -30,9 +30,11 @@ type Config struct {
 	// PartitionOf returns a graph's partition in an output topic.
 	PartitionOf func(topic, graph string) int32
 
-	Engine         engine.Settings
-	CommitInterval time.Duration
-	AcceptLoss     bool
+	Engine engine.Settings
+	// InitialClusters, if set, returns a new graph's assignment or nil, and whether any graph has one.
+	InitialClusters func(graph string) (_ *engine.Assignment, others bool)
+	CommitInterval  time.Duration
+	AcceptLoss      bool
 
 	Store   Store
 	DataDir string // for advice in errors
@@ -94,7 +96,9 @@ type Owner struct {
 	// roundAt is the last round that had work, and tendedAt the last of any.
 	roundAt, tendedAt       time.Time
 	committedAt, reviewedAt time.Time
-	commitDue, committing   bool
+	// caughtUpAt is the last round, unless input was waiting then.
+	caughtUpAt            time.Time
+	commitDue, committing bool
 	// busy is what the last commit told the control topic.
 	busy bool
 }
@@ -230,6 +234,7 @@ func (o *Owner) round(now time.Time) error {
 		return err
 	}
 	o.moveTime(&b, now, waiting > o.uncommitted.input)
+	o.watchLoading(now, waiting > b.eventBytes)
 	if b.drop != "" {
 		o.drop(b.drop)
 	}

@@ -22,7 +22,9 @@ type Transaction struct {
 	// These count the blocks that had been seen before, and the losses that were accepted.
 	Repeats, Losses int
 
-	config   *Config
+	config *Config
+	// loaded has the status of the graphs that are opened and unchanged. Their last owner may have been of another release.
+	loaded   []wire.GraphStatus
 	progress wire.Progress
 	// last is the checkpoint or the barrier.
 	last wire.StateRecord
@@ -48,6 +50,9 @@ func (o *Owner) commit(now time.Time) {
 	for _, g := range o.graphs {
 		if g.opened != nil && (g.dirty || !g.dropped) {
 			t.Opened, g.opened = append(t.Opened, g.opened), nil
+			if !g.dirty {
+				t.loaded = append(t.loaded, published.Status(g.name, g.engine))
+			}
 		}
 		if g.dirty {
 			t.Graphs = append(t.Graphs, o.save(g))
@@ -142,6 +147,9 @@ func (t *Transaction) Write(produce func(*wire.Record)) {
 			key, value = []byte(wire.DeletionKey), []byte{}
 		}
 		control(key, value)
+	}
+	for i := range t.loaded {
+		control(t.loaded[i].Encode())
 	}
 	if !t.IsBarrier() {
 		control(t.progress.Encode())
