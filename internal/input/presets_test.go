@@ -63,6 +63,9 @@ func TestDebeziumsDefaults(t *testing.T) {
 		// Tombstones.
 		{"", `{"schema":{},"payload":{"id":1}}`, "", "- id=t:1"},
 		{"", `{"src":1,"dst":2}`, "", "- id=t:[2,1]"},
+		{"", `{"id":1}`, `{"schema":{},"payload":null}`, "- id=t:1"},
+		{"", `{"id":1,"graph":"eu"}`, "", "- id=t:1 in eu"},
+		{"", `{"id":1}`, `{"id":1,"src":1,"dst":2,"graph":"eu"}`, "!this row's graph"},
 		{"", `7`, "", "- id=t:7"},
 		{"", `{"src":1}`, "", ""},
 		{"", `{"src":1}`, `{"id":5,"src":1,"dst":2}`, "1>2 id=t:5"},

@@ -76,12 +76,15 @@ def addition($table; $committed):
 def on_tombstone: select($key and (key_is_one_end | not)) | (key_columns | objects) // {} | removal($topic; null);
 
 def check_tombstones_will_match:
-  if has("__deleted") or field("id") == null or (id_is_outside_key | not) or key_is_one_end then .
-  else error("a tombstone would not name this row's id: pass --field id= to go by the Kafka key, or set delete.tombstone.handling.mode=rewrite")
+  if has("__deleted") or $key == null or key_is_one_end then .
+  elif field("id") and id_is_outside_key then
+    error("a tombstone would not name this row's id: pass --field id= to go by the Kafka key, or set delete.tombstone.handling.mode=rewrite")
+  elif field("graph") and (key_columns | field("graph") | not) then
+    error("a tombstone would not name this row's graph: set delete.tombstone.handling.mode=rewrite and REPLICA IDENTITY FULL")
   end;
 
 connect_value
-| if . == null then empty
+| if . == null then on_tombstone    # which has a schema too, once it is unwrapped
   elif .op and (.source | type) == "object" then
     ([.source | .db, .schema, .table | values] | join(".")) as $table
     | .source.ts_ms as $committed
