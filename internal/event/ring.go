@@ -1,6 +1,11 @@
 package event
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"shoal/internal/output"
+)
 
 // RingType is the value of [Ring.Type].
 const RingType = "ring"
@@ -71,4 +76,27 @@ type RingEdge struct {
 	B int `json:"b"`
 	// Weight is 1 for a link, and otherwise the number of objects that the two acted on together.
 	Weight int `json:"weight"`
+}
+
+// AppendJSON appends the record's value. Unlike encoding/json it escapes every character that could act on a terminal.
+func (r *Ring) AppendJSON(dst []byte) []byte {
+	dst = appendHead(dst, r.Type, r.Graph, r.Seq, r.Time)
+	dst = fmt.Appendf(dst, `,"ring":%d,"revision":%d,"kind":%q,"size":%d,"members":`, r.Ring, r.Revision, r.Kind, r.Size)
+	dst = appendNames(dst, r.Members)
+	dst = appendTime(append(dst, `,"began":`...), r.Began)
+	dst = appendTime(append(dst, `,"last":`...), r.Last)
+	dst = fmt.Appendf(dst, `,"density":%g,"new_share":%g`, r.Density, r.NewShare)
+	if r.ObjectCount > 0 {
+		dst = appendList(fmt.Appendf(dst, `,"object_count":%d,"objects":`, r.ObjectCount), r.Objects, appendRingObject)
+	}
+	if len(r.Absorbed) > 0 {
+		dst = appendList(append(dst, `,"absorbed":`...), r.Absorbed, func(dst []byte, id uint64) []byte { return fmt.Append(dst, id) })
+	}
+	return appendTail(dst, nil, r.Backlog)
+}
+
+func appendRingObject(dst []byte, o RingObject) []byte {
+	dst = output.AppendJSON(append(dst, `{"object":`...), o.Object)
+	dst = appendTime(append(dst, `,"time":`...), o.Time)
+	return fmt.Appendf(dst, `,"members":%d,"actions":%d}`, o.Members, o.Actions)
 }

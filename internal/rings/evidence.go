@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"shoal/internal/event"
+	"shoal/internal/output"
 )
 
 const (
@@ -73,8 +74,8 @@ func (d *Detector) listMembers(r *ring, e *event.RingEvidence) []uint32 {
 	listed, room := slices.Clone(r.Members), maxNameBytes
 	slices.SortFunc(listed, func(a, b uint32) int { return strings.Compare(name(a), name(b)) })
 	for _, a := range listed {
-		quoted, _ := json.Marshal(name(a)) // a string always can be
-		room -= len(quoted) + 1
+		quoted, _ := json.Marshal(name(a)) // as it is stored; a record escapes other characters
+		room -= max(len(quoted), len(output.AppendJSON(nil, name(a)))) + 1
 		if room < 0 {
 			break
 		}

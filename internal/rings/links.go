@@ -84,10 +84,9 @@ func (s *linkSearch) around(a uint32) neighbourhood {
 
 // grow returns the group that some accounts lead to, in rising order.
 func (s *linkSearch) grow(group []uint32) []uint32 {
-	// Two links let a group form, and three are then asked of each member.
-	for least := 2.0; least <= 3; least++ {
+	for _, forming := range [...]bool{true, false} {
 		for range growthRounds {
-			next := s.admit(group, least)
+			next := s.admit(group, forming)
 			if len(group) == 2 { // two accounts bring in their common neighbours, which then keep them in
 				next = append(next, group...)
 			}
@@ -104,9 +103,10 @@ func (s *linkSearch) grow(group []uint32) []uint32 {
 	return group
 }
 
-// admit returns the accounts that have at least so many links into a group, half
-// as many as its median member, and twice as many as being busy explains.
-func (s *linkSearch) admit(group []uint32, least float64) (admitted []uint32) {
+// admit returns the accounts that have three links into a group, half as many as its median member, and
+// twice as many as being busy explains. While the group is forming most of a member's links lead to
+// members that are still to be found. So two links will do, from an account about as busy as the others.
+func (s *linkSearch) admit(group []uint32, forming bool) (admitted []uint32) {
 	s.tally.Fit(len(s.accounts.list))
 	for _, a := range group {
 		for _, n := range s.around(a).neighbours {
@@ -120,19 +120,29 @@ func (s *linkSearch) admit(group []uint32, least float64) (admitted []uint32) {
 			inward[a], candidates = links, append(candidates, a)
 		}
 	}
-	degrees, outward := make([]float64, len(group)), 0.0
+	inner, degrees, outward := make([]float64, len(group)), make([]float64, len(group)), 0.0
 	for i, a := range group {
-		degrees[i] = inward[a]
-		outward += max(s.around(a).degree-inward[a], 0)
+		inner[i], degrees[i] = inward[a], s.around(a).degree
+		outward += max(degrees[i]-inner[i], 0)
 	}
-	slices.Sort(degrees)
-	least = max(least, degrees[len(group)/2]/2)
+	least, busy := max(median(inner)/2, 3), 0.0
+	if forming {
+		least, busy = max(median(inner)/2, 2), 3*median(degrees)
+	}
 	for _, a := range candidates {
-		if inward[a] >= least && inward[a] >= 2*(s.around(a).degree-inward[a])*outward/s.links {
+		if inward[a] < least {
+			continue
+		}
+		if degree := s.around(a).degree; degree <= busy || inward[a] >= 2*(degree-inward[a])*outward/s.links {
 			admitted = append(admitted, a)
 		}
 	}
 	return admitted
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 type linkGroup struct {
