@@ -27,8 +27,8 @@ func ringEvent(micros int64, src, dst, object string) event.Event {
 func ringDay(background int) (events []event.Event) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for range background {
-		dst := fmt.Sprint("v", random.IntN(1000))
-		events = append(events, ringEvent(random.Int64N(600*ringMinute), fmt.Sprint("v", random.IntN(1000)), dst, dst+"/post"))
+		src, dst := fmt.Sprint("v", random.IntN(500)), fmt.Sprint("v", 500+random.IntN(500))
+		events = append(events, ringEvent(random.Int64N(600*ringMinute), src, dst, dst+"/post"))
 	}
 	for a := range 10 {
 		for b := range a {

@@ -178,9 +178,7 @@ func (d *Detector) count(e *entry, delta int32) {
 	d.timeline.add(e.time, change)
 }
 
-// Advance judges the events up to a time before which no more are expected. Any that
-// do come count all the same. Without erasures or a window, and with events that
-// come in order, the records do not depend on how often it is called.
+// Advance judges the events up to a time before which no more are expected. Any that do come count all the same.
 func (d *Detector) Advance(watermark int64) {
 	d.watermark = watermark
 	d.release(watermark, d.inspect)

@@ -21,15 +21,15 @@ type Event struct {
 type Head struct {
 	Counters
 	// FirstPage and EndPage bound the numbers of the log's pages, which count from 1.
-	FirstPage, EndPage int64
-	Watermark          int64
-	Suspects           []Suspect
-	Rings              []uint64
+	FirstPage, EndPage    int64
+	Watermark, NextReview int64
+	Suspects              []Suspect
+	Rings                 []uint64
 }
 
 // Head returns the head, which is valid after Advance.
 func (d *Detector) Head() Head {
-	h := Head{Counters: d.Counters, FirstPage: int64(d.log.first / PageSize), Watermark: d.watermark}
+	h := Head{Counters: d.Counters, FirstPage: int64(d.log.first / PageSize), Watermark: d.watermark, NextReview: d.nextReview}
 	h.EndPage = h.FirstPage + int64(len(d.log.pages))
 	for _, s := range d.suspects {
 		if a, b := &d.accounts.list[s.A], &d.accounts.list[s.B]; a.entries > 0 && b.entries > 0 {
@@ -130,6 +130,7 @@ func (d *Detector) Restore(h *Head, page func(number int64) []Event, rings []Rin
 			d.suspect(s)
 		}
 	}
+	d.nextReview = h.NextReview
 }
 
 func (d *Detector) restoreEvent(stored *Event) {

@@ -52,7 +52,7 @@ func (l *RingLayout) Save(sink BlockSink, d *rings.Detector) {
 func encodeRingHead(h *rings.Head) []byte {
 	block := appendCount(appendCount(appendCount(newBlock(64), h.LastID), h.Seq), h.Dropped)
 	block = appendCount(appendCount(block, uint64(h.FirstPage)), uint64(h.EndPage-h.FirstPage))
-	block = appendCount(binary.AppendVarint(block, h.Watermark), len(h.Suspects))
+	block = appendCount(binary.AppendVarint(binary.AppendVarint(block, h.Watermark), h.NextReview), len(h.Suspects))
 	for _, s := range h.Suspects {
 		block = appendCount(binary.AppendVarint(appendCount(appendCount(block, s.A), s.B), s.Time), uint64(s.Reach))
 	}
@@ -155,6 +155,7 @@ func loadRingHead(read BlockSource) (h rings.Head, _ error) {
 	h.Counters = rings.Counters{LastID: r.uvarint(), Seq: r.uvarint(), Dropped: r.uvarint()}
 	h.FirstPage = int64(r.count(math.MaxInt64 / (4 * rings.PageSize)))
 	h.EndPage, h.Watermark = h.FirstPage+int64(r.count(math.MaxInt32/rings.PageSize)), r.varint()
+	h.NextReview = r.varint()
 	r.require(h.FirstPage > 0)
 	for range r.count(len(r.rest)) {
 		s := rings.Suspect{A: uint32(r.count(math.MaxInt32)), B: uint32(r.count(math.MaxInt32)), Time: r.varint(), Reach: int64(r.count(maxRingTime))}
