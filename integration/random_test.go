@@ -93,7 +93,7 @@ func startLoad(t *testing.T, d *harness.Deployment, seed uint64, perSecond int, 
 	var sending sync.WaitGroup
 	sending.Go(func() {
 		for ticks := time.Tick(tick); ctx.Err() == nil; <-ticks {
-			values := stream.Next(perSecond / int(time.Second/tick))
+			values := stream.Next(max(partitions, perSecond/int(time.Second/tick)))
 			sent += len(values)
 			// An error is no matter: the checker goes by what the topic holds.
 			results := d.Producer.ProduceSync(t.Context(), harness.Deal(d.Inputs[0], partitions, values)...)
