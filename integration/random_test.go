@@ -51,6 +51,9 @@ func TestRandomFaults(t *testing.T) {
 	for range 3 {
 		s.workers = append(s.workers, d.NewWorker().Intercept().Start())
 	}
+	for _, worker := range s.workers {
+		worker.AwaitReady()
+	}
 	s.watch = watchStalls(t, d, client)
 	stopLoad := startLoad(t, d, *faultSeed, *faultRate, s.watch.noteSent)
 	s.watch.awaitOutput(client, d.Inputs[0])

@@ -18,6 +18,9 @@ var secretVariables = []string{credentials.PasswordVariable}
 // foreignVariable matches what Kubernetes sets for a Service whose name begins with shoal, and the tests' own variables.
 var foreignVariable = regexp.MustCompile(`^SHOAL_(\w+_)?(SERVICE_(HOST|PORT)|PORT=\w+://|PORT_\d)|^SHOAL_(TEST_|KAFKA_HOME=)`)
 
+// commandLineOnly annotates a flag whose variable is meant for a flag of the same name in another command.
+const commandLineOnly = "command-line-only"
+
 func variableOf(flag *pflag.Flag) string {
 	return "SHOAL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 }
@@ -25,7 +28,7 @@ func variableOf(flag *pflag.Flag) string {
 // flagsFromEnvironment fills the flags that the command line left unset.
 func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if value := os.Getenv(variableOf(flag)); value != "" && !flag.Changed && err == nil {
+		if value := os.Getenv(variableOf(flag)); value != "" && !flag.Changed && flag.Annotations[commandLineOnly] == nil && err == nil {
 			if err = flags.Set(flag.Name, value); err != nil {
 				err = fmt.Errorf("%s: %w", variableOf(flag), err)
 			}

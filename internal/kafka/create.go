@@ -31,7 +31,7 @@ func (p *Plan) replicas(ctx context.Context, client *kgo.Client) (int16, error) 
 
 // create makes the missing topics, and waits until they all show.
 func (p *Plan) create(ctx context.Context, client *kgo.Client, specs []spec) (existing kadm.TopicDetails, err error) {
-	err = settling.Do(ctx, func() error {
+	createMissing := func() error {
 		if existing, err = describe(ctx, client, namesOf(specs)...); err != nil {
 			return err
 		}
@@ -46,7 +46,11 @@ func (p *Plan) create(ctx context.Context, client *kgo.Client, specs []spec) (ex
 			pending = fmt.Errorf("create the topic %s: %w", s.topic, kerr.UnknownTopicOrPartition)
 		}
 		return pending
-	})
+	}
+	// The wait begins after the first round, since brokers may take seconds for each topic.
+	if err = createMissing(); settling.If(err) {
+		err = settling.Do(ctx, createMissing)
+	}
 	return existing, err
 }
 
