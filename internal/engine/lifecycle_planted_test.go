@@ -2,9 +2,7 @@ package engine
 
 import (
 	"flag"
-	"fmt"
 	"math"
-	"slices"
 	"testing"
 	"time"
 
@@ -43,10 +41,11 @@ var plantedKinds = []struct {
 	{"hubs and turnover", func(r *plantedRun) { r.config.Ramp, r.config.Hubs, r.config.Turnover = 0.05, 0.05, 1.5 }},
 	{"a quarter sampled", func(r *plantedRun) { r.maxEdges = r.window / 4 }},
 	{"a quarter sampled, gradual", func(r *plantedRun) { r.maxEdges, r.config.Ramp = r.window/4, 0.15 }},
+	{"a tenth sampled", func(r *plantedRun) { r.maxEdges, r.config.Ramp = r.window/10, 0.05 }},
 	{"restarted", func(r *plantedRun) { r.config.Ramp, r.crashEvery = 0.05, r.window/3 }},
 }
 
-func (r plantedRun) play(t *testing.T) (planted []generate.Planted, told []event.Lifecycle) {
+func (r plantedRun) play(t *testing.T) (_ *generate.Stream, told []event.Lifecycle) {
 	stream, err := generate.New(r.config)
 	require.NoError(t, err)
 	d := newDriver(t, func(s *Settings) {
@@ -71,56 +70,7 @@ func (r plantedRun) play(t *testing.T) (planted []generate.Planted, told []event
 	for i, l := range told {
 		require.EqualValues(t, i+1, l.Seq)
 	}
-	return slices.Collect(stream.Planted), told
-}
-
-// tells reports whether an event is of a planted change's type, comes after
-// its beginning, and has a side for each group, led mostly by members of that group.
-func tells(l *event.Lifecycle, p *generate.Planted) bool {
-	sides := l.After
-	if l.Type == event.Merge || l.Type == event.Death {
-		sides = l.Before
-	}
-	if l.Type != p.Type || len(sides) != len(p.Groups) || l.Time.Before(p.Begin) {
-		return false
-	}
-	return !slices.ContainsFunc(p.Groups, func(group []string) bool {
-		return !slices.ContainsFunc(sides, func(c event.Community) bool {
-			strangers := slices.DeleteFunc(slices.Clone(c.Leading), func(name string) bool { return slices.Contains(group, name) })
-			return 2*len(strangers) < len(c.Leading)
-		})
-	})
-}
-
-// plantedScore counts the changes that were planted after the start, and the events of the whole stream.
-type plantedScore struct{ planted, once, told, right int }
-
-// add demands an event within a window of the change's becoming clear, which it is when it is complete and the edges from before have expired.
-func (s *plantedScore) add(t *testing.T, r plantedRun) {
-	planted, told := r.play(t)
-	right := make([]bool, len(told))
-	for _, p := range planted {
-		var times []time.Time
-		for i := range told {
-			if tells(&told[i], &p) {
-				right[i], times = len(times) == 0, append(times, told[i].Time)
-			}
-		}
-		once := len(times) == 1 && times[0].Sub(p.End) <= 2*time.Duration(r.window)*time.Second
-		if !once {
-			t.Logf("seed %d: %s of %d from window %.1f told at %v", r.config.Seed, p.Type, len(p.Groups[0]), float64(p.First)/float64(r.window), times)
-		}
-		if p.First > 0 {
-			s.planted++
-			s.once += count(once)
-		}
-	}
-	for i, l := range told {
-		s.told, s.right = s.told+1, s.right+count(right[i])
-		if !right[i] {
-			t.Logf("seed %d: not planted, in window %.1f: %s %v %v", r.config.Seed, l.Time.Sub(r.config.Start).Seconds()/float64(r.window), l.Type, l.Before, l.After)
-		}
-	}
+	return stream, told
 }
 
 func count(b bool) int {
@@ -130,28 +80,25 @@ func count(b bool) int {
 	return 0
 }
 
-func (s plantedScore) String() string {
-	return fmt.Sprintf("%d of %d planted changes told once and in time; %d of %d events planted", s.once, s.planted, s.right, s.told)
-}
-
 func TestPlantedChangesAreToldOnce(t *testing.T) {
-	var all plantedScore
+	var all generate.Score
 	for i, kind := range plantedKinds {
-		t.Run(kind.name, func(t *testing.T) {
-			var own plantedScore
-			for seed := range max(1, *plantedSeeds) {
-				run := newPlantedRun(800, 50, uint64(i+1))
-				if *plantedSeeds > 0 {
-					run = newPlantedRun(5000, 100, uint64(100*seed+i+1))
-				}
-				kind.adjust(&run)
-				own.add(t, run)
+		var own generate.Score
+		for seed := range max(1, *plantedSeeds) {
+			run := newPlantedRun(800, 50, uint64(i+1))
+			if *plantedSeeds > 0 {
+				run = newPlantedRun(5000, 100, uint64(1000+100*seed+i))
 			}
-			t.Log(own)
-			all = plantedScore{all.planted + own.planted, all.once + own.once, all.told + own.told, all.right + own.right}
-		})
+			kind.adjust(&run)
+			stream, told := run.play(t)
+			for _, fault := range own.Add(stream, time.Duration(run.window)*time.Second, told) {
+				t.Logf("seed %d: %s", run.config.Seed, fault)
+			}
+		}
+		t.Logf("%s: %v", kind.name, own)
+		all = generate.Score{Planted: all.Planted + own.Planted, Once: all.Once + own.Once, Told: all.Told + own.Told, Right: all.Right + own.Right}
 	}
 	t.Log(all)
-	require.GreaterOrEqual(t, float64(all.once), 0.95*float64(all.planted))
-	require.GreaterOrEqual(t, float64(all.right), 0.95*float64(all.told))
+	require.GreaterOrEqual(t, float64(all.Once), 0.95*float64(all.Planted))
+	require.GreaterOrEqual(t, float64(all.Right), 0.95*float64(all.Told))
 }

@@ -57,6 +57,8 @@ func (s *Stream) WriteTruth(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
+const ringType = "ring"
+
 // Planted is a birth, merge, split, death or ring in a stream.
 type Planted struct {
 	Type string `json:"type"`
@@ -109,7 +111,7 @@ func (s *Stream) plantedRing(g ring) Planted {
 	for _, v := range g.members {
 		members = append(members, string(s.appendVertex(nil, v)))
 	}
-	p := s.planted("ring", g.first, g.first+2*len(g.actions), members)
+	p := s.planted(ringType, g.first, g.first+2*len(g.actions), members)
 	p.Kind = "links"
 	if g.coaction {
 		p.Kind = "coaction"

@@ -1,0 +1,56 @@
+package integration
+
+import (
+	"encoding/json"
+	"flag"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"shoal/integration/internal/harness"
+	"shoal/internal/event"
+	"shoal/internal/generate"
+)
+
+var plantedVertices = flag.Int("planted-vertices", 800, "the size of the graph in which lifecycle events are planted")
+
+func TestPlantedChangesAreToldOnceAcrossKills(t *testing.T) {
+	t.Parallel()
+	config := generate.DefaultConfig()
+	config.Vertices, config.CommunitySize, config.Events, config.Rate = *plantedVertices, 60, 80**plantedVertices, 1
+	config.Merges, config.Splits, config.Births, config.Deaths, config.Ramp = 0.25, 0.25, 0.15, 0.15, 0.05
+	stream, err := generate.New(config)
+	require.NoError(t, err)
+	var records []string
+	for e := range stream.Events() {
+		records = append(records, string(stream.Encoder().AppendJSON(nil, e)))
+	}
+
+	windowEvents := 8 * config.Vertices
+	window := time.Duration(windowEvents) * time.Second
+	d := harness.New(t, "--window", strconv.Itoa(windowEvents)+"s", "--max-edges", strconv.Itoa(windowEvents/2))
+	worker := d.StartWorker()
+	for part := range slices.Chunk(records, len(records)/4) {
+		seq := worker.Metric("shoal_commits_total")
+		d.Send(part...)
+		worker.AwaitMetric("shoal_commits_total", func(now float64) bool { return now > seq })
+		worker.Kill()
+		worker.Start().AwaitReady()
+	}
+	d.Drain()
+
+	var told []event.Lifecycle
+	for i, record := range d.Read(d.Topic("lifecycle")) {
+		told = append(told, event.Lifecycle{})
+		require.NoError(t, json.Unmarshal(record.Value, &told[i]))
+		require.EqualValues(t, i+1, told[i].Seq)
+	}
+	var score generate.Score
+	t.Log(score.Add(stream, window, told), score)
+	// The partitions interleave differently in each run, and one fault in a small graph is more than a twentieth.
+	require.LessOrEqual(t, score.Planted-score.Once, max(1, score.Planted/20))
+	require.LessOrEqual(t, score.Told-score.Right, max(1, score.Told/20))
+}
