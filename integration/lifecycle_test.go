@@ -34,16 +34,16 @@ func TestPlantedChangesAreToldOnceAcrossKills(t *testing.T) {
 	d := harness.New(t, "--window", strconv.Itoa(windowEvents)+"s", "--max-edges", strconv.Itoa(windowEvents/2))
 	worker := d.StartWorker()
 	for part := range slices.Chunk(records, len(records)/4) {
-		seq := worker.Metric("shoal_commits_total")
+		committing := worker.Metric("shoal_commit_duration_seconds")
 		d.Send(part...)
-		worker.AwaitMetric("shoal_commits_total", func(now float64) bool { return now > seq })
+		worker.AwaitMetric("shoal_commit_duration_seconds", func(now float64) bool { return now > committing })
 		worker.Kill()
 		worker.Start().AwaitReady()
 	}
 	d.Drain()
 
 	var told []event.Lifecycle
-	for i, record := range d.Read(d.Topic("lifecycle")) {
+	for i, record := range d.Broker.Read(d.Topic("lifecycle")) {
 		told = append(told, event.Lifecycle{})
 		require.NoError(t, json.Unmarshal(record.Value, &told[i]))
 		require.EqualValues(t, i+1, told[i].Seq)
