@@ -75,6 +75,10 @@ func (g *Graph) Release() {
 			n.mover.activate(Vertex(v))
 		}
 	}
+	if n.ties() > 0 {
+		n.null.renew()
+	}
+	n.null.loyalty = 1
 	n.reconsider()
 }
 

@@ -27,6 +27,8 @@ type nullModel struct {
 	// Of changed, gained and lost are what came and went on links that stayed.
 	gained, lost float64
 	steadiness   float64
+	// loyalty is 1 at Release, and gone once as much volume has changed as the graph has.
+	loyalty float64
 }
 
 const (
@@ -85,6 +87,7 @@ func (n *nullModel) renew() (share float64) {
 	}
 	n.estimate()
 	share, n.changed = n.changed/n.volume, 0
+	n.loyalty = max(0, n.loyalty-share)
 	return share
 }
 
@@ -165,6 +168,7 @@ func (n *nullModel) objective() leiden.Objective {
 		Inertia:    density * n.modularity,
 		MeanDegree: n.volume / vertices,
 		Steadiness: n.steadiness,
+		Loyalty:    n.loyalty,
 	}
 	if n.resolution.estimated && n.resolution.value > 1 {
 		o.PlainNullModel = tieBreak / n.volume

@@ -41,6 +41,8 @@ type Objective struct {
 	Inertia, MeanDegree float64
 	// Steadiness, from 0 to 1, says how far the graph's changes are only the same pairs' weights going up and down.
 	Steadiness float64
+	// Loyalty is the least Steadiness for groups. It keeps clusters that were given from parting for next to nothing.
+	Loyalty float64
 
 	// FixedCount forbids moves that found or empty a community.
 	FixedCount bool
@@ -158,18 +160,25 @@ func (o *Objective) penalty(node, from, to Load) float64 {
 		rate = vertexPenalty
 	}
 	if node.Size < from.Size {
-		rate *= 1 + steadyPenalties*o.Steadiness
+		rate *= 1 + steadyPenalties*o.steadinessOf(node)
 	}
 	return o.price(rate, node, min(node.Size, from.Size-node.Size+to.Size))
 }
 
 // splitPenalty prices the vertices that get a new cluster ID if a group leaves its community to stand alone.
 func (o *Objective) splitPenalty(node, from Load) float64 {
-	if o.Steadiness == 0 || node.Size == 1 || node.Size == from.Size {
+	if o.steadinessOf(node) == 0 || node.Size == 1 || node.Size == from.Size {
 		return 0
 	}
 	from.Remove(node)
-	return o.Steadiness * min(o.price(steadyPenalties*groupPenalty, node, min(node.Size, from.Size)), steadySplitShare*o.Cost(node, from))
+	return o.steadinessOf(node) * min(o.price(steadyPenalties*groupPenalty, node, min(node.Size, from.Size)), steadySplitShare*o.Cost(node, from))
+}
+
+func (o *Objective) steadinessOf(node Load) float64 {
+	if node.Size == 1 {
+		return o.Steadiness
+	}
+	return max(o.Steadiness, o.Loyalty)
 }
 
 func (o *Objective) price(rate float64, node Load, relabelled int32) float64 {
