@@ -30,9 +30,6 @@ func newGraphView(opened *engine.Commit) *graphView {
 	return &graphView{View: view.New(opened), recalled: make(chan struct{})}
 }
 
-// Apply ignores the number of graphs.
-func (g *graphView) Apply(c *engine.Commit, _ int) { g.View.Apply(c) }
-
 func (a *apiWorker) awaitRecall(ctx context.Context, g *graphView) error {
 	g.begin.Do(func() {
 		go func() {

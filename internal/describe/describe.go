@@ -19,14 +19,14 @@ func Change(c *event.Change) string {
 		what = fmt.Sprintf("cluster %d (%s) into %d, now %s, over %s%s",
 			c.From, Count(c.FromSize, "member"), c.Into, Count(c.Size, "member"), Count(c.Edges, "edge"), suchAs(c.HeaviestEdges))
 		if len(c.FromMembers) > 0 {
-			what += ": " + someNames(c.FromMembers, c.FromSize)
+			what += ": " + Names(c.FromMembers, c.FromSize)
 		}
 	case event.Join:
-		what = fmt.Sprintf("cluster %d gains %s", c.Into, someNames(c.Members, len(c.Members)))
+		what = fmt.Sprintf("cluster %d gains %s", c.Into, Names(c.Members, len(c.Members)))
 	case event.Leave:
-		what = fmt.Sprintf("cluster %d loses %s", c.From, someNames(c.Members, len(c.Members)))
+		what = fmt.Sprintf("cluster %d loses %s", c.From, Names(c.Members, len(c.Members)))
 	default:
-		what = fmt.Sprintf("from cluster %d to %d: %s", c.From, c.Into, someNames(c.Members, len(c.Members)))
+		what = fmt.Sprintf("from cluster %d to %d: %s", c.From, c.Into, Names(c.Members, len(c.Members)))
 	}
 	return line(c.Time, c.Graph, c.Type, what, c.Backlog)
 }
@@ -56,7 +56,7 @@ func communities(list []event.Community) string {
 			return fmt.Sprintf("cluster %d (%s)", c.Cluster, Count(c.Size, "member"))
 		}
 		leading := c.Leading[:min(leaders, len(c.Leading))]
-		return fmt.Sprintf("cluster %d (%s: %s)", c.Cluster, Count(c.Size, "member"), someNames(leading, len(leading)))
+		return fmt.Sprintf("cluster %d (%s: %s)", c.Cluster, Count(c.Size, "member"), Names(leading, len(leading)))
 	})
 }
 
@@ -80,7 +80,7 @@ func Ring(r *event.Ring) string {
 		name += " has grown"
 	}
 	what := fmt.Sprintf("%s: %s %s in %s (%.0f%% of pairs, %.0f%% new accounts): %s", name, Count(r.Size, "account"), did,
-		r.Last.Sub(r.Began).Round(time.Second), 100*r.Density, 100*r.NewShare, someNames(r.Members, r.Size))
+		r.Last.Sub(r.Began).Round(time.Second), 100*r.Density, 100*r.NewShare, Names(r.Members, r.Size))
 	return line(r.Time, r.Graph, r.Type, what, r.Backlog)
 }
 
@@ -103,8 +103,8 @@ func suchAs(heaviest []event.Tie) string {
 	return fmt.Sprintf(" such as %s to %s", output.Terminal(heaviest[0].A), output.Terminal(heaviest[0].B))
 }
 
-// someNames lists the first few of total names.
-func someNames(names []string, total int) string {
+// Names lists the first few of total names.
+func Names(names []string, total int) string {
 	const most = 5
 	var shown []string
 	for _, name := range names[:min(len(names), most)] {

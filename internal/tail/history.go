@@ -25,22 +25,27 @@ type HistoryQuery struct {
 
 // History prints what a worker remembers of an account or a cluster.
 func History(ctx context.Context, client api.Client, q HistoryQuery, out io.Writer) error {
-	query, words := url.Values{"name": {q.Account}, "limit": {fmt.Sprint(q.Limit)}}, accountInWords
+	query := url.Values{"name": {q.Account}, "limit": {fmt.Sprint(q.Limit)}}
 	if q.Cluster != 0 {
-		query, words = url.Values{"cluster": {fmt.Sprint(q.Cluster)}}, clusterInWords
+		query = url.Values{"cluster": {fmt.Sprint(q.Cluster)}}
 	}
 	body, err := client.Get(ctx, q.Graph, "/history", query)
 	if err != nil {
 		return err
 	}
-	if !q.JSON {
-		lines, err := words(body)
-		if err != nil {
-			return err
-		}
-		body = []byte(strings.Join(lines, "\n") + "\n")
+	var lines []string
+	switch {
+	case q.JSON:
+		lines = []string{strings.TrimSpace(string(body))}
+	case q.Cluster != 0:
+		lines, err = clusterInWords(ctx, client, body)
+	default:
+		lines, err = accountInWords(body)
 	}
-	_, err = out.Write(body)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out, strings.Join(lines, "\n"))
 	return err
 }
 
@@ -63,7 +68,7 @@ func accountInWords(answer []byte) (lines []string, _ error) {
 	return append(lines, fmt.Sprintf("%s is in cluster %d.", output.Terminal(h.Vertex), h.Cluster)), nil
 }
 
-func clusterInWords(answer []byte) (lines []string, _ error) {
+func clusterInWords(ctx context.Context, client api.Client, answer []byte) (lines []string, _ error) {
 	var h view.ClusterHistory
 	if err := json.Unmarshal(answer, &h); err != nil {
 		return nil, err
@@ -71,13 +76,22 @@ func clusterInWords(answer []byte) (lines []string, _ error) {
 	if h.Origin == nil {
 		lines = append(lines, forgotten(h.Since))
 	}
+	lines = append(lines, describe.Story(h.ID, &h.Story)...)
+	if h.End != nil {
+		var last view.MovedPage
+		// They may all have been erased, or forgotten since the first answer. The story holds without them.
+		body, err := client.Get(ctx, h.Graph, fmt.Sprintf("/changes/%d/members", h.End.Seq), nil)
+		if err == nil && json.Unmarshal(body, &last) == nil && len(last.Members) > 0 {
+			lines = append(lines, "last members: "+describe.Names(last.Members, h.End.Accounts))
+		}
+	}
 	now := "has ended"
 	if h.Size > 0 {
 		now = "has " + describe.Count(h.Size, "member")
 	} else if h.Successor != 0 {
 		now = fmt.Sprint("has ended, and its members went on to cluster ", h.Successor)
 	}
-	return append(append(lines, describe.Story(h.ID, &h.Story)...), fmt.Sprintf("Cluster %d %s.", h.ID, now)), nil
+	return append(lines, fmt.Sprintf("Cluster %d %s.", h.ID, now)), nil
 }
 
 func forgotten(since time.Time) string {
