@@ -108,14 +108,19 @@ type Member struct {
 	Weight float64 `json:"weight"`
 }
 
-// Tie is the weight that draws towards a cluster: the sum, and then each kind.
+// Weights are the sum of what joins two things, and then each kind of it.
+type Weights struct {
+	Weight float64 `json:"weight"`
+	Edges  float64 `json:"edges"`
+	Text   float64 `json:"text"`
+	Votes  float64 `json:"votes"`
+}
+
+// Tie is the weight that draws towards a cluster.
 type Tie struct {
-	Cluster uint64  `json:"cluster"`
-	Size    int     `json:"size"`
-	Weight  float64 `json:"weight"`
-	Edges   float64 `json:"edges"`
-	Text    float64 `json:"text"`
-	Votes   float64 `json:"votes"`
+	Cluster uint64 `json:"cluster"`
+	Size    int    `json:"size"`
+	Weights
 }
 
 // MemberPage is part of a cluster's members, in no meaningful order.
@@ -217,9 +222,9 @@ type MapCluster struct {
 
 // MapLink is the weight between two clusters, of which A has the lesser ID.
 type MapLink struct {
-	A      uint64  `json:"a"`
-	B      uint64  `json:"b"`
-	Weight float64 `json:"weight"`
+	A uint64 `json:"a"`
+	B uint64 `json:"b"`
+	Weights
 }
 
 // Map holds the largest clusters and the heaviest links among them.

@@ -20,9 +20,9 @@ func (v *View) Cluster(ctx context.Context, c ClusterRef) (ClusterDetail, error)
 			return ClusterDetail{}, err
 		}
 		m, t := &r.levels[level], ties{}
-		rates := r.survey(level, []slot{own}, func(_ int, there slot, w weights) { t.add(there, w) })
+		rates := r.survey(level, []slot{own}, func(_ int, there slot, w Weights) { t.add(there, w) })
 		detail := ClusterDetail{
-			AsOf: r.asOf(), ClusterRow: r.row(level, own, share(t[own].sum(), t.volume()), DefaultPeriod),
+			AsOf: r.asOf(), ClusterRow: r.row(level, own, share(t[own].Weight, t.volume()), DefaultPeriod),
 			Subclusters: r.countSubclusters(level, own), Nearest: t.heaviest(m, own, listLength), Estimated: anyEstimated(rates),
 		}
 		members := m.members(own)

@@ -137,7 +137,7 @@ func TestMapAddsTheClustersThatAreAskedFor(t *testing.T) {
 	m, err := d.View.Map(t.Context(), 1, []uint64{small, large, 999})
 	require.NoError(t, err)
 	require.Equal(t, []MapCluster{{ClusterSize{large, 10}, "a0"}, {ClusterSize{small, 5}, "d0"}}, m.Clusters)
-	require.Equal(t, []MapLink{{min(large, small), max(large, small), 0.5}}, m.Links)
+	require.Equal(t, []MapLink{{min(large, small), max(large, small), Weights{Weight: 0.5, Edges: 0.5}}}, m.Links)
 	labels, err := d.View.Labels(t.Context(), 1, []uint64{small, 999})
 	require.NoError(t, err)
 	require.Equal(t, map[uint64]string{small: "d0"}, labels.Labels)

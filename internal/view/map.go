@@ -21,48 +21,57 @@ func (v *View) Map(ctx context.Context, limit int, include []uint64) (Map, error
 				clusters = append(clusters, own)
 			}
 		}
-		m, n := Map{AsOf: r.asOf(), Total: len(top.byID), Vertices: top.count, Clusters: []MapCluster{}}, len(clusters)
-		index := make([]int, len(top.clusters)) // 1 + the index in clusters, or 0
-		for i, own := range clusters {
-			index[own] = i + 1
+		m := Map{AsOf: r.asOf(), Total: len(top.byID), Vertices: top.count, Clusters: []MapCluster{}}
+		for _, own := range clusters {
 			m.Clusters = append(m.Clusters, MapCluster{top.clusters[own], r.label(0, own)})
 		}
-
-		seen := make([]float64, n*n) // from the row's side
-		rates := r.survey(0, clusters, func(i int, there slot, w weights) {
-			if j := index[there] - 1; j >= 0 {
-				// An edge shows in full at both of its ends. So does a discarded one, as two votes.
-				seen[i*n+j] += w.sum()
-			}
-		})
-		m.Estimated = anyEstimated(rates)
-		// The side of which more was read has the better estimate.
-		m.Links = heaviestLinks(m.Clusters, func(i, j int) float64 {
-			return (rates[i]*seen[i*n+j] + rates[j]*seen[j*n+i]) / (rates[i] + rates[j])
-		})
+		m.Links, m.Estimated = r.heaviestLinks(clusters)
 		return m, nil
 	})
 }
 
-func heaviestLinks(clusters []MapCluster, between func(i, j int) float64) []MapLink {
+func (r reading) heaviestLinks(clusters []slot) (links []MapLink, estimated bool) {
+	top := &r.levels[0]
+	index, seen := make([]int, len(top.clusters)), make([]ties, len(clusters))
+	for i, own := range clusters {
+		index[own], seen[i] = i+1, ties{}
+	}
+	rates := r.survey(0, clusters, func(i int, there slot, w Weights) {
+		if index[there] > 0 && there != clusters[i] {
+			seen[i].add(there, w)
+		}
+	})
+
 	order := func(a, b MapLink) int {
 		return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B))
 	}
-	links := []MapLink{}
-	for i, a := range clusters {
-		best := flat.NewShortlist(mapLinksPerCluster, order)
-		for j, b := range clusters {
-			// Always in one order, so that both ends give the very same number.
-			if weight := between(min(i, j), max(i, j)); i != j && weight > 0 {
-				best.Offer(MapLink{min(a.ID, b.ID), max(a.ID, b.ID), weight})
+	best := make([]*flat.Shortlist[MapLink], len(clusters))
+	for i := range best {
+		best[i] = flat.NewShortlist(mapLinksPerCluster, order)
+	}
+	for i, own := range clusters {
+		for there, outward := range seen[i] {
+			j := index[there] - 1
+			inward, seenFromBoth := seen[j][own]
+			if seenFromBoth && j < i {
+				continue
 			}
+			// Each side sees the whole link. The one of which more was read has the better estimate.
+			trust := rates[i] / (rates[i] + rates[j])
+			a, b := top.clusters[own].ID, top.clusters[there].ID
+			link := MapLink{min(a, b), max(a, b), outward.times(trust).plus(inward.times(1 - trust))}
+			best[i].Offer(link)
+			best[j].Offer(link)
 		}
-		links = append(links, best.Sorted()...)
+	}
+	links = []MapLink{}
+	for _, heaviest := range best {
+		links = append(links, heaviest.Sorted()...)
 	}
 	slices.SortFunc(links, order)
 	links = slices.Compact(links)
 	for i := range links {
-		links[i].Weight = shown(links[i].Weight)
+		links[i].Weights = links[i].shown()
 	}
-	return links
+	return links, anyEstimated(rates)
 }

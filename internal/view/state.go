@@ -47,34 +47,25 @@ func (s *state) neighbours(x cluster.Vertex) cluster.Neighbours { return s.links
 
 func (s *state) degree(x cluster.Vertex) int { return s.neighbours(x).Len() }
 
-// weights is what ties a vertex to another or to a cluster, by kind.
-type weights struct{ edges, text, votes float64 }
-
-func (w weights) sum() float64 { return w.edges + w.text + w.votes }
-
-func (w weights) plus(more weights, scale float64) weights {
-	return weights{w.edges + scale*more.edges, w.text + scale*more.text, w.votes + scale*more.votes}
-}
-
 // byKind takes apart the weight that neighbours gave for a pair.
-func (s *state) byKind(a, b cluster.Vertex, weight float32) weights {
+func (s *state) byKind(a, b cluster.Vertex, weight float32) Weights {
 	const rounding = 1e-6 // of a sum kept in single precision
 	text := s.texts.Similarity(uint32(a), uint32(b))
 	if edges := weight - text; edges > rounding*weight {
-		return weights{edges: float64(edges), text: float64(text)}
+		return Weights{Weight: float64(weight), Edges: float64(edges), Text: float64(text)}
 	}
-	return weights{text: float64(weight)}
+	return Weights{Weight: float64(weight), Text: float64(weight)}
 }
 
 // votes yields the clusters that the discarded edges of x have voted for. Subclusters get no votes.
-func (s *state) votes(level int, x cluster.Vertex) iter.Seq2[slot, float64] {
-	return func(yield func(slot, float64) bool) {
+func (s *state) votes(level int, x cluster.Vertex) iter.Seq2[slot, Weights] {
+	return func(yield func(slot, Weights) bool) {
 		if level > 0 {
 			return
 		}
 		top := &s.levels[0]
 		for id, weight := range s.ballots.Of(x, func(u cluster.Vertex) cluster.ID { return cluster.ID(top.clusterOf(u).ID) }) {
-			if there, ok := top.byID[uint64(id)]; ok && !yield(there, float64(weight)) {
+			if there, ok := top.byID[uint64(id)]; ok && !yield(there, Weights{Weight: float64(weight), Votes: float64(weight)}) {
 				return
 			}
 		}

@@ -53,8 +53,8 @@ func (r reading) subgraph(vertices []cluster.Vertex, limit int) Subgraph {
 		for to, weight := range r.neighbours(x).All {
 			if a, listed := index[to]; listed {
 				w := r.byKind(x, to, weight)
-				g.join(a, b, w.edges, retainedEdge)
-				g.join(a, b, w.text, similarText)
+				g.join(a, b, w.Edges, retainedEdge)
+				g.join(a, b, w.Text, similarText)
 			}
 		}
 		index[x], g.Vertices = b, append(g.Vertices, r.contact(x))

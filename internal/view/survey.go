@@ -22,7 +22,7 @@ const (
 //
 // Where that is below 1, every link has that chance, and its weight is scaled up
 // to match. So a hub is never left out, and counts for no more than it should.
-func (r reading) survey(level int, clusters []slot, visit func(i int, there slot, w weights)) (rates []float64) {
+func (r reading) survey(level int, clusters []slot, visit func(i int, there slot, w Weights)) (rates []float64) {
 	m := &r.levels[level]
 	rates = r.surveyRates(level, clusters)
 	index := make([]int32, len(m.clusters)) // 1 + the index in clusters, or 0
@@ -47,10 +47,10 @@ func (r reading) survey(level int, clusters []slot, visit func(i int, there slot
 		links, step := r.neighbours(x), effort/toRead
 		for at := step * random.Float64(); at < float64(links.Len()); at += step {
 			to, weight := links.At(int(at))
-			visit(i, m.of(to), weights{}.plus(r.byKind(x, to, weight), 1/rates[i]))
+			visit(i, m.of(to), r.byKind(x, to, weight).times(1/rates[i]))
 		}
-		for there, weight := range r.votes(level, x) {
-			visit(i, there, weights{votes: weight / chance})
+		for there, w := range r.votes(level, x) {
+			visit(i, there, w.times(1/chance))
 		}
 	}
 	return rates
@@ -79,10 +79,10 @@ func anyEstimated(rates []float64) bool {
 // cohesions returns the share of each cluster's weight that stays inside it.
 func (r reading) cohesions(level int, clusters []slot) (cohesions []float64, estimated bool) {
 	cohesions, volumes := make([]float64, len(clusters)), make([]float64, len(clusters))
-	rates := r.survey(level, clusters, func(i int, there slot, w weights) {
-		volumes[i] += w.sum()
+	rates := r.survey(level, clusters, func(i int, there slot, w Weights) {
+		volumes[i] += w.Weight
 		if there == clusters[i] {
-			cohesions[i] += w.sum()
+			cohesions[i] += w.Weight
 		}
 	})
 	for i, volume := range volumes {

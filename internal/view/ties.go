@@ -11,14 +11,26 @@ import (
 // listLength is the length of an answer's lists of ties and leading members.
 const listLength = 10
 
-// ties sums weights by cluster.
-type ties map[slot]weights
+func (w Weights) plus(o Weights) Weights {
+	return Weights{w.Weight + o.Weight, w.Edges + o.Edges, w.Text + o.Text, w.Votes + o.Votes}
+}
 
-func (t ties) add(there slot, w weights) { t[there] = t[there].plus(w, 1) }
+func (w Weights) times(factor float64) Weights {
+	return Weights{factor * w.Weight, factor * w.Edges, factor * w.Text, factor * w.Votes}
+}
+
+func (w Weights) shown() Weights {
+	return Weights{shown(w.Weight), shown(w.Edges), shown(w.Text), shown(w.Votes)}
+}
+
+// ties sums weights by cluster.
+type ties map[slot]Weights
+
+func (t ties) add(there slot, w Weights) { t[there] = t[there].plus(w) }
 
 func (t ties) volume() (volume float64) {
 	for _, w := range t {
-		volume += w.sum()
+		volume += w.Weight
 	}
 	return volume
 }
@@ -29,8 +41,8 @@ func (s *state) tiesOf(level int, x cluster.Vertex) ties {
 	for to, weight := range s.neighbours(x).All {
 		t.add(s.levels[level].of(to), s.byKind(x, to, weight))
 	}
-	for there, weight := range s.votes(level, x) {
-		t.add(there, weights{votes: weight})
+	for there, w := range s.votes(level, x) {
+		t.add(there, w)
 	}
 	return t
 }
@@ -38,7 +50,7 @@ func (s *state) tiesOf(level int, x cluster.Vertex) ties {
 // heaviest returns the limit clusters with the most weight, leaving one out.
 func (t ties) heaviest(m *membership, except slot, limit int) []Tie {
 	best := flat.NewShortlist(limit, func(a, b slot) int {
-		return cmp.Or(cmp.Compare(t[b].sum(), t[a].sum()), cmp.Compare(m.clusters[a].ID, m.clusters[b].ID))
+		return cmp.Or(cmp.Compare(t[b].Weight, t[a].Weight), cmp.Compare(m.clusters[a].ID, m.clusters[b].ID))
 	})
 	for there := range t {
 		if there != except && there != noSlot {
@@ -47,8 +59,7 @@ func (t ties) heaviest(m *membership, except slot, limit int) []Tie {
 	}
 	list := []Tie{}
 	for _, there := range best.Sorted() {
-		c, w := m.clusters[there], t[there]
-		list = append(list, Tie{c.ID, c.Size, shown(w.sum()), shown(w.edges), shown(w.text), shown(w.votes)})
+		list = append(list, Tie{m.clusters[there].ID, m.clusters[there].Size, t[there].shown()})
 	}
 	return list
 }

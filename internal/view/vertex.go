@@ -50,18 +50,18 @@ func (v *View) Vertex(ctx context.Context, q VertexQuery) (VertexDetail, error) 
 			if top.of(to) != top.of(x) {
 				scope = Outside
 			}
-			if w.edges > 0 {
+			if w.Edges > 0 {
 				detail.Neighbours++
 				detail.OutsideNeighbours += int(scope - Inside)
 			}
 			if q.Scope != Anywhere && q.Scope != scope {
 				continue
 			}
-			if edge := (EdgeCursor{scope, w.edges, uint32(to)}); w.edges > 0 && compareEdges(q.After, edge) < 0 {
+			if edge := (EdgeCursor{scope, w.Edges, uint32(to)}); w.Edges > 0 && compareEdges(q.After, edge) < 0 {
 				edges.Offer(edge)
 			}
-			if w.text > 0 {
-				similar.Offer(EdgeCursor{scope, w.text, uint32(to)})
+			if w.Text > 0 {
+				similar.Offer(EdgeCursor{scope, w.Text, uint32(to)})
 			}
 		}
 		page := edges.Sorted()
@@ -104,9 +104,9 @@ func (v *View) Vertices(ctx context.Context, names []string) (VertexList, error)
 
 func (s *state) placement(x cluster.Vertex, t ties) Placement {
 	top, volume := &s.levels[0], t.volume()
-	p := Placement{Path: s.path(x), ClusterSize: top.clusterOf(x).Size, Strength: share(t[top.of(x)].sum(), volume)}
+	p := Placement{Path: s.path(x), ClusterSize: top.clusterOf(x).Size, Strength: share(t[top.of(x)].Weight, volume)}
 	for _, second := range t.heaviest(top, top.of(x), 1) {
-		p.SecondCluster, p.SecondStrength = second.Cluster, share(t[top.byID[second.Cluster]].sum(), volume)
+		p.SecondCluster, p.SecondStrength = second.Cluster, share(t[top.byID[second.Cluster]].Weight, volume)
 	}
 	return p
 }
@@ -123,7 +123,7 @@ func (s *state) path(x cluster.Vertex) Path {
 func (s *state) contact(x cluster.Vertex) Contact {
 	c := Contact{Path: s.path(x)}
 	for to, weight := range s.neighbours(x).All {
-		if s.byKind(x, to, weight).edges > 0 {
+		if s.byKind(x, to, weight).Edges > 0 {
 			c.Neighbours++
 		}
 	}

@@ -30,7 +30,7 @@ func requireVertices(t *testing.T, v *View, want viewTwin) {
 		require.Equal(t, want.neighbours(name), edges, name)
 		require.Len(t, got.Ties, min(len(ties), listLength))
 		for _, tie := range got.Ties {
-			require.Equal(t, Tie{Cluster: tie.Cluster, Size: tie.Size, Weight: ties[tie.Cluster], Edges: ties[tie.Cluster]}, tie)
+			require.Equal(t, Weights{Weight: ties[tie.Cluster], Edges: ties[tie.Cluster]}, tie.Weights)
 		}
 
 		volume, second := 0.0, uint64(0)
