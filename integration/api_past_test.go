@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -12,7 +13,7 @@ import (
 	"shoal/integration/internal/harness"
 )
 
-func TestAPIRemembersChangesAndSuccessorsAfterATakeOver(t *testing.T) {
+func TestAPIRemembersThePastAfterATakeOverUntilAnErasure(t *testing.T) {
 	t.Parallel()
 	d := harness.New(t, "--partitions", "1")
 	first := d.StartWorker()
@@ -41,6 +42,13 @@ func TestAPIRemembersChangesAndSuccessorsAfterATakeOver(t *testing.T) {
 			return got.Seq == seq && !got.Missed && len(got.Changes) > 0
 		})
 	}
+	// Another graph of the partition then makes far more changes.
+	var busy []string
+	for i := range 3000 {
+		busy = append(busy, fmt.Sprintf(`{"graph":"other","src":"a%d","dst":"b%d"}`, i, i))
+	}
+	d.Send(busy...)
+	d.Drain()
 	first.Stop()
 
 	second := d.StartWorker()
@@ -48,4 +56,20 @@ func TestAPIRemembersChangesAndSuccessorsAfterATakeOver(t *testing.T) {
 	for path, want := range before {
 		awaitAnswer(t, second.URL(graph+path), func(got changes) bool { return reflect.DeepEqual(want, got) })
 	}
+
+	history := func(args ...string) string {
+		return harness.Output(t, harness.Command(t, append([]string{"history", "--api", second.URL("")}, args...)...))
+	}
+	moved := "bee0"
+	if apart[moved] == heir {
+		moved = "ant0"
+	}
+	require.Regexp(t, fmt.Sprintf(`(?s)joined cluster.*merge  from cluster %d to %d, with \d others\n%s is in cluster %[2]d`, merged, heir, moved), history(moved))
+	require.Regexp(t, fmt.Sprintf(`(?s)began: .*ended: .*last members: .*Cluster %d has ended, and its members went on to cluster %d`, merged, heir), history("--cluster", fmt.Sprint(merged)))
+
+	require.Contains(t, second.Get(graph+"/changes?type=merge"), moved)
+	d.Send(fmt.Sprintf(`{"op":"erase","src":%q}`, moved))
+	d.Drain()
+	awaitAnswer(t, second.URL(graph+"/changes?limit=1000"), func(got json.RawMessage) bool { return !bytes.Contains(got, []byte(moved)) })
+	require.Contains(t, harness.Run(t, harness.Command(t, "history", "--api", second.URL(""), moved)).Stderr, "now or in its history")
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,12 +22,22 @@ import (
 	"shoal/topics"
 )
 
-func TestLateJoinersEndWithTheExport(t *testing.T) {
-	t.Parallel()
+func needKafkaPython(t *testing.T) string {
 	python := harness.NeedTool(t, "python3")
 	if exec.Command(python, "-c", "import confluent_kafka").Run() != nil {
 		harness.Missing(t, "Python's confluent-kafka")
 	}
+	return python
+}
+
+func membershipExample(ctx context.Context, python string, d *harness.Deployment) *exec.Cmd {
+	return exec.CommandContext(ctx, python, filepath.Join(harness.Root(), "examples/python/membership.py"),
+		"--brokers", strings.Join(d.Broker.Addrs, ","), "--name", d.Name)
+}
+
+func TestLateJoinersEndWithTheExport(t *testing.T) {
+	t.Parallel()
+	python := needKafkaPython(t)
 	d := harness.New(t)
 	d.StartWorker()
 	stream := harness.NewStream(7)
@@ -42,8 +53,7 @@ func TestLateJoinersEndWithTheExport(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 	defer cancel()
-	example := exec.CommandContext(ctx, python, filepath.Join(harness.Root(), "examples/python/membership.py"),
-		"--brokers", strings.Join(d.Broker.Addrs, ","), "--name", d.Name)
+	example := membershipExample(ctx, python, d)
 	var printed bytes.Buffer
 	example.Stdout = &printed
 	stderr, err := example.StderrPipe()
@@ -122,5 +132,62 @@ func TestEventsFitTheirSchemas(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, schema.Validate(value), "%s", record.Value)
 		}
+	}
+}
+
+func TestRunningReadersTellAReset(t *testing.T) {
+	t.Parallel()
+	python := needKafkaPython(t)
+	d := harness.New(t)
+	worker := d.StartWorker()
+	d.Send(`{"src":"ada","dst":"bo"}`)
+	d.Drain()
+
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
+	var readers []*exec.Cmd
+	var outputs []*bufio.Reader
+	for _, reader := range []*exec.Cmd{d.Command("tail", "--all"), membershipExample(ctx, python, d)} {
+		pipe, err := reader.StdoutPipe()
+		require.NoError(t, err)
+		reader.Stderr = reader.Stdout
+		require.NoError(t, reader.Start())
+		readers, outputs = append(readers, reader), append(outputs, bufio.NewReader(pipe))
+	}
+	awaitJoins := func() {
+		for _, output := range outputs {
+			line, err := output.ReadString('\n')
+			require.NoError(t, err)
+			require.Contains(t, line, "join")
+		}
+	}
+	awaitJoins()
+	d.Send(`{"src":"eve","dst":"fay"}`)
+	awaitJoins()
+	subscriber := topics.Subscriber{Connect: []kgo.Opt{kgo.SeedBrokers(d.Broker.Addrs...)}, Name: topics.Name(d.Name)}
+	firstChange := func() (first topics.Change) {
+		require.ErrorIs(t, subscriber.Changes(ctx, func(c topics.Change) error { first = c; return io.EOF }), io.EOF)
+		return first
+	}
+	before := firstChange()
+	require.True(t, before.Backlog)
+
+	worker.Stop()
+	d.Shoal("reset", "--yes", "--data-dir", worker.DataDir)
+	d.StartWorker()
+	d.Drain()
+	// librdkafka may go on at its old offset, and then needs a record past it to tell by.
+	for i := range 2 {
+		d.Send(fmt.Sprintf(`{"src":"cy%d","dst":"dan"}`, i))
+		d.Drain()
+	}
+	after := firstChange()
+	require.Equal(t, before.Seq, after.Seq)
+	require.NotEqual(t, before.Deployment, after.Deployment)
+	for i, reader := range readers {
+		rest, err := io.ReadAll(outputs[i])
+		require.NoError(t, err)
+		require.Error(t, reader.Wait())
+		require.Contains(t, string(rest), "the deployment has been reset or restored")
 	}
 }

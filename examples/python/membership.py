@@ -28,7 +28,12 @@ from confluent_kafka import (
 
 Offsets = dict[int, int]
 stopping = threading.Event()
-TOPIC_GONE = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_PARTITION)
+PLACE_LOST = (
+    KafkaError._AUTO_OFFSET_RESET,
+    KafkaError._UNKNOWN_PARTITION,
+    KafkaError.UNKNOWN_TOPIC_ID,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+)
 RESET = "the deployment has been reset or restored: join again"
 
 
@@ -105,8 +110,8 @@ def read(
                 error, partition = message.error(), message.partition() or 0
                 if error is None:
                     yield message
-                elif error.code() in TOPIC_GONE:
-                    sys.exit(f"{topic} is gone, so {RESET}")
+                elif error.code() in PLACE_LOST:
+                    sys.exit(f"retention has overtaken this reader, or {RESET}")
                 elif error.code() != KafkaError._PARTITION_EOF:
                     raise KafkaException(error)
                 elif ends is not None and (message.offset() or 0) >= ends[partition]:
