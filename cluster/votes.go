@@ -73,8 +73,8 @@ func (t *votes) total(v Vertex) float64 {
 	return t.ballots[v].total()
 }
 
-// add enters a vote for a neighbour in the ballot of v. A full ballot makes room by folding two
-// votes for one cluster. Failing that, the new vote displaces the lightest, unless that is heavier.
+// add enters a vote for a neighbour in the ballot of v. A full ballot makes room by dropping a stray vote,
+// or by folding two for one cluster. Failing that, the new vote displaces the lightest, unless that is heavier.
 func (t *votes) add(v Vertex, fresh Vote) {
 	t.changed.Add(uint32(v))
 	ballot := &t.ballots[v]
@@ -90,6 +90,10 @@ func (t *votes) add(v Vertex, fresh Vote) {
 			return
 		}
 		slots[i] = t.slotOf(ballot[i])
+	}
+	if i := t.stray(ballot, &slots); i >= 0 && slots[i] != t.slotOf(fresh) {
+		t.displace(ballot, i, fresh)
+		return
 	}
 	for i, s := range slots {
 		for j := range i {
@@ -116,6 +120,29 @@ func (t *votes) add(v Vertex, fresh Vote) {
 	if ballot[lightest].Weight <= fresh.Weight {
 		t.displace(ballot, lightest, fresh)
 	}
+}
+
+const strayRatio = 4
+
+// stray returns the oldest named vote if it is alone in its cluster and far lighter than another, or else -1.
+// Such votes would come to fill a ballot, and leave no room for the named ones that can split its own cluster.
+func (t *votes) stray(ballot *Ballot, slots *[VoteSlots]slot) int {
+	oldest, heaviest := -1, float32(0)
+	for i, vote := range ballot {
+		if _, named := vote.Target.Neighbour(); named && oldest < 0 {
+			oldest = i
+		}
+		heaviest = max(heaviest, vote.Weight)
+	}
+	if oldest < 0 || heaviest < strayRatio*ballot[oldest].Weight {
+		return -1
+	}
+	for i, s := range slots {
+		if i != oldest && s == slots[oldest] {
+			return -1
+		}
+	}
+	return oldest
 }
 
 // sum adds b to a, and keeps the later epoch.

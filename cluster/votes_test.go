@@ -31,8 +31,8 @@ func linkAll(g *Graph, edges []testEdge) {
 	}
 }
 
-// While a vertex votes for no more clusters than it has slots, and nothing
-// has faded, its ballot is the plain sum of its discarded edges by cluster.
+// While nothing has faded, a ballot is the plain sum of a vertex's discarded edges
+// by cluster, less the stray ones. If they all go to one cluster, none is stray.
 func TestABallotIsTheSumOfDiscardedEdgesByCluster(t *testing.T) {
 	const size, voter = 40, VoteSlots * 40
 	for seed := range uint64(20) {
@@ -41,9 +41,9 @@ func TestABallotIsTheSumOfDiscardedEdgesByCluster(t *testing.T) {
 			linkAll(g, clique(group*size, size))
 		}
 		settleFully(g)
-		want := map[ID]float64{}
+		want, groups := map[ID]float64{}, 1+random.IntN(VoteSlots)
 		for range 1 + random.IntN(60) {
-			u, weight := Vertex(random.IntN(voter)), float32(1+random.IntN(3))
+			u, weight := Vertex(random.IntN(groups*size)), float32(1+random.IntN(3))
 			g.Vote(voter, u, weight, 0)
 			want[g.ClusterOf(u)] += float64(weight)
 			if random.IntN(3) == 0 {
@@ -51,8 +51,15 @@ func TestABallotIsTheSumOfDiscardedEdgesByCluster(t *testing.T) {
 			}
 		}
 		settleFully(g)
-		require.Equal(t, want, tiesOf(g, voter))
-		require.GreaterOrEqual(t, want[g.ClusterOf(voter)], slices.Max(slices.Collect(maps.Values(want)))-3)
+		got := tiesOf(g, voter)
+		for id, weight := range got {
+			require.LessOrEqual(t, weight, want[id])
+		}
+		if groups == 1 {
+			require.Equal(t, want, got)
+		}
+		require.GreaterOrEqual(t, got[g.ClusterOf(voter)], slices.Max(slices.Collect(maps.Values(got)))-3)
+		require.Greater(t, want[g.ClusterOf(voter)], slices.Max(slices.Collect(maps.Values(want)))/2)
 	}
 }
 

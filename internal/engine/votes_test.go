@@ -142,3 +142,12 @@ func TestWithoutVotesAStoredGraphKeepsItsRetainedEdges(t *testing.T) {
 		d.requireGraphOfSample()
 	}
 }
+
+func TestAGroupThatSplitsComesApartAtLessThanOneRetainedEdgeAVertex(t *testing.T) {
+	d, g := newDriver(t, func(s *Settings) { s.MaxEdges, s.Window = 1600, 16*time.Millisecond }), newGroups(7, 10, 200, 0.15)
+	d.send(g.edges(50_000)...)
+	g.count, g.size = 20, 100
+	d.send(g.edges(80_000)...)
+	d.Finish()
+	require.Greater(t, g.fScore(maps.Collect(d.Members())), 0.95)
+}
