@@ -19,14 +19,18 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo [FILE]",
 		Short: "Run the whole pipeline on an embedded broker",
 		Long: `Demo starts a broker and a worker in this process, sends them FILE or a generated
-social stream, prints merges as they are committed, and ends with a summary. It
-needs nothing installed and leaves nothing behind.`,
+social stream, and ends with a summary. Meanwhile it prints the births, merges,
+splits and deaths of communities, and rings, as they are committed. It needs
+nothing installed and leaves nothing behind.`,
 		Example: `  shoal demo
   shoal demo --stay
   shoal demo messages.tsv --columns src,dst,time`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			d.Out, d.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
+			if len(args) == 0 && !cmd.Flags().Changed("log-level") {
+				logs.level = "error" // the generated stream is meant to be sampled, which a worker warns of
+			}
 			d.Config.Log, err = logs.logger(d.Progress)
 			if err != nil {
 				return err
@@ -35,6 +39,9 @@ needs nothing installed and leaves nothing behind.`,
 				d.File = args[0]
 			} else {
 				d.FitToStream(cmd.Flags().Changed)
+			}
+			if err := checkRingFlags(cmd.Flags(), d.Config.Engine.Rings); err != nil {
+				return err
 			}
 			if !d.Stay && !cmd.Flags().Changed("listen") {
 				d.Listen.Listen = "127.0.0.1:0" // a short run should not fail for a port in use
@@ -47,11 +54,10 @@ needs nothing installed and leaves nothing behind.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&d.Stay, "stay", false, "keep the broker, the worker and the page up, and the generated stream flowing")
-	flags.IntVar(&d.MinSize, "min-size", 3, "hide merges that move fewer vertices than this; 50 for the generated stream, or 20 with --stay")
+	flags.IntVar(&d.MinSize, "min-size", 3, "also print each merge of clusters that moves this many vertices; for the generated stream, only if given")
 	addListenFlags(flags, &d.Listen)
 	addFileFlags(flags, &d.Reading)
-	addEngineFlags(flags, &d.Config.Engine)
-	addContentFlags(flags, &d.Config.Engine)
+	d.Config.AddFlags(flags)
 	addLogFlags(flags, &logs, "warn")
 	return cmd
 }

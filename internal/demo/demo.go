@@ -32,7 +32,7 @@ type Demo struct {
 	Reading edgefile.Options
 	// Stay keeps everything running, and a generated stream flowing, until the context ends.
 	Stay bool
-	// MinSize hides the merges that move fewer vertices.
+	// MinSize hides the merges of clusters that move fewer vertices. It does not affect lifecycle events.
 	MinSize int
 
 	Out, Progress io.Writer
@@ -40,7 +40,7 @@ type Demo struct {
 
 // Run leaves nothing behind, whether it ends by itself or with its context.
 func (d *Demo) Run(parent context.Context) error {
-	if err := d.Config.Engine.Validate(); err != nil {
+	if err := d.Config.Shared.Validate(); err != nil {
 		return err
 	}
 	// This broker's compaction can lose records, so it is put off for ever.
@@ -90,12 +90,15 @@ func (d *Demo) Run(parent context.Context) error {
 func (d *Demo) show(parent context.Context, client *kgo.Client, w *worker.Worker) error {
 	name, began := d.Config.Name, time.Now()
 	story := newNarrator(name, d.Out, progress.New(d.Progress), d.MinSize)
+	if d.File == "" {
+		story.opening = d.script().window / 2
+	}
 	defer story.line.Clear()
 	ctx, stop := context.WithCancelCause(parent)
 	followed := make(chan struct{})
 	go func() {
 		defer close(followed)
-		stop(kafka.Follow(ctx, client.Opts(), story.noteAll, kgo.ConsumeTopics(name.Merges(), name.Thresholds())))
+		stop(kafka.Follow(ctx, client.Opts(), story.noteAll, kgo.ConsumeTopics(append(story.eventTopics(), name.Thresholds())...)))
 	}()
 
 	var status *kafka.Status

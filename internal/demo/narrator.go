@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,30 +14,40 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/describe"
+	"shoal/internal/event"
 	"shoal/internal/kafka"
 	"shoal/internal/progress"
 	"shoal/internal/wire"
 	"shoal/worker"
 )
 
-// narrator prints the demo's merges and thresholds, from the committed topics.
+// indent is as wide as an event's time.
+const indent = "                     "
+
+// narrator prints the demo's lifecycle events, rings, merges and thresholds, from the committed topics.
 type narrator struct {
 	name    wire.Name
 	out     io.Writer
 	line    *progress.Line
 	minSize int
+	// opening is the stream time, from the first lifecycle event, in which births are only counted.
+	opening time.Duration
+	first   time.Time
+	untold  int
 
 	control *wire.Control
 	// thresholds holds each graph's threshold as it was last printed.
 	thresholds map[string]float64
-	// next is the first unread offset in each partition of the merges topic.
-	next          map[int32]int64
+	// next is the first unread offset in each partition of the event topics.
+	next map[wire.TopicPartition]int64
+	// told counts the lifecycle events and rings by type.
+	told          map[string]int
 	merges, shown int
 }
 
 func newNarrator(name wire.Name, out io.Writer, line *progress.Line, minSize int) *narrator {
 	n := &narrator{name: name, out: out, line: line, minSize: minSize,
-		control: wire.NewControl(), thresholds: map[string]float64{}, next: map[int32]int64{}}
+		control: wire.NewControl(), thresholds: map[string]float64{}, next: map[wire.TopicPartition]int64{}, told: map[string]int{}}
 	n.control.OnGraph = n.noteGraph
 	return n
 }
@@ -46,7 +57,7 @@ func (n *narrator) noteAll(records []*kgo.Record) (err error) {
 		if record.Topic == n.name.Thresholds() {
 			err = n.control.Apply(record.Offset, record.Key, record.Value)
 		} else {
-			err = n.noteMerge(record)
+			err = n.noteEvent(record)
 		}
 		if err != nil {
 			return err
@@ -55,30 +66,65 @@ func (n *narrator) noteAll(records []*kgo.Record) (err error) {
 	return nil
 }
 
-// catchUp prints the merges that are committed and not yet shown.
-func (n *narrator) catchUp(ctx context.Context, client *kgo.Client) error {
-	ends, err := kafka.StableOffsets(ctx, client, n.name.Merges())
-	if err != nil {
-		return err
-	}
-	return kafka.ScanBefore(ctx, client.Opts(), ends, n.noteMerge)
+func (n *narrator) eventTopics() []string {
+	return []string{n.name.Lifecycle(), n.name.Rings(), n.name.Merges()}
 }
 
-func (n *narrator) noteMerge(record *kgo.Record) error {
-	if record.Offset < n.next[record.Partition] {
-		return nil
-	}
-	merge, err := kafka.DecodeChange(record)
+// catchUp prints the events that are committed and not yet shown.
+func (n *narrator) catchUp(ctx context.Context, client *kgo.Client) error {
+	ends, err := kafka.StableOffsets(ctx, client, n.eventTopics()...)
 	if err != nil {
 		return err
 	}
-	n.next[record.Partition] = record.Offset + 1
+	return kafka.ScanBefore(ctx, client.Opts(), ends, n.noteEvent)
+}
+
+func (n *narrator) noteEvent(record *kgo.Record) error {
+	partition := wire.TopicPartition{Topic: record.Topic, Partition: record.Partition}
+	if record.Offset < n.next[partition] {
+		return nil
+	}
+	n.next[partition] = record.Offset + 1
+	switch record.Topic {
+	case n.name.Lifecycle():
+		return decodeFor(record, n.noteLifecycle)
+	case n.name.Rings():
+		return decodeFor(record, n.noteRing)
+	}
+	return decodeFor(record, n.noteMerge)
+}
+
+func decodeFor[Event kafka.Event](record *kgo.Record, note func(*Event)) error {
+	e, err := kafka.DecodeEvent[Event](record)
+	if err == nil {
+		note(&e)
+	}
+	return err
+}
+
+func (n *narrator) noteLifecycle(l *event.Lifecycle) {
+	n.told[l.Type]++
+	n.first = cmp.Or(n.first, l.Time)
+	if l.Type == event.Birth && l.Time.Sub(n.first) < n.opening {
+		n.untold++
+		return
+	}
+	n.say(describe.Lifecycle(l))
+}
+
+func (n *narrator) noteRing(ring *event.Ring) {
+	if ring.Revision == 1 {
+		n.told[event.RingType]++
+	}
+	n.say(describe.Ring(ring))
+}
+
+func (n *narrator) noteMerge(merge *event.Change) {
 	n.merges++
 	if merge.FromSize >= n.minSize {
 		n.shown++
-		n.say(describe.Change(&merge))
+		n.say(describe.Change(merge))
 	}
-	return nil
 }
 
 func (n *narrator) noteGraph(g wire.GraphStatus) {
@@ -88,7 +134,6 @@ func (n *narrator) noteGraph(g wire.GraphStatus) {
 	}
 	// Small steps are not printed until they add up to this factor.
 	const step = 1.1
-	const indent = "                     " // the width of a change's time
 	switch {
 	case g.Threshold*step <= was:
 		n.say(fmt.Sprintf(indent+"threshold falls from %.2f to %.2f: re-sampling keeps about %.0f%% of the retained edges, and %d are left",
@@ -103,6 +148,10 @@ func (n *narrator) noteGraph(g wire.GraphStatus) {
 
 func (n *narrator) say(text string) {
 	n.line.Clear()
+	if n.untold > 0 {
+		fmt.Fprintf(n.out, "%sthe stream opens with %s of communities\n", indent, describe.Count(n.untold, "birth"))
+		n.untold = 0
+	}
 	fmt.Fprintln(n.out, text)
 }
 
@@ -115,8 +164,18 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 	n.say("  input     " + strings.ReplaceAll(sent, "\n", "\n            "))
 	n.say(fmt.Sprintf("  sampling  %.0f edges kept, %.0f discarded on arrival, %.0f dropped by re-sampling",
 		counts["shoal_events_kept_total"], counts["shoal_events_discarded_total"], counts["shoal_edges_resampled_total"]))
-	n.say(fmt.Sprintf("  changes   %.0f, among them %s; %d of those moved %s or more and are shown",
-		counts["shoal_changes_total"], describe.Count(n.merges, "merge"), n.shown, describe.Count(n.minSize, "member")))
+	changes := fmt.Sprintf("  changes   %.0f, among them %s of clusters", counts["shoal_changes_total"], describe.Count(n.merges, "merge"))
+	if n.minSize != noMerges {
+		changes += fmt.Sprintf("; %d of those moved %s or more and are shown", n.shown, describe.Count(n.minSize, "member"))
+	}
+	n.say(changes)
+	var events []string
+	for _, kind := range []string{event.Birth, event.Merge, event.Split, event.Death, event.RingType} {
+		if n.told[kind] > 0 {
+			events = append(events, describe.Count(n.told[kind], kind))
+		}
+	}
+	n.say("  events    " + cmp.Or(strings.Join(events, ", "), "none that lasted"))
 	const listed = 5
 	for _, g := range status.Graphs[:min(len(status.Graphs), listed)] {
 		members, err := kafka.ReadMembers(ctx, client, w.Deployment(), g.Name)
