@@ -3,7 +3,6 @@ package batch
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -55,9 +54,7 @@ func (c *Clustering) Run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := c.writeEvents(e, lifecycle, rings); err != nil {
-		return err
-	}
+	c.writeEvents(e, lifecycle, rings)
 	tables, stats := e.Tables(), e.Stats()
 	if c.Clusters > 0 {
 		members, found, err := e.Fit(ctx, c.Clusters)
@@ -146,7 +143,7 @@ func (c *Clustering) changeWriter(out *bufio.Writer) func(*event.Change) {
 }
 
 // writeEvents writes the lifecycle events and the rings of a finished engine, where they are wanted.
-func (c *Clustering) writeEvents(e *engine.Engine, lifecycle, rings *bufio.Writer) error {
+func (c *Clustering) writeEvents(e *engine.Engine, lifecycle, rings *bufio.Writer) {
 	if lifecycle != nil {
 		events := e.TakeLifecycle()
 		for _, ev := range events {
@@ -156,16 +153,13 @@ func (c *Clustering) writeEvents(e *engine.Engine, lifecycle, rings *bufio.Write
 		fmt.Fprintf(c.Notes, "lifecycle events: %d\n", len(events))
 	}
 	if rings != nil {
-		records, encoder := e.FinishRings(), json.NewEncoder(rings)
+		records := e.FinishRings()
 		for _, ring := range records {
 			ring.Graph = c.Graph
-			if err := encoder.Encode(ring); err != nil {
-				return fmt.Errorf("--rings: %w", err)
-			}
+			_, _ = rings.Write(append(ring.AppendJSON(rings.AvailableBuffer()), '\n'))
 		}
 		fmt.Fprintf(c.Notes, "ring records: %d\n", len(records))
 	}
-	return nil
 }
 
 // summarize says what became of the edges that were read.

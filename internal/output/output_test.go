@@ -13,10 +13,33 @@ import (
 
 func write(t *testing.T, format Format, name string) string {
 	var out bytes.Buffer
-	members := NewMembers(&out, format)
-	require.NoError(t, members.Write(name, 17))
-	require.NoError(t, members.Flush())
+	table := NewTable(&out, format, "vertex", "cluster")
+	if format == CSV {
+		table.Header()
+	}
+	table.String(name)
+	table.Int(17)
+	require.NoError(t, table.EndRow())
+	require.NoError(t, table.Close())
 	return out.String()
+}
+
+func TestNumbersTimesAndNulls(t *testing.T) {
+	for format, want := range map[Format]string{
+		TSV:       "a\tb\tc\td\n\t2500000\t1e-30\t1970-01-01T00:00:01.5Z\n",
+		JSONLines: `{"a":null,"b":2500000,"c":1e-30,"d":"1970-01-01T00:00:01.5Z"}` + "\n",
+	} {
+		var out bytes.Buffer
+		table := NewTable(&out, format, "a", "b", "c", "d")
+		table.Header()
+		table.Null()
+		table.Float(2.5e6)
+		table.Float(1e-30)
+		table.Time(1_500_000)
+		require.NoError(t, table.EndRow())
+		require.NoError(t, table.Close())
+		require.Equal(t, want, out.String())
+	}
 }
 
 func TestCells(t *testing.T) {
@@ -62,5 +85,7 @@ func TestTerminal(t *testing.T) {
 func TestFlushReportsAFailedWrite(t *testing.T) {
 	r, w := io.Pipe()
 	require.NoError(t, r.Close())
-	require.ErrorIs(t, NewMembers(w, CSV).Flush(), io.ErrClosedPipe)
+	table := NewTable(w, CSV, "vertex")
+	table.Header()
+	require.ErrorIs(t, table.Close(), io.ErrClosedPipe)
 }
