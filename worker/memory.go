@@ -25,12 +25,12 @@ func (w *Worker) hold(ctx context.Context, a *assignment, log zerolog.Logger) er
 // reserve waits until the worker has room for a partition's stored graphs. If it
 // never can have, the worker stops, so that the partition goes to another.
 func (w *Worker) reserve(ctx context.Context, partition int32, log zerolog.Logger) error {
-	if !w.control.await(ctx) || w.config.ShrinkToFit {
+	if w.config.ShrinkToFit {
 		return nil
 	}
 	const remedy = "Give it more, or pass --shrink-to-fit to sample the graphs down for good"
 	log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: noticeEvery})
-	for {
+	for ctx.Err() == nil {
 		var bytes int64
 		w.control.read(func(c *wire.Control) { bytes = w.storedBytes(c, partition) })
 		tooSmall, refused := errors.AsType[*owner.TooSmallError](w.settings().budget.Reserve(partition, bytes))
@@ -41,10 +41,9 @@ func (w *Worker) reserve(ctx context.Context, partition int32, log zerolog.Logge
 			return fatal(fmt.Errorf("partition %d of %s: %w. %s", partition, w.config.Name.Sampled(), tooSmall, remedy))
 		}
 		log.Error().Msgf("NOT ENOUGH MEMORY: %v. They wait for another worker. %s", tooSmall, remedy)
-		if retry.Sleep(ctx, time.Second) != nil {
-			return nil
-		}
+		_ = retry.Sleep(ctx, time.Second) // the loop checks ctx
 	}
+	return nil
 }
 
 // storedBytes returns the memory that a partition's graphs took at its last commit.

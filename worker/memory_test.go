@@ -60,3 +60,35 @@ func TestSampledGraphsFitTheSameWorkerAfterEachRestart(t *testing.T) {
 	require.InDelta(t, room*0.8, bytes, room*0.25)
 	require.Equal(t, 2, strings.Count(r.log.String(), "sampling has begun: it has filled its share of --memory"))
 }
+
+func TestGraphThatWaitsForMemoryGoesToTheNextWorker(t *testing.T) {
+	const count = 5000
+	r := newRig(t)
+	r.config.Partitions = 6
+	r.start()
+	// Neighbouring partitions, which an assignment by number would keep together.
+	graphs := map[int32]string{}
+	for i := 0; len(graphs) < 6; i++ {
+		graphs[r.worker.deployment.Partition(name.Sampled(), fmt.Sprint("g", i))] = fmt.Sprint("g", i)
+	}
+	sendBoth := func(from, to int) {
+		for partition := range int32(2) {
+			r.send(0, edges(from, to, fmt.Sprintf(`,"graph":%q`, graphs[partition]))...)
+		}
+	}
+	sendBoth(0, count)
+	bytes := r.drain()[graphs[0]].Bytes
+	r.stop()
+
+	r.withRoomFor(bytes * 7 / 4)
+	r.start()
+	r.awaitLog("NOT ENOUGH MEMORY")
+	second := &rig{t: t, config: r.config}
+	second.config.DataDir = t.TempDir()
+	second.start()
+	defer second.stop()
+	sendBoth(count, count+1)
+	for _, graph := range r.drain() {
+		require.EqualValues(t, count+1, graph.Retained)
+	}
+}

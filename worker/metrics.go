@@ -98,7 +98,7 @@ func (m *metrics) countInput(c sampler.Counts) {
 	m.skipped.WithLabelValues("action").Add(float64(c.Skipped.Actions))
 	m.skipped.WithLabelValues("bad_object").Add(float64(c.Skipped.BadObjects))
 	for _, rejected := range c.Rejected {
-		m.rejected.WithLabelValues(rejected.Reason).Inc()
+		m.rejected.WithLabelValues(rejected.Why.Reason).Inc()
 	}
 }
 

@@ -38,14 +38,14 @@ func (n *notices) tell(w *Worker) {
 	rejected, last := n.rejected-n.toldRejected, &n.last
 	switch {
 	case n.events == 0 && rejected > 0:
-		w.log.Error().Str("reason", last.Reason).Stringer("origin", last.TopicPartition).Int64("offset", last.Offset).
+		w.log.Error().Str("reason", last.Why.Reason).Stringer("origin", last.TopicPartition).Int64("offset", last.Offset).
 			Msgf("NO EDGES: all input so far was rejected or skipped (%d of %d records rejected). The last: %s. "+
-				"Records of another shape need --field, --preset or --map; %s", n.rejected, n.records, last.Message, check)
+				"Records of another shape need --field, --preset or --map; %s", n.rejected, n.records, last.Why.Message, check)
 	case n.events == 0 && n.unmapped > 0:
 		w.log.Warn().Msgf("the mapping matched none of the %d records read: %s", n.records, check)
 	case rejected > 0:
-		w.log.Warn().Int64("records", rejected).Str("reason", last.Reason).Stringer("origin", last.TopicPartition).Int64("offset", last.Offset).
-			Msgf("rejected records to %s. The last: %s", w.config.Name.Rejected(), last.Message)
+		w.log.Warn().Int64("records", rejected).Str("reason", last.Why.Reason).Stringer("origin", last.TopicPartition).Int64("offset", last.Offset).
+			Msgf("rejected records to %s. The last: %s", w.config.Name.Rejected(), last.Why.Message)
 	default:
 		return
 	}

@@ -29,12 +29,16 @@ type ownerGroup struct {
 const trimEvery = time.Minute
 
 func (g *ownerGroup) run(parent context.Context) error {
+	if !g.w.control.await(parent) { // the balancer needs it
+		return nil
+	}
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	name := g.w.config.Name
 	paused := make(chan struct{})
 	client, closeClient, err := g.w.newClient(ctx, append(g.w.groupOptions(name.OwnerGroup(), name.Sampled()),
 		g.w.advertise(),
+		g.w.balancers(),
 		kgo.OnPartitionsAssigned(func(_ context.Context, client *kgo.Client, assigned map[string][]int32) {
 			<-paused
 			g.w.noteMember(client, name.OwnerGroup())

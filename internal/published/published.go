@@ -3,8 +3,6 @@
 package published
 
 import (
-	"encoding/json"
-
 	"shoal/internal/engine"
 	"shoal/internal/event"
 	"shoal/internal/wire"
@@ -61,7 +59,7 @@ func (w Writer) Write(c *engine.Commit, produce func(*wire.Record)) {
 	}
 	for i := range c.Rings.Announced {
 		record := in(w.name.Rings())
-		record.Value, _ = json.Marshal(&c.Rings.Announced[i]) // its numbers are finite and its times in range
+		record.Value = c.Rings.Announced[i].AppendJSON(nil)
 		produce(record)
 	}
 }

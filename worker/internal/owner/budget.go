@@ -54,6 +54,9 @@ func (e *TooSmallError) Error() string {
 	return fmt.Sprintf("this worker needs --memory %dMiB or more to take the partition's graphs over, and has left them whole", e.Needed>>20)
 }
 
+// Capacity returns the most bytes that can be reserved.
+func (b *Budget) Capacity() int64 { return b.bytes + b.bytes/16 }
+
 // Reserve sets memory aside for a partition that is about to be taken over, until [Budget.Release].
 // Sharing would cut graphs that do not fit, and dropped edges never come back, so it refuses those.
 // It overdraws a little instead, or a worker with one sampled graph could take on no other.
@@ -61,7 +64,7 @@ func (b *Budget) Reserve(partition int32, bytes int64) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.partitions, partition)
-	most, total := b.bytes+b.bytes/16, min(b.used(), b.bytes+b.overdraft)+bytes
+	most, total := b.Capacity(), min(b.used(), b.bytes+b.overdraft)+bytes
 	if total > most && bytes > 0 {
 		return &TooSmallError{Needed: memory.Needed(total), Alone: bytes > most}
 	}

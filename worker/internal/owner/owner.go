@@ -251,54 +251,6 @@ func (o *Owner) full() bool {
 	return int64(o.uncommitted.input+outputBytes*o.uncommitted.output) >= min(max(o.config.Budget.bytes/128, 1<<20), maxCommitBytes)
 }
 
-// tend brings every graph up to the stream's time and under the worker's budget.
-// Each takes one step if it needs any, so that none starves under a backlog.
-func (o *Owner) tend(now time.Time) {
-	o.divideBudget()
-	busy := o.unlisted
-	for _, g := range o.graphs {
-		o.advanceTime(g)
-		g.engine.Expect(o.merger.backlogOf(g))
-		o.notePause(g, now)
-		if g.engine.Busy() {
-			o.step(g)
-		}
-		if g.backlog != nil {
-			o.followBacklog(g, now)
-		}
-		busy = busy || g.busy()
-	}
-	// The control topic has to hear when the last of the work is done.
-	o.uncommitted.dirty = o.uncommitted.dirty || o.busy != busy
-}
-
-// divideBudget tells the budget what the graphs take, and the graphs what they may.
-func (o *Owner) divideBudget() {
-	usages := make([]usage, len(o.graphs))
-	for i, g := range o.graphs {
-		usages[i] = usage{edges: int64(g.engine.BudgetUsed()), bytes: g.engine.Bytes(), needed: g.engine.BytesNeeded(), sampled: g.engine.Threshold() < 1}
-	}
-	o.share = o.config.Budget.divide(o.config.Partition, usages)
-	for _, g := range o.graphs {
-		o.limit(g)
-	}
-}
-
-func (o *Owner) stepNext() {
-	g := o.stepping[0]
-	o.stepping = o.stepping[1:]
-	o.step(g)
-}
-
-// step gives the graph another turn if it still has work.
-func (o *Owner) step(g *graph) {
-	g.engine.Step()
-	o.touch(g)
-	if g.engine.Busy() {
-		o.stepping = append(o.stepping, g)
-	}
-}
-
 // ClusterSizes yields the size of every cluster of every graph.
 func (o *Owner) ClusterSizes() iter.Seq[int] {
 	return func(yield func(int) bool) {

@@ -43,7 +43,7 @@ type Counts struct {
 type Rejected struct {
 	wire.TopicPartition
 	Offset int64
-	*input.Rejection
+	Why    *input.Rejection
 }
 
 // NewReader returns a reader for any of the sampler's partitions.

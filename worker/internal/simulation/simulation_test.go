@@ -27,7 +27,7 @@ func TestSimulation(t *testing.T) {
 	for ; runs*faultsPerRun < *faultCount; runs++ {
 		seed := *firstSeed + uint64(runs)
 		w := newWorld(seed, "")
-		require.NoError(t, w.run(faultsPerRun), "replay it with: make simulate SEED=%d FAULTS=%d", seed, faultsPerRun)
+		require.NoError(t, w.run(), "replay it with: make simulate SEED=%d FAULTS=%d", seed, faultsPerRun)
 		for name, count := range w.faults {
 			struck[name] += count
 		}
@@ -65,7 +65,7 @@ func (w *world) features() map[string]bool {
 func TestSeedReplaysExactly(t *testing.T) {
 	digest := func(seed uint64) uint64 {
 		w := newWorld(seed, "")
-		require.NoError(t, w.run(faultsPerRun))
+		require.NoError(t, w.run())
 		return w.digest()
 	}
 	seen := map[uint64]bool{}
@@ -81,9 +81,9 @@ func TestJudgeNoticesEachMissingSafeguard(t *testing.T) {
 	for without, verdict := range map[safeguard]string{fencing: "a gap or repeat", duplicateCheck: "retained edges", barrier: "a gap or repeat"} {
 		t.Run(string(without), func(t *testing.T) {
 			for seed := range uint64(1000) {
-				if err := newWorld(seed, without).run(faultsPerRun); errors.Is(err, errViolation) && strings.Contains(err.Error(), verdict) {
+				if err := newWorld(seed, without).run(); errors.Is(err, errViolation) && strings.Contains(err.Error(), verdict) {
 					t.Logf("seed %d: %v", seed, err)
-					require.NoError(t, newWorld(seed, "").run(faultsPerRun), "the same seed with the safeguard")
+					require.NoError(t, newWorld(seed, "").run(), "the same seed with the safeguard")
 					return
 				}
 			}

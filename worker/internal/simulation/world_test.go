@@ -3,7 +3,6 @@ package simulation
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -222,11 +221,11 @@ func (w *world) step() {
 // errViolation marks a verdict of the judge, as against a worker that stopped or stalled.
 var errViolation = errors.New("violation")
 
-// run sends input under so many faults, lets the deployment finish, and judges it.
-func (w *world) run(count int) error {
+// run sends input under faults, lets the deployment finish, and judges it.
+func (w *world) run() error {
 	// Some runs leave time to recover, and in others most faults strike a recovery.
 	gap := 2 << w.random.IntN(5)
-	for due := -1; count > 0 && w.stopped == nil; w.step() {
+	for count, due := faultsPerRun, -1; count > 0 && w.stopped == nil; w.step() {
 		if w.chance(1 + gap/4) {
 			w.send()
 		}
@@ -242,7 +241,7 @@ func (w *world) run(count int) error {
 	if w.upstream.decided == open {
 		w.upstream.decided = committed
 	}
-	for deadline := w.now.Add(patience); w.stopped == nil && !(w.chance(8) && w.finished()); w.step() {
+	for deadline := w.now.Add(patience); w.stopped == nil && (!w.chance(8) || !w.finished()); w.step() {
 		if w.now.After(deadline) {
 			return errors.New("the deployment does not finish its input")
 		}
@@ -282,66 +281,4 @@ func (w *world) finished() bool {
 		}
 	}
 	return w.readControl().Lag(w.partitions, nil, w.inputEnds()) == 0
-}
-
-func (w *world) committed(topic string) (entries []entry) {
-	for _, l := range w.logs[topic] {
-		entries = append(entries, l.records()...)
-	}
-	return entries
-}
-
-func (w *world) judge() (err error) {
-	graphs := judge.Graphs{}
-	for name, s := range w.readControl().Graphs {
-		graphs.Of(name).Status = &judge.GraphStatus{Seq: s.Seq, Vertices: int(s.Vertices), Clusters: int(s.Clusters)}
-	}
-	for topic, add := range graphs.Topics() {
-		for _, e := range w.committed(string(name) + "." + topic) {
-			err = errors.Join(err, add(e.Key, e.Value))
-		}
-	}
-	for i, m := range w.machines {
-		for partition := range w.partitions {
-			err = errors.Join(err, addStored(graphs, fmt.Sprint("disk ", i), m.disk, partition))
-		}
-	}
-	var input []judge.Input
-	for _, e := range w.committed(inputTopic) {
-		input = append(input, judge.Input{Value: e.Value})
-	}
-	switch {
-	case err != nil:
-		return err
-	case w.exact:
-		return graphs.Judge(judge.Replay(input), judge.Exactly)
-	case w.drops || w.workerBytes < ampleBytes:
-		// A drop, or a want of memory, forgets removals whose edges may be yet to come.
-		return graphs.Judge(judge.Additions(input), judge.Within)
-	}
-	return graphs.Judge(judge.Replay(input), judge.Within)
-}
-
-func addStored(graphs judge.Graphs, where string, d *disk, partition int32) error {
-	snapshot, err := d.Read(partition)
-	if errors.Is(err, wire.ErrIncomplete) {
-		return nil // a take-over was cut short
-	}
-	for graph := range snapshot.Graphs {
-		err = errors.Join(err, graphs.AddStored(where, graph, snapshot.Take(graph)))
-	}
-	return err
-}
-
-// digest covers every record that the brokers hold, with its offset and the time of its writing.
-func (w *world) digest() uint64 {
-	hash := xxh3.New()
-	for _, topic := range slices.Sorted(maps.Keys(w.logs)) {
-		for partition, l := range w.logs[topic] {
-			for _, e := range l.entries {
-				fmt.Fprintln(hash, topic, partition, e.Offset, e.at, xxh3.Hash(e.Key), xxh3.Hash(e.Value))
-			}
-		}
-	}
-	return hash.Sum64()
 }
