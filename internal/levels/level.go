@@ -92,12 +92,12 @@ func New(graph *cluster.Graph, parallel func(links int, work func())) *Level {
 // LinksChanged must see every change to the graph's links, once.
 func (l *Level) LinksChanged(changes []cluster.LinkChange) {
 	l.schedule.edits += len(changes)
-	for _, c := range changes {
-		if int(max(c.V, c.Neighbour)) >= len(l.vertices) {
-			continue
+	for i, c := range changes {
+		if i%prefetchBatch == 0 {
+			l.prefetchEnds(changes[i:min(i+prefetchBatch, len(changes))])
 		}
-		p := l.vertices[c.V].parent
-		if p == none || p != l.vertices[c.Neighbour].parent {
+		p := l.parentAt(c.V)
+		if p == none || p != l.parentAt(c.Neighbour) {
 			continue
 		}
 		l.book(c.V, c.Neighbour, float64(strength(c.Now))-float64(strength(c.Was)))
@@ -107,6 +107,14 @@ func (l *Level) LinksChanged(changes []cluster.LinkChange) {
 			l.parents[p].links -= 2
 		}
 	}
+}
+
+// parentAt is for any vertex. The graph may have some that no Move has brought yet.
+func (l *Level) parentAt(v cluster.Vertex) uint32 {
+	if int(v) >= len(l.vertices) {
+		return none
+	}
+	return l.vertices[v].parent
 }
 
 // book adds to the strength of a link within a parent.

@@ -21,7 +21,10 @@ func (l *Level) Move(members []cluster.Vertex, into cluster.ID) {
 	}
 	p := l.parentFor(into)
 	together := l.majorities(members, p)
-	for _, v := range members {
+	for i, v := range members {
+		if together != nil {
+			l.prefetch(members, i)
+		}
 		to := together[l.vertices[v].slot]
 		if l.initial != nil {
 			to = l.initialSlot(v, p)
@@ -31,7 +34,10 @@ func (l *Level) Move(members []cluster.Vertex, into cluster.ID) {
 		}
 	}
 	largest := slot(none)
-	for _, v := range members {
+	for i, v := range members {
+		if together == nil {
+			l.prefetch(members, i)
+		}
 		if l.vertices[v].parent == p {
 			continue
 		}
@@ -73,7 +79,7 @@ func (l *Level) majorities(members []cluster.Vertex, p uint32) (slots map[slot]s
 func (l *Level) nearest(v cluster.Vertex, p uint32) (nearest slot) {
 	l.weights.Fit(len(l.subclusters))
 	for u, weight := range l.graph.Neighbours(v).All {
-		if int(u) < len(l.vertices) && l.vertices[u].parent == p {
+		if l.parentAt(u) == p {
 			l.weights.Add(l.vertices[u].slot, strength(weight))
 		}
 	}
@@ -108,7 +114,7 @@ func (l *Level) bookLinks(v cluster.Vertex, sign int) {
 		return
 	}
 	for u, weight := range l.graph.Neighbours(v).All {
-		if int(u) < len(l.vertices) && l.vertices[u].parent == p {
+		if l.parentAt(u) == p {
 			l.book(v, u, float64(sign)*float64(strength(weight)))
 			l.parents[p].links += 2 * sign
 		}

@@ -92,7 +92,8 @@ func (r *region) load(l *Level, plan *plan) {
 		l.subclusters[s].tally = tally{}
 		community(s)
 	}
-	for _, v := range plan.members {
+	for i, v := range plan.members {
+		l.prefetch(plan.members, i)
 		own, sum := l.vertices[v].slot, tally{}
 		for u, weight := range l.graph.Neighbours(v).All {
 			x := &l.vertices[u]
