@@ -31,7 +31,7 @@ func (p *Plan) replicas(ctx context.Context, client *kgo.Client) (int16, error) 
 
 // create makes the missing topics, and waits until they all show.
 func (p *Plan) create(ctx context.Context, client *kgo.Client, specs []spec) (existing kadm.TopicDetails, err error) {
-	createMissing := func() error {
+	err = awaitLeaders(ctx, func() error {
 		if existing, err = describe(ctx, client, namesOf(specs)...); err != nil {
 			return err
 		}
@@ -43,14 +43,10 @@ func (p *Plan) create(ctx context.Context, client *kgo.Client, specs []spec) (ex
 			if err := p.createTopic(ctx, client, s); err != nil {
 				return fmt.Errorf("create the topic %s: %w", s.topic, err)
 			}
-			pending = fmt.Errorf("create the topic %s: %w", s.topic, kerr.UnknownTopicOrPartition)
+			pending = fmt.Errorf("the new topic %s does not show yet: %w", s.topic, errNoLeader)
 		}
 		return pending
-	}
-	// The wait begins after the first round, since brokers may take seconds for each topic.
-	if err = createMissing(); settling.If(err) {
-		err = settling.Do(ctx, createMissing)
-	}
+	})
 	return existing, err
 }
 

@@ -112,3 +112,10 @@ func TestTombstonesThatWouldStayForEverAreGivenARetention(t *testing.T) {
 	require.Equal(t, kmsg.ConfigSourceDynamicTopicConfig, configs["shoal.members"][deleteRetention].Source)
 	require.Equal(t, 5, configs.number("shoal.state", deleteRetention))
 }
+
+func TestLeaderThatHasYetToHearOfATopicIsAnOutage(t *testing.T) {
+	broker, client := startBroker(t, kfake.SeedTopics(1, "t"))
+	broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: "t", Err: kerr.UnknownTopicOrPartition, Count: -1})
+	require.True(t, IsOutage(CheckLeaders(t.Context(), client, "t")))
+	require.False(t, IsOutage(CheckLeaders(t.Context(), client, "absent")))
+}

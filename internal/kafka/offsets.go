@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -31,11 +30,9 @@ type lister func(*kadm.Client, context.Context, ...string) (kadm.ListedOffsets, 
 
 // listOffsets waits for a leader that has failed to be replaced.
 func listOffsets(ctx context.Context, client *kgo.Client, list lister, topics []string) (offsets wire.Offsets, err error) {
-	err = failingOver.Do(ctx, func() error {
-		return settling.Do(ctx, func() error {
-			offsets, err = listOnce(ctx, client, list, topics)
-			return err
-		})
+	err = awaitLeaders(ctx, func() error {
+		offsets, err = listOnce(ctx, client, list, topics)
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list offsets: %w", err)
@@ -57,7 +54,8 @@ func listOnce(ctx context.Context, client *kgo.Client, list lister, topics []str
 		}
 		offsets[wire.TopicPartition{Topic: o.Topic, ID: details[o.Topic].ID, Partition: o.Partition}] = o.Offset
 	})
-	if IsOutage(err) || hasCause(err, func(cause error) bool { return errors.Is(cause, kerr.LeaderNotAvailable) }) {
+	// The topics exist, so a leader has failed, or has yet to learn that it is one.
+	if details.Error() == nil && (IsOutage(err) || hasCause(err, kerr.IsRetriable)) {
 		err = fmt.Errorf("%w: %w", errNoLeader, err)
 	}
 	return offsets, err

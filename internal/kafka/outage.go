@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"context"
 	"errors"
 	"net"
 	"slices"
@@ -16,19 +17,22 @@ import (
 // errNoLeader marks a request that found the cluster, but not a partition's leader.
 var errNoLeader = errors.New("a partition has no leader that answers")
 
-var (
-	// settling repeats a request for a while if the brokers say that it may yet
-	// succeed, as they do just after a topic is created or a leader moves, or if one hangs.
-	settling = retry.Policy{
-		If:    func(err error) bool { return kerr.IsRetriable(err) || errors.Is(err, errHung) },
-		Pause: 50 * time.Millisecond, Timeout: 10 * time.Second,
-	}
-	// failingOver outlasts the time that brokers take to notice that one of them has failed.
-	failingOver = retry.Policy{
+// settling repeats a request for a while if the brokers say that it may yet
+// succeed, as they do just after a topic is created or a leader moves, or if one hangs.
+var settling = retry.Policy{
+	If:    func(err error) bool { return kerr.IsRetriable(err) || errors.Is(err, errHung) },
+	Pause: 50 * time.Millisecond, Timeout: 10 * time.Second,
+}
+
+// awaitLeaders is settling, and outlasts the time that brokers take to replace
+// a leader that has failed, or when busy to set up a new topic.
+func awaitLeaders(ctx context.Context, attempt func() error) error {
+	patient := retry.Policy{
 		If:    func(err error) bool { return errors.Is(err, errNoLeader) },
-		Pause: 250 * time.Millisecond, Timeout: 45 * time.Second,
+		Pause: 25 * time.Millisecond, MaxPause: 250 * time.Millisecond, Timeout: 45 * time.Second,
 	}
-)
+	return patient.Do(ctx, func() error { return settling.Do(ctx, attempt) })
+}
 
 // IsOutage reports whether a request failed for want of a broker to answer it.
 func IsOutage(err error) bool {

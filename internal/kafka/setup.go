@@ -82,6 +82,11 @@ func createDeployment(ctx context.Context, client *kgo.Client, plan Plan) (*Depl
 	if err != nil {
 		return nil, err
 	}
+	// This also waits until the leaders have heard of the topics.
+	ends, err := EndOffsets(ctx, client, trackedTopics(name)[1:]...)
+	if err != nil {
+		return nil, err
+	}
 	if _, err := checkConfigs(ctx, client, name); err != nil {
 		return nil, err
 	}
@@ -92,10 +97,6 @@ func createDeployment(ctx context.Context, client *kgo.Client, plan Plan) (*Depl
 	if d.Topics[name.State()].Partitions < d.Owners() {
 		return nil, fmt.Errorf("the topic %s needs as many partitions as %s, which has %d: add them, or delete both topics",
 			name.State(), name.Sampled(), d.Owners())
-	}
-	ends, err := EndOffsets(ctx, client, trackedTopics(name)[1:]...)
-	if err != nil {
-		return nil, err
 	}
 	// If another worker has set the deployment up meanwhile, any records in the topics are its own.
 	if winner, err := ReadDeployment(ctx, client, name); !errors.Is(err, ErrNoDeployment) {
