@@ -130,4 +130,8 @@ func TestManagedServiceWithOAuth(t *testing.T) {
 	outlast(1)
 	d.Check()
 	require.Len(t, d.Broker.Read(d.Topic("rejected"))[0].Value, 64<<10)
+
+	worker.Start().AwaitReady()
+	tokens.status.Store(http.StatusUnauthorized)
+	requireRefusal(t, worker, "refused by the token server", "--sasl-user")
 }
