@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/integration/internal/harness"
 )
@@ -42,6 +43,25 @@ func TestInputDeleteByRecordKeyAfterRestart(t *testing.T) {
 	d.Send(unfollow, like)
 	pair := harness.Pair{Src: "did:plc:orlaaaaaaaaaaaaaaaaaaaaa", Dst: "did:plc:bramaaaaaaaaaaaaaaaaaaaa"}
 	d.CheckEdges(map[string]harness.Edges{"default": {pair: 1}})
+}
+
+func TestInputRowChangesGoByTheirOrder(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t, "--preset", "debezium")
+	d.StartWorker()
+	d.Ends(d.Inputs[0])
+	for _, c := range []struct {
+		op          string
+		id, dst, at int
+	}{
+		{"r", 1, 10, 9}, {"r", 2, 20, 9}, {"r", 3, 30, 9}, // a snapshot, dated after changes that follow it
+		{"d", 1, 10, 5}, {"u", 2, 21, 6}, {"d", 3, 30, 8}, {"c", 3, 31, 7},
+	} {
+		side := map[bool]string{true: "before", false: "after"}[c.op == "d"]
+		d.Produce(&kgo.Record{Topic: d.Inputs[0], Key: fmt.Appendf(nil, `{"id":%d}`, c.id), Value: fmt.Appendf(nil,
+			`{"op":%q,%q:{"id":%d,"src":"a","dst":%d},"source":{"ts_ms":177236640%d000}}`, c.op, side, c.id, c.dst, c.at)})
+	}
+	d.CheckEdges(map[string]harness.Edges{"default": {{Src: "a", Dst: "21"}: 1, {Src: "a", Dst: "31"}: 1}})
 }
 
 func TestInputNamesSurviveEveryOutput(t *testing.T) {
