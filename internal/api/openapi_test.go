@@ -8,6 +8,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/require"
+
+	"shoal/internal/engine"
+	"shoal/internal/event"
 )
 
 const graphPath = "/v1/graphs/{graph}"
@@ -15,6 +18,15 @@ const graphPath = "/v1/graphs/{graph}"
 func TestAnswersFitTheOpenAPIDescription(t *testing.T) {
 	g, base := serveGraph(t)
 	g.mergeBees()
+	withRing := g.Save(g)
+	withRing.Rings = engine.RingCommit{Seq: 1, All: []*event.RingEvidence{{
+		Ring: event.Ring{
+			Type: event.RingType, Seq: 1, Ring: 2, Kind: event.CoactionRing, Size: 2, Members: []string{"cod0", "cod1"},
+			ObjectCount: 1, Objects: []event.RingObject{{Object: "post"}}, Absorbed: []uint64{1}, Backlog: true,
+		},
+		Edges: []event.RingEdge{{A: 0, B: 1, Weight: 1}},
+	}}}
+	g.View.Apply(withRing)
 	root := strings.TrimSuffix(base, "/v1/graphs/g")
 	spec := getJSON[map[string]any](t, root+"/v1/openapi.json")
 	var described []string
@@ -45,7 +57,7 @@ func TestAnswersFitTheOpenAPIDescription(t *testing.T) {
 		"/history":               {"/history?name=bee0", "/history?cluster=" + cods},
 		"/changes":               {"/changes", "/changes?limit=1"},
 		"/changes/{id}/members":  {"/changes/1/members?limit=1"},
-		"/rings/{id}":            {},
+		"/rings/{id}":            {"/rings/2"},
 	}
 	for _, route := range served {
 		path, isGet := strings.CutPrefix(route, "GET ")

@@ -12,7 +12,7 @@ const DefaultPeriod = time.Hour
 
 // VertexHistory returns a page of the clusters that an account has been in. It need not be in one now.
 func (v *View) VertexHistory(ctx context.Context, name string, before uint64, limit int) (VertexHistory, error) {
-	return lookUp(ctx, v, func(r reading) (VertexHistory, error) {
+	return read(ctx, v, v.scans, func(r reading) (VertexHistory, error) {
 		x := r.vertex(name)
 		found := r.history.Account(name, x, history.Query{Before: before, Limit: limit})
 		answer := VertexHistory{

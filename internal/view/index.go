@@ -2,6 +2,7 @@ package view
 
 import (
 	"hash/maphash"
+	"sync"
 
 	"shoal/cluster"
 	"shoal/internal/flat"
@@ -11,8 +12,9 @@ const noVertex = cluster.Vertex(flat.Absent)
 
 // nameIndex finds vertices by name. It is a hash table of bare vertex numbers, checked
 // against the names of the commit in hand, so it takes five to eight bytes a vertex, and
-// an entry that is out of date does no harm. Look-ups keep it, which spares commits the work.
+// an entry that is out of date does no harm. Readers keep it, which spares commits the work.
 type nameIndex struct {
+	mu      sync.Mutex // among readers
 	seed    maphash.Seed
 	cells   []uint32  // 1 + a vertex, or 0
 	room    int       // entries that may yet be added
@@ -54,6 +56,9 @@ func (n *nameIndex) home(name string) int {
 
 // find returns the name's vertex, or noVertex.
 func (n *nameIndex) find(names *flat.Strings, name string) cluster.Vertex {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.catchUp(names)
 	for at := n.home(name); n.cells[at] != 0 && name != ""; at = (at + 1) % len(n.cells) {
 		if x := int(n.cells[at] - 1); x < names.Len() && names.At(x) == name {
 			return cluster.Vertex(x)

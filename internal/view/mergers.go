@@ -34,8 +34,8 @@ func (v *View) LoadedAt() uint64 { return v.mergers.loadedAt }
 
 // Recall puts the merges from before a graph was loaded before those that the view has seen.
 func (v *View) Recall(earlier []Merger) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.lock()
+	defer v.unlock()
 	m := &v.mergers
 	m.list = slices.Concat(slices.DeleteFunc(earlier, func(seen Merger) bool { return seen.Seq > m.loadedAt }), m.list)
 	m.trim()
@@ -43,8 +43,8 @@ func (v *View) Recall(earlier []Merger) {
 
 // Successor returns the cluster that a merged one's members went on to, or 0.
 func (v *View) Successor(id uint64) uint64 {
-	v.mu.RLock()
-	defer v.mu.RUnlock()
+	v.quick.RLock()
+	defer v.quick.RUnlock()
 	successor := id
 	for _, m := range v.mergers.list {
 		if m.From == successor {

@@ -30,7 +30,7 @@ func (v *View) ClusterSubgraph(ctx context.Context, c ClusterRef, limit int) (Su
 
 // Subgraph is like [View.ClusterSubgraph] for those of the named vertices that are in a cluster.
 func (v *View) Subgraph(ctx context.Context, names []string, limit int) (Subgraph, error) {
-	return lookUp(ctx, v, func(r reading) (Subgraph, error) {
+	return read(ctx, v, v.scans, func(r reading) (Subgraph, error) {
 		var vertices []cluster.Vertex
 		for _, name := range names {
 			if x := r.vertex(name); r.levels[0].of(x) != noSlot {

@@ -35,7 +35,7 @@ func compareEdges(a, b EdgeCursor) int {
 
 // Vertex says where a vertex is, and why.
 func (v *View) Vertex(ctx context.Context, q VertexQuery) (VertexDetail, error) {
-	return lookUp(ctx, v, func(r reading) (VertexDetail, error) {
+	return read(ctx, v, v.lookups, func(r reading) (VertexDetail, error) {
 		x, top := r.vertex(q.Name), &r.levels[0]
 		if top.of(x) == noSlot {
 			return VertexDetail{}, r.missing("vertex %q", q.Name)
@@ -84,7 +84,7 @@ func (s *state) named(edges []EdgeCursor) []Neighbour {
 
 // Vertices says where each of some vertices is.
 func (v *View) Vertices(ctx context.Context, names []string) (VertexList, error) {
-	return lookUp(ctx, v, func(r reading) (VertexList, error) {
+	return read(ctx, v, v.lookups, func(r reading) (VertexList, error) {
 		list := VertexList{r.asOf(), []Placement{}, []string{}}
 		known := map[cluster.Vertex]Placement{} // so that a hub that is named often is read once
 		for _, name := range names {

@@ -15,23 +15,30 @@ import (
 
 // View is one graph's committed state. Any number of goroutines may use it.
 type View struct {
-	latest atomic.Pointer[latest]
-	closed atomic.Bool
-	// Each kind of question is worked out one at a time, so that readers leave cores to the engine.
-	lookups, scans, feeds chan struct{}
-
-	surveyLinks int // less in tests
+	latest                atomic.Pointer[latest]
+	closed                atomic.Bool
+	lookups, scans, feeds queue
+	surveyLinks           int // less in tests
 
 	waitingMu sync.Mutex
 	waiting   []*engine.Commit // for the readers of an earlier one to finish
 
-	mu      sync.RWMutex
-	state   state
-	mergers mergers
-	// A reader may write to these, as it is the only one of its kind.
-	index  nameIndex                          // look-ups
-	labels [engine.MaxLevels][]cluster.Vertex // scans: by slot, as last given
+	// A reader holds one of these, and a writer both. It takes slow first,
+	// so that look-ups go on while it waits for a scan to end.
+	slow, quick sync.RWMutex
+	state       state
+	mergers     mergers
+	index       nameIndex
+	labels      [engine.MaxLevels][]cluster.Vertex // by slot, as last given; used by scans only
 }
+
+// queue has one kind of question worked out one at a time, so that readers leave cores to the engine.
+type queue struct {
+	turn chan struct{}
+	lock *sync.RWMutex
+}
+
+func newQueue(lock *sync.RWMutex) queue { return queue{make(chan struct{}, 1), lock} }
 
 // latest is the part of a commit that is read without a lock.
 type latest struct {
@@ -50,7 +57,8 @@ const maxCachedAnswers = 64
 
 // New returns the view of a graph as [engine.Open] found it.
 func New(opened *engine.Commit) *View {
-	v := &View{surveyLinks: surveyLinks, lookups: make(chan struct{}, 1), scans: make(chan struct{}, 1), feeds: make(chan struct{}, 1)}
+	v := &View{surveyLinks: surveyLinks}
+	v.lookups, v.scans, v.feeds = newQueue(&v.quick), newQueue(&v.slow), newQueue(&v.slow)
 	v.mergers.loadedAt = opened.Stats.Seq
 	v.latest.Store(&latest{stale: make(chan struct{})})
 	v.Apply(opened)
@@ -66,19 +74,40 @@ func (v *View) Apply(c *engine.Commit) {
 	v.waitingMu.Unlock()
 	switch {
 	case !first: // whoever applies the first takes this one too
-	case v.mu.TryLock():
-		defer v.mu.Unlock()
+	case v.tryLock():
 		v.applyWaiting()
 	default:
 		go func() {
-			v.mu.Lock()
-			defer v.mu.Unlock()
+			v.lock()
 			v.applyWaiting()
 		}()
 	}
 }
 
+func (v *View) lock() {
+	v.slow.Lock()
+	v.quick.Lock()
+}
+
+func (v *View) tryLock() bool {
+	if !v.slow.TryLock() {
+		return false
+	}
+	if !v.quick.TryLock() {
+		v.slow.Unlock()
+		return false
+	}
+	return true
+}
+
+func (v *View) unlock() {
+	v.quick.Unlock()
+	v.slow.Unlock()
+}
+
+// applyWaiting needs the lock, and releases it.
 func (v *View) applyWaiting() {
+	defer v.unlock()
 	v.waitingMu.Lock()
 	commits := v.waiting
 	v.waiting = nil
@@ -137,15 +166,15 @@ type reading struct {
 func (l *latest) asOf() AsOf { return AsOf{l.summary.Name, l.summary.Seq} }
 
 // read waits for its turn in a queue, and works out an answer from the last commit.
-func read[T any](ctx context.Context, v *View, queue chan struct{}, work func(reading) (T, error)) (none T, _ error) {
+func read[T any](ctx context.Context, v *View, q queue, work func(reading) (T, error)) (none T, _ error) {
 	select {
-	case queue <- struct{}{}:
-		defer func() { <-queue }()
+	case q.turn <- struct{}{}:
+		defer func() { <-q.turn }()
 	case <-ctx.Done():
 		return none, ctx.Err()
 	}
-	v.mu.RLock()
-	defer v.mu.RUnlock()
+	q.lock.RLock()
+	defer q.lock.RUnlock()
 	r := reading{&v.state, v.latest.Load(), v}
 	if v.closed.Load() {
 		return none, ErrClosed
@@ -153,15 +182,7 @@ func read[T any](ctx context.Context, v *View, queue chan struct{}, work func(re
 	return work(r)
 }
 
-// lookUp is read for answers that find vertices by name.
-func lookUp[T any](ctx context.Context, v *View, work func(reading) (T, error)) (T, error) {
-	return read(ctx, v, v.lookups, func(r reading) (T, error) {
-		v.index.catchUp(r.names)
-		return work(r)
-	})
-}
-
-// vertex returns a name's number, or noVertex. It is for look-ups only.
+// vertex returns a name's number, or noVertex.
 func (r reading) vertex(name string) cluster.Vertex { return r.view.index.find(r.names, name) }
 
 // scan is read for answers that pass over all vertices. Until the next commit, those

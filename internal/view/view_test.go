@@ -134,7 +134,7 @@ func TestACommitDoesNotWaitForAReaderNorChangeWhatItSees(t *testing.T) {
 	before := d.save()
 	d.Confirm()
 	var after viewTwin
-	_, err := lookUp(t.Context(), d.View, func(r reading) (any, error) {
+	_, err := read(t.Context(), d.View, d.View.scans, func(r reading) (any, error) {
 		for range 3 {
 			d.churn(300)
 			after = d.save()
@@ -143,6 +143,7 @@ func TestACommitDoesNotWaitForAReaderNorChangeWhatItSees(t *testing.T) {
 		for name, id := range before.members {
 			require.Equal(t, id, r.levels[0].clusterOf(r.vertex(name)).ID)
 		}
+		requireVertices(t, d.View, before) // look-ups do not wait either
 		return nil, nil
 	})
 	require.NoError(t, err)
