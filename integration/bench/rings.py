@@ -7,18 +7,20 @@ rings in a day over a graph: rings.py EDGES DIR SEED writes events.jsonl and rin
 import argparse
 import csv
 import random
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import subject
 from broker import Broker, free_port
-from measure import HERE, Command, Sample, made, print_table, run
+from measure import HERE, Sample, made, print_table, run, usage_of
 from ring_scores import HEADER, Ring, Score, f1, read_planted, read_records
 from workspace import Workspace, add_workspace_arguments, count_lines
 
@@ -30,13 +32,17 @@ Pair = tuple[str, str]
 def planted(work: Workspace, generator: Path, graph: Path, seed: int) -> Path:
     return made(
         work.folder / "inputs" / f"{generator.stem}-{graph.name}-{seed}",
-        lambda partial: run([sys.executable, generator, graph / "edges.tsv", partial, seed]),
+        lambda folder: run([sys.executable, generator, graph / "edges.tsv", folder, seed]),
     )
 
 
 def from_file(work: Workspace, events: Path) -> list[Ring]:
     run([work.shoal, "cluster", events, "--rings", work.folder / "rings.jsonl"])
     return read_records((work.folder / "rings.jsonl").read_text().splitlines())
+
+
+def has_told(worker: subject.Worker) -> bool:
+    return worker.metric("shoal_rings_announced_total") > 0
 
 
 def through_kafka(work: Workspace, broker: Broker, events: Path) -> list[Ring]:
@@ -54,7 +60,7 @@ def through_kafka(work: Workspace, broker: Broker, events: Path) -> list[Ring]:
                     if last:
                         run([work.shoal, "status", "--wait", *connection])
                     else:
-                        worker.wait_until(lambda w=worker: w.metric("shoal_rings_announced_total") > 0)  # type: ignore[misc]
+                        worker.wait_until(partial(has_told, worker))
                 finally:
                     process.kill()
         tail: list[str | Path] = [work.shoal, "tail", "--rings", "--json", "--exit", *connection]
@@ -82,18 +88,19 @@ def plain_counting(actions: list[list[str]]) -> list[set[str]]:
 
 
 def toolkit(work: Workspace, program: Path, actions: list[list[str]]) -> tuple[list[set[str]], Sample]:
-    """Times the Coordination Network Toolkit from its own CSV format to its list of pairs."""
+    """Times the Coordination Network Toolkit from its own CSV format to its table of pairs, without an export."""
     with tempfile.TemporaryDirectory(dir=work.folder) as folder:
-        messages, database, network = (Path(folder) / name for name in ("in.csv", "db", "out.csv"))
+        messages, database = Path(folder) / "messages.csv", Path(folder) / "toolkit.db"
         with messages.open("w", newline="") as file:
             header = ["message_id", "user_id", "username", "repost_id", "reply_id", "message", "timestamp", "urls"]
             csv.writer(file).writerows([header, *([i, a, a, "", "", "", t, o] for i, (a, o, t) in enumerate(actions))])
         limits = ["--time_window", INTERVAL, "--min_edge_weight", OBJECTS]
         steps = [
             run([program, database, "preprocess", "--format", "csv", messages]),
-            run([program, database, "compute", "co_link", *limits, "--output_file", network, "--output_format", "csv"]),
+            run([program, database, "compute", "co_link", *limits]),
         ]
-        pairs = [(row[0], row[1]) for row in list(csv.reader(network.read_text().splitlines()))[1:] if row[0] != row[1]]
+        with closing(sqlite3.connect(database)) as db:
+            pairs = db.execute("select user_1, user_2 from co_link_network where user_1 != user_2").fetchall()
     return components(pairs), {figure: sum(step[figure] for step in steps) for figure in ("seconds", "cpu")}
 
 
@@ -114,8 +121,8 @@ def real_links(work: Workspace, path: Path, program: Path | None, runs: int) -> 
             *(f"{times[figure]:.3f}" if times else "" for figure in ("seconds", "cpu")),
         ]
 
-    latest = {record.id: record for record in from_file(work, path)}
-    absorbed = {ring for record in latest.values() for ring in record.absorbed}
+    records = from_file(work, path)
+    latest, absorbed = {record.id: record for record in records}, {i for record in records for i in record.absorbed}
     times = medians([run([work.shoal, "cluster", path, "--rings", work.folder / "rings.jsonl"]) for _ in range(runs)])
     table = [row("Plain counting", counted, None)]
     table.append(row("Shoal", [record.members for record in latest.values() if record.id not in absorbed], times))
@@ -134,12 +141,21 @@ def write_viral(day: Path, likes: int, path: Path) -> None:
     path.write_text(text + "".join(rows))
 
 
-def cost(work: Workspace, name: str, events: Path, runs: int) -> list[str]:
-    plain: Command = [work.shoal, "cluster", events]
-    pairs = [(run(plain), run([*plain, "--rings", work.folder / "rings.jsonl"])) for _ in range(runs)]
+def cost_of_file(work: Workspace, events: Path, rings: bool) -> Sample:
+    return run([work.shoal, "cluster", events, *(["--rings", work.folder / "rings.jsonl"] if rings else [])])
+
+
+def cost_of_worker(work: Workspace, broker: Broker, events: Path, rings: bool) -> Sample:
+    with subject.worker(work, broker, "--rings" if rings else "", broker.topic(events)) as worker:
+        worker.drain(count_lines(events))
+        return usage_of(worker.process.pid)
+
+
+def cost(measure: Callable[[Path, bool], Sample], events: Path, runs: int) -> list[str]:
+    pairs = [(measure(events, False), measure(events, True)) for _ in range(runs)]
     off, on = (medians([pair[i] for pair in pairs]) for i in (0, 1))
     micros = [f"{1e6 * sample['cpu'] / count_lines(events):.2f}" for sample in (off, on)]
-    return [name, *micros, f"{on['cpu'] / off['cpu']:.2f}", *(f"{sample['peak'] / 2**20:.0f}" for sample in (off, on))]
+    return [*micros, f"{on['cpu'] / off['cpu']:.2f}", *(f"{sample['peak'] / 2**20:.0f}" for sample in (off, on))]
 
 
 def is_large_and_static(edges: Path) -> bool:
@@ -149,7 +165,7 @@ def is_large_and_static(edges: Path) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("table", choices=["planted", "kafka", "varied", "real", "cost"])
+    parser.add_argument("table", choices=["planted", "kafka", "varied", "real", "cost", "worker-cost"])
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--only", nargs="+", metavar="GRAPH", help="graphs to use, instead of all large static ones")
     parser.add_argument("--runs", type=int, default=5, help="seeds, or timed runs (5)")
@@ -165,13 +181,18 @@ def main() -> None:
     graphs = [args.data / name for name in args.only or ()]
     graphs = graphs or [edges.parent for edges in sorted(args.data.glob("*/edges.tsv")) if is_large_and_static(edges)]
     generator = HERE / "ring_streams.py" if args.table == "varied" else args.data / "rings.py"
-    if args.table == "cost":
-        days = {graph.name: planted(work, generator, graph, 1) / "events.jsonl" for graph in graphs}
-        day = days[graphs[0].name]
-        viral = made(day.with_name("viral.jsonl"), lambda partial: write_viral(day, 1_000_000, partial))
-        inputs = days | {f"{graphs[0].name}, then a million likes": viral}
-        table = [cost(work, name, events, args.runs) for name, events in inputs.items()]
-        print_table("cost", ["Stream", "CPU µs an event", "with rings", "Ratio", "Peak MiB", "with rings"], table)
+    if args.table.endswith("cost"):
+        inputs = {graph.name: planted(work, generator, graph, 1) / "events.jsonl" for graph in graphs}
+        day = inputs[graphs[0].name]
+        viral = made(day.with_name("viral.jsonl"), lambda path: write_viral(day, 1_000_000, path))
+        inputs[f"{graphs[0].name}, then a million likes"] = viral
+        with closing(Broker(work, args.port)) as broker:
+            measure = partial(cost_of_worker, work, broker)
+            if args.table == "cost":
+                measure = partial(cost_of_file, work)
+                inputs["3 million links"] = work.generated("--vertices 300000 --rate 100", "tsv")
+            table = [[name, *cost(measure, events, args.runs)] for name, events in inputs.items()]
+        print_table(args.table, ["Stream", "CPU µs an event", "with rings", "Ratio", "Peak MiB", "with rings"], table)
         return
     scores = {graph.name: Score() for graph in graphs} | {"All": Score()}
     with closing(Broker(work, args.port)) as broker:

@@ -50,6 +50,15 @@ func (s *accounts) intern(vertex uint32) uint32 {
 	return a
 }
 
+// warm pulls an entry's accounts into the cache. The caller must use the result, or the compiler drops the loads.
+func (s *accounts) warm(e *entry) uint32 {
+	warmth := s.list[e.ends[source]].vertex
+	if e.ends[target] != None {
+		warmth += s.list[e.ends[target]].vertex
+	}
+	return warmth
+}
+
 // takeNumber returns a free index of a list, which it lengthens if need be.
 func takeNumber[T any](free *flat.Bits, list *[]T) uint32 {
 	if number, reused := free.Pop(); reused {

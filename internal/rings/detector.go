@@ -59,6 +59,10 @@ type Detector struct {
 	timeline timeline
 	meetings meetings
 
+	// staged holds the entries that are not in the log yet. Nothing may be forgotten while there are any.
+	staged []entry
+	warmth uint32 // receives the loads that only warm the cache
+
 	// waiting lists the entries that are ahead of the watermark, and earliest is their least time.
 	waiting  []position
 	earliest int64
@@ -92,92 +96,6 @@ func New(options Options, host Host) *Detector {
 	}
 }
 
-// Admit returns the number of an action's object, for the call of Add that must follow.
-// It refuses an object that is viral at the moment: see maxBurst.
-func (d *Detector) Admit(object []byte, time int64) (number uint32, ok bool) {
-	number = d.objects.intern(object)
-	return number, d.objects.list[number].admit(time, d.interval)
-}
-
-// Add notes that src linked to dst, or acted on an object, or both. The event counts
-// once [Detector.Advance] or [Detector.Pause] has reached it, so any order will do.
-func (d *Detector) Add(time int64, src, dst, object uint32) {
-	e := entry{time: time, ends: [sides]uint32{d.accounts.intern(src), None, object}}
-	if dst != None {
-		e.ends[target] = d.accounts.intern(dst)
-		e.flags = d.classify(&e)
-	}
-	if e.flags != 0 || object != None {
-		d.append(e)
-	}
-}
-
-// classify returns the flags of a link, which has none if it tells nothing new.
-func (d *Detector) classify(e *entry) flags {
-	low, known := d.pairs.Get(e.pair())
-	if !known {
-		return newLink | indexed
-	}
-	at := d.log.widen(low)
-	if e.time < d.latest {
-		if first := d.log.at(at); first.is(newLink) && e.time < first.time {
-			return newLink | indexed
-		}
-	}
-	// A pair that keeps in touch must not look new when its first link is forgotten.
-	if at-d.log.first < d.log.end-at {
-		return indexed
-	}
-	return 0
-}
-
-func (d *Detector) append(e entry) {
-	e.flags |= waiting
-	at := d.log.append(e)
-	d.accounts.list[e.ends[source]].entries++
-	if e.ends[target] != None {
-		d.accounts.list[e.ends[target]].entries++
-	}
-	if e.ends[object] != None {
-		d.objects.list[e.ends[object]].entries++
-	}
-	if e.is(indexed) {
-		d.index(&e, at)
-	}
-	d.waiting, d.earliest, d.latest = append(d.waiting, at), min(d.earliest, e.time), max(d.latest, e.time)
-}
-
-// index makes an entry the one that stands for its pair.
-func (d *Detector) index(e *entry, at position) {
-	low, replaced := d.pairs.Put(e.pair(), at.narrow())
-	if !replaced {
-		return
-	}
-	// Loading comes to the same flags, so the older entry's page need not be saved again.
-	older := d.log.at(d.log.widen(low))
-	d.count(older, -1)
-	older.flags &^= e.flags & (indexed | newLink)
-	d.count(older, 1)
-}
-
-// count adds an entry to the totals of the null models, or takes it out of them.
-func (d *Detector) count(e *entry, delta int32) {
-	if e.is(waiting) {
-		return
-	}
-	var change counts
-	if e.is(newLink) {
-		change.links = int(delta)
-		d.accounts.list[e.ends[source]].links += delta
-		d.accounts.list[e.ends[target]].links += delta
-	}
-	if e.ends[object] != None {
-		change.actions = int(delta)
-		d.accounts.list[e.ends[source]].actions += delta
-	}
-	d.timeline.add(e.time, change)
-}
-
 // Advance judges the events up to a time before which no more are expected. Any that do come count all the same.
 func (d *Detector) Advance(watermark int64) {
 	d.watermark = watermark
@@ -191,7 +109,7 @@ func (d *Detector) Advance(watermark int64) {
 
 // Due reports whether Advance has work to do.
 func (d *Detector) Due(watermark int64) bool {
-	return len(d.waiting) > 0 && d.earliest <= watermark || d.expiryDue(watermark)
+	return len(d.staged) > 0 || len(d.waiting) > 0 && d.earliest <= watermark || d.expiryDue(watermark)
 }
 
 // Pause judges all events, and reports what would otherwise wait for time to move on.
@@ -204,44 +122,69 @@ func (d *Detector) Pause() {
 
 // Pending reports whether Pause has work to do.
 func (d *Detector) Pending() bool {
-	return len(d.waiting) > 0 || len(d.suspects) > 0 || len(d.active) > 0
+	return len(d.staged) > 0 || len(d.waiting) > 0 || len(d.suspects) > 0 || len(d.active) > 0
 }
 
 // release takes the waiting entries up to a time into the chains, in order of time.
 func (d *Detector) release(until int64, inspect func(position, *entry)) {
-	d.finishErasures()
+	d.settle()
 	if len(d.waiting) == 0 || d.earliest > until {
 		return
 	}
-	for _, due := range d.takeWaiting(until) {
-		e := d.log.at(due.at)
-		e.flags &^= waiting
-		d.link(due.at, e)
-		d.count(e, 1)
-		inspect(due.at, e)
+	for batch := range slices.Chunk(d.takeWaiting(until), batchSize) {
+		for _, at := range batch {
+			d.warmth += d.accounts.warm(d.log.at(at))
+		}
+		for _, at := range batch {
+			e := d.log.at(at)
+			e.flags &^= waiting
+			d.link(at, e)
+			d.count(e, 1)
+			inspect(at, e)
+		}
 	}
 }
 
-type timed struct {
-	time int64
-	at   position
-}
-
-func (d *Detector) takeWaiting(until int64) (due []timed) {
+// takeWaiting returns the waiting entries up to a time, in order of time and then of arrival.
+func (d *Detector) takeWaiting(until int64) []position {
 	var later []position
-	due, d.earliest = make([]timed, 0, len(d.waiting)), math.MaxInt64
+	due, previous, sorted := d.waiting[:0], int64(math.MinInt64), true
+	d.earliest = math.MaxInt64
 	for _, at := range d.waiting {
 		switch e := d.log.live(at); {
 		case e == nil:
 		case e.time <= until:
-			due = append(due, timed{e.time, at})
+			due, previous, sorted = append(due, at), e.time, sorted && previous <= e.time
 		default:
 			later, d.earliest = append(later, at), min(d.earliest, e.time)
 		}
 	}
 	d.waiting = later
-	slices.SortFunc(due, func(a, b timed) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.at, b.at)) })
+	if !sorted {
+		d.sortByTime(due)
+	}
 	return due
+}
+
+// sortByTime copies the times out, since reading them from the log would miss the cache at each comparison.
+func (d *Detector) sortByTime(entries []position) {
+	type timed struct {
+		time int64
+		at   position
+	}
+	list := make([]timed, len(entries))
+	for i, at := range entries {
+		list[i] = timed{d.log.at(at).time, at}
+	}
+	slices.SortFunc(list, func(a, b timed) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return int(a.at - b.at)
+	})
+	for i := range list {
+		entries[i] = list[i].at
+	}
 }
 
 // link puts an entry into the chains of its accounts and its object.

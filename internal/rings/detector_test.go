@@ -202,6 +202,7 @@ func TestAViralObjectIsMostlyForgotten(t *testing.T) {
 	for i := range uint32(100_000) {
 		d.take(Event{Time: int64(i) * minute / 50_000, Src: i + 1, Dst: 0, Object: "viral"})
 	}
+	d.settle()
 	require.Equal(t, 2*maxBurst, d.log.len())
 }
 

@@ -20,12 +20,14 @@ func (x *erasure) covers(at position, e *entry) bool {
 // and takes it out of its rings. That is complete after the next Advance or Pause.
 func (d *Detector) Erase(vertex uint32, until, ahead int64) {
 	if a := d.accounts.find(vertex); a != None {
+		d.flush()
 		d.erasures = append(d.erasures, erasure{a, until, ahead, d.log.end})
 	}
 }
 
-// finishErasures carries out all erasures together, so that the waiting entries are read once.
-func (d *Detector) finishErasures() {
+// settle brings the log up to date. It carries out all erasures together, so that the waiting entries are read once.
+func (d *Detector) settle() {
+	d.flush()
 	if len(d.erasures) == 0 {
 		return
 	}

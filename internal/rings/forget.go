@@ -96,7 +96,7 @@ func (d *Detector) Exceeds(bytes int64) bool {
 
 // Shrink forgets the oldest page of events, once they have been judged.
 func (d *Detector) Shrink() {
-	d.finishErasures()
+	d.settle()
 	if len(d.waiting) > 0 && d.waiting[0] < d.log.first+PageSize {
 		d.release(math.MaxInt64, d.inspect)
 	}
@@ -108,7 +108,7 @@ func (d *Detector) Shrink() {
 
 // Clear forgets everything but the counters.
 func (d *Detector) Clear() {
-	d.finishErasures()
+	d.settle()
 	for i := range d.log.pages {
 		d.clearPage(i, math.MaxInt64)
 	}
