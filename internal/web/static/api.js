@@ -5,7 +5,8 @@
  *   threshold: number, sampled: number, modularity: number, resolution: number, window: number, rings: boolean}} Summary
  * @typedef {{graphs: {name: string}[], complete: boolean}} GraphList
  * @typedef {{id: number, size: number, label: string}} Named
- * @typedef {{total: number, vertices: number, clusters: Named[], links: {a: number, b: number, weight: number}[]}} ClusterMap
+ * @typedef {{a: number, b: number, weight: number, text: number}} MapLink
+ * @typedef {{total: number, vertices: number, clusters: Named[], links: MapLink[]}} ClusterMap
  * @typedef {Named & {cohesion: number, parent?: number, born?: string, growth?: number}} ClusterRow
  * @typedef {{total: number, clusters: ClusterRow[]}} ClusterList
  * @typedef {{cluster: number, size: number, weight: number, edges: number, text: number, votes: number}} Tie

@@ -1,13 +1,16 @@
 import { colour, compact, counted } from "../format.js";
 import { Viewport, emsOf, reducedMotion, shorten, transitionMillis } from "./viewport.js";
 
-/** @import { ClusterMap, Named } from "../api.js" */
+/** @import { MapLink, Named } from "../api.js" */
 /** @typedef {Named & {r: number, x: number, y: number}} Bubble */
-/** A link is major if it is the heaviest of either end. @typedef {{source: Bubble, target: Bubble, strength: number, major: boolean}} Link */
+/**
+ * A link is major if it is the heaviest of either end.
+ * @typedef {{source: Bubble, target: Bubble, strength: number, major: boolean, kind: string}} Link
+ */
 /**
  * @typedef {object} Props
  * @property {string} title
- * @property {{clusters: Named[], links?: ClusterMap["links"]}} map
+ * @property {{clusters: Named[], links?: MapLink[]}} map
  * @property {(id: number) => string} href
  * @property {{type: string, from: number, into: number}[]} [changes] Recent merges and splits, to show as movements.
  * @property {number[]} [chosen] Clusters to pick out, with their links, while the rest fade.
@@ -15,6 +18,9 @@ import { Viewport, emsOf, reducedMotion, shorten, transitionMillis } from "./vie
  */
 
 const leastFontPixels = 9;
+
+/** @param {MapLink} link */
+export const isMostlyText = (link) => link.text > link.weight / 2;
 
 /** Shrinks a name to a width, then shortens it, then gives it up. @param {string} label @param {number} width */
 function fitName(label, width) {
@@ -113,11 +119,12 @@ export class Bubbles extends Viewport {
 
     const heaviest = d3.max(links, (l) => l.weight) ?? 1;
     const linked = new Set();
-    this.#links = d3.sort(links, (l) => -l.weight).flatMap(({ a, b, weight }) => {
+    this.#links = d3.sort(links, (l) => -l.weight).flatMap((link) => {
+      const { a, b, weight } = link;
       const [source, target] = [this.#bubbles.get(a), this.#bubbles.get(b)];
       const major = !linked.has(a) || !linked.has(b);
       linked.add(a).add(b);
-      return source && target ? [{ source, target, major, strength: Math.sqrt(weight / heaviest) }] : [];
+      return source && target ? [{ source, target, major, kind: isMostlyText(link) ? "text" : "edge", strength: Math.sqrt(weight / heaviest) }] : [];
     });
     return moved > 0 ? Math.min(0.5, 0.03 + moved / this.#bubbles.size) : 0;
   }
@@ -148,6 +155,7 @@ export class Bubbles extends Viewport {
     // Major links form trees, which stay legible however many there are. The others fade as they grow in number.
     const faint = Math.min(0.3, 2.5 / Math.sqrt(this.#links.length));
     this.#lines().data(this.#links).join("line")
+      .attr("data-kind", (l) => l.kind)
       .attr("stroke-width", (l) => (l.major ? 1 + 2 * l.strength : 0.6 + l.strength))
       .attr("stroke-opacity", (l) => (l.major ? 0.65 : faint));
     const circles = this.#circles().data(this.#bubbles.values(), (b) => b.id);

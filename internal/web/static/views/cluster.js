@@ -21,7 +21,7 @@ export const levelNames = ["Cluster", "Subcluster", "Sub-subcluster"];
 export function cluster(graph, asked, level) {
   const { value: found, missing } = graph.cluster(asked, level);
   const kind = levelNames[level - 1];
-  const timeline = level === 1 && clusterTimeline(graph, asked);
+  const timeline = level === 1 && clusterTimeline(graph, asked, found && found.id !== asked ? `Timeline of #${asked}` : "Timeline");
   if (!found) {
     const note = missing ? [el("p.note", `There is no such ${kind.toLowerCase()} now.`), timeline] : loading();
     return { panel: [heading(kind, clusterName(asked)), note], chosen: level === 1 ? [asked] : [] };

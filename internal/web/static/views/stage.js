@@ -1,6 +1,6 @@
 import { open, openCluster, subject as subjectKey, text } from "../address.js";
 import { el, h } from "../dom.js";
-import { Bubbles } from "../drawings/bubbles.js";
+import { Bubbles, isMostlyText } from "../drawings/bubbles.js";
 import { Network } from "../drawings/network.js";
 import { counted, percent, whole } from "../format.js";
 import { loading, tabs } from "./widgets.js";
@@ -33,11 +33,15 @@ export function stage(graph, { chosen = [], views = {}, preferred = "Map" }, lit
 export const caption = (...words) => el("p.caption", ...words);
 
 /** @param {ClusterMap} map */
-function mapCaption({ clusters, total, vertices }) {
+function mapCaption({ clusters, links, total, vertices }) {
   if (total === 0) return "This graph has no clusters now.";
   const share = d3.sum(clusters, (c) => c.size) / vertices;
   const part = `${clusters.length} of ${whole(total)} clusters, with ${share < 0.01 ? "under 1%" : percent(share)} of the accounts. `;
-  return `${clusters.length < total ? part : ""}Each bubble is a cluster, named after its best-connected account.`;
+  return [
+    clusters.length < total && part,
+    "Each bubble is a cluster, named after its best-connected account.",
+    links.some(isMostlyText) && " A dashed line is mostly similar text, not contact.",
+  ];
 }
 
 /** @param {Placed} account @param {number} level */

@@ -16,7 +16,7 @@ const columns = {
   size: { title: "Accounts", cell: (c) => whole(c.size) },
   cohesion: { title: "Cohesion", cell: (c) => percent(c.cohesion) },
   age: { title: "Age", cell: (c, graph) => ageOf(graph, c, "narrow") },
-  growth: { title: "Growth", cell: (c) => (c.growth ? d3.format("+,")(c.growth) : undefined) },
+  growth: { title: "Growth", cell: (c) => (c.growth ? d3.format("+,")(c.growth) : c.growth?.toString()) },
 };
 
 /** A menu for the least size of what is listed. @param {string} parameter @param {string} label @param {string} resets a parameter that it makes void */

@@ -45,8 +45,8 @@ export function accountTimeline(graph, name) {
   return section("Timeline", null, timeline(entries, Boolean(history.previous)));
 }
 
-/** Where a cluster came from, and what became of it. @param {Graph} graph @param {number} id */
-export function clusterTimeline(graph, id) {
+/** Where a cluster came from, and what became of it. @param {Graph} graph @param {number} id @param {string} title */
+export function clusterTimeline(graph, id, title) {
   const history = graph.clusterHistory(id).value;
   if (!history) return undefined;
   const { origin, end, steps, lifecycle } = history;
@@ -61,7 +61,7 @@ export function clusterTimeline(graph, id) {
   const flowBars = (flows, outside) => flows.slice(0, 3).map(({ cluster, accounts }) =>
     ({ key: cluster, name: cluster ? linkTo(graph, cluster) : el("span", outside), value: accounts, cluster }));
   return [
-    section("Timeline", null,
+    section(title, null,
       sizeChart(history.sizes, id, end?.time ?? graph.summary?.time),
       list("events", lifecycle.slice(-3).toReversed().map((event) => h("li", { key: event.seq }, eventLink(tellLifecycle(event))))),
       timeline(entries, false)),
