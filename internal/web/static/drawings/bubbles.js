@@ -46,7 +46,7 @@ export class Bubbles extends Viewport {
   #lineLayer = this.scene.append("g");
   #bubbleLayer = this.scene.append("g");
   /** @type {d3.Simulation<Bubble, Link>} */
-  #layout = d3.forceSimulation(/** @type {Bubble[]} */ ([])).velocityDecay(0.55).on("tick", () => this.#place()).stop();
+  #layout = d3.forceSimulation(/** @type {Bubble[]} */ ([])).velocityDecay(0.55).alphaMin(0.02).on("tick", () => this.#place()).stop();
 
   discs() {
     return [...this.#bubbles.values()];

@@ -21,8 +21,8 @@ export function event(graph, source, seq) {
     return { panel: [heading("Event", `Number ${seq}`), missing || record === null ? el("p.note", "This event is not held.") : loading()] };
   }
   /** @type {Partial<Lifecycle> & Omit<Change, "type"> & Pick<Lifecycle, "type" | "before" | "after">} */
-  const found = source === "event" ? record : { ...record, ...sidesOf(graph, record) };
-  const told = source === "event" ? tellLifecycle(record) : tellChange(graph, record);
+  const found = source === "event" ? record : { ...record, ...sidesOf(record) };
+  const told = source === "event" ? tellLifecycle(graph, record) : tellChange(graph, record);
   const { type, before, after, since, expected, heaviest_edges: heaviest = [] } = found;
   const moved = (found.members ?? found.from_members ?? []).slice(0, named);
   const between = type === "merge" || type === "split";
@@ -36,8 +36,8 @@ export function event(graph, source, seq) {
       "By chance": expected === undefined ? undefined : compact(expected),
       Lasted: since && duration(secondsBetween(since, found.time)),
     }),
-    side("Before", before, largest),
-    side("After", after, largest),
+    side(graph, "Before", before, largest),
+    side(graph, "After", after, largest),
     heaviest.length > 0 && section(between ? "Heaviest edges between the sides" : "Heaviest edges", null, pairs(heaviest)),
     source === "change" && type === "merge" ? whoCame(graph, record)
       : moved.length > 0 && section(whoTitles[type], moved.length === named && el("small", `the first ${named}`), accounts(moved)),
@@ -55,10 +55,10 @@ function whoCame(graph, { seq, from_size: total }) {
   return page && section(whoTitles.merge, null, accounts(page.members), page.next && showMore("rows", page.members.length, total, named));
 }
 
-/** @param {string} title @param {Community[]} communities @param {number} largest the size that fills a bar */
-function side(title, communities, largest) {
+/** @param {Graph} graph @param {string} title @param {Community[]} communities @param {number} largest the size that fills a bar */
+function side(graph, title, communities, largest) {
   return communities.length > 0 && section(title, null, list("sides", communities.map(({ cluster, size, leading }) => el("li",
-    clusterLink(cluster, leading[0]),
+    clusterLink(cluster, leading[0] ?? graph.label(cluster)),
     size > 0 && [el("span.value", counted(size, "account")), h("span", { class: "bar", style: { width: percent(size / largest), background: colour(cluster) } })],
     leading.length > 1 && el("small", "with ", leading.slice(1).map((vertex, i) => [i > 0 && ", ", accountLink(vertex)]))))));
 }

@@ -71,7 +71,7 @@ function interleave(parts) {
 
 /** @param {Graph} graph @param {Row} row */
 function tell(graph, { part: { source }, event }) {
-  return source === "ring" ? tellRing(event) : source === "event" ? tellLifecycle(event) : tellChange(graph, event);
+  return source === "ring" ? tellRing(event) : source === "event" ? tellLifecycle(graph, event) : tellChange(graph, event);
 }
 
 /** The value of `before` for the next page, if there is one: a seq for each source. @param {Part[]} parts @param {Row[]} unshown */

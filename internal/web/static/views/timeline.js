@@ -63,7 +63,7 @@ export function clusterTimeline(graph, id, title) {
   return [
     section(title, null,
       sizeChart(history.sizes, id, end?.time ?? graph.summary?.time),
-      list("events", lifecycle.slice(-3).toReversed().map((event) => h("li", { key: event.seq }, eventLink(tellLifecycle(event))))),
+      list("events", lifecycle.slice(-3).toReversed().map((event) => h("li", { key: event.seq }, eventLink(tellLifecycle(graph, event))))),
       timeline(entries, false)),
     barSection("Gained accounts from", flowBars(history.sources, "Newcomers")),
     barSection("Lost accounts to", flowBars(history.destinations, "Left the graph")),

@@ -27,13 +27,18 @@ const and = (items) => items.flatMap((item, i) => [i === 0 ? "" : i === items.le
 const some = (items, total) => and(total > items.length ? [...items, `${whole(total - items.length)} more`] : items);
 
 /** @param {Community[]} communities */
-const names = (communities) => some(communities.slice(0, 3).map((c) => clusterName(c.cluster, c.leading[0])), communities.length);
-
-/** @param {Community[]} communities */
 const sizes = (communities) => communities.map((c) => whole(c.size)).join(" + ");
 
-/** @param {Pick<Lifecycle, "type" | "time" | "before" | "after" | "edges">} event @param {string} href @returns {Told} */
-function tell({ type, time, before, after, edges }, href) {
+/** @param {Graph} graph @param {Pick<Lifecycle, "type" | "time" | "before" | "after" | "edges">} event @param {string} href @returns {Told} */
+function tell(graph, { type, time, before, after, edges }, href) {
+  /** A living cluster goes by its name on the map, unless that account led another side. @param {Community} community */
+  const nameOf = ({ cluster, leading }) => {
+    const label = graph.label(cluster);
+    const ledAnother = type === "merge" && before.some((c) => c.cluster !== cluster && c.leading.includes(label ?? ""));
+    return clusterName(cluster, label === undefined || ledAnother ? leading[0] : label);
+  };
+  /** @param {Community[]} communities */
+  const names = (communities) => some(communities.slice(0, 3).map(nameOf), communities.length);
   // The side that keeps the ID is the one that the others joined or left.
   const [one, many] = type === "merge" ? [after, before] : [before, after];
   const [kept, others] = [true, false].map((keeps) => many.filter((c) => (c.cluster === one[0]?.cluster) === keeps));
@@ -47,24 +52,22 @@ function tell({ type, time, before, after, edges }, href) {
   return { kind: type, href, time, headline, detail, clusters: [...new Set([...after, ...before].map((c) => c.cluster))] };
 }
 
-/** @param {Lifecycle} event */
-export const tellLifecycle = (event) => tell(event, open({ event: event.seq }));
+/** @param {Graph} graph @param {Lifecycle} event */
+export const tellLifecycle = (graph, event) => tell(graph, event, open({ event: event.seq }));
 
 /** @param {Graph} graph @param {Change} change */
-export const tellChange = (graph, change) => tell({ ...change, ...sidesOf(graph, change) }, open({ change: change.seq }));
+export const tellChange = (graph, change) => tell(graph, { ...change, ...sidesOf(change) }, open({ change: change.seq }));
 
 /**
  * A change's clusters in the form of a lifecycle event's. A split does not say how large its source was, so that size is 0.
- * @param {Graph} graph @param {Change} change
+ * @param {Change} change
  * @returns {{before: Community[], after: Community[]}}
  */
-export function sidesOf(graph, { type, from, into, from_size: moved, size, from_members: leading = [], members = [] }) {
-  /** @param {number} cluster @param {number} size @param {string} [otherwise] */
-  const side = (cluster, size, otherwise) => ({ cluster, size, leading: [graph.label(cluster) ?? otherwise ?? []].flat() });
-  // A cluster may since have been named after an account that came in this very merge.
-  const receiver = leading.includes(graph.label(into) ?? "") ? { cluster: into, size: size - moved, leading: [] } : side(into, size - moved);
-  if (type === "split") return { before: [side(from, 0)], after: [side(from, 0), side(into, members.length, members[0])] };
-  return { before: [receiver, { cluster: from, size: moved, leading: leading.slice(0, 5) }], after: [side(into, size)] };
+export function sidesOf({ type, from, into, from_size: moved, size, from_members: movers = [], members = [] }) {
+  /** @param {number} cluster @param {number} size @param {string[]} names */
+  const side = (cluster, size, names = []) => ({ cluster, size, leading: names.slice(0, 5) });
+  if (type === "split") return { before: [side(from, 0)], after: [side(from, 0), side(into, members.length, members)] };
+  return { before: [side(into, size - moved), side(from, moved, movers)], after: [side(into, size)] };
 }
 
 /** @param {Ring} ring @returns {Told} */
