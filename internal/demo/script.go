@@ -27,10 +27,11 @@ func shortScript() script {
 }
 
 // stayScript plays in real time, and leaves out the ends of the stream, where nothing changes.
+// Rings come more often than the window forgets them.
 func stayScript() script {
 	c := plantedStream()
-	c.Events, c.Merges, c.Splits, c.Rings, c.CoactionRings = 500_000, 0.3, 0.3, 2, 2
-	return script{stream: c, first: 90_000, end: 400_000, pace: 3_000, window: 12 * time.Second, maxEdges: 30_000}
+	c.Events, c.Merges, c.Splits, c.Rings, c.CoactionRings = 500_000, 0.3, 0.3, 4, 4
+	return script{stream: c, first: 100_000, end: 390_000, pace: 1_500, window: 24 * time.Second, maxEdges: 30_000}
 }
 
 func plantedStream() generate.Config {
@@ -76,7 +77,7 @@ func (d *Demo) FitToStream(given func(flag string) bool) {
 		settings.Rings.Enabled = true
 	}
 	if !given("ring-interval") {
-		settings.Rings.Interval = min(settings.Rings.Interval, s.window/12)
+		settings.Rings.Interval = min(settings.Rings.Interval, s.window/24)
 	}
 	if !given("levels") && d.Stay && !settings.Patent {
 		settings.Levels.Count = 2

@@ -13,7 +13,7 @@ import (
 	"shoal/worker"
 )
 
-// The stream is played once in event time, with a step every quarter of a second.
+// The stream is played once in event time, with a step every second.
 func TestDemoThatStaysKeepsTelling(t *testing.T) {
 	t.Parallel()
 	d := Demo{Config: worker.DefaultConfig(), Stay: true}
@@ -34,7 +34,7 @@ func TestDemoThatStaysKeepsTelling(t *testing.T) {
 		events[0].Time = now.Microseconds()
 		events[0].Stamp(sampling.Tagger{Seed: settings.Seed}, 0, int64(i), 0)
 		e.Apply(events)
-		if i%(s.pace/4) == 0 {
+		if i%s.pace == 0 {
 			e.Step()
 		}
 		for _, l := range e.TakeLifecycle() {
@@ -49,5 +49,5 @@ func TestDemoThatStaysKeepsTelling(t *testing.T) {
 	for _, kind := range []string{event.Birth, event.Merge, event.Split, event.Death, event.LinkRing, event.CoactionRing} {
 		require.Positive(t, told[kind], "%s among %v", kind, told)
 	}
-	require.Less(t, longestWait, 20*time.Second)
+	require.Less(t, longestWait, 30*time.Second)
 }

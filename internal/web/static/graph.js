@@ -1,4 +1,4 @@
-import { encode, request, urlOf } from "./api.js";
+import { Missing, encode, request, urlOf } from "./api.js";
 
 /** @import { Answer, Answers } from "./answers.js" */
 /** @import * as API from "./api.js" */
@@ -117,9 +117,12 @@ export class Graph {
     return this.#get("/search", { q: text, limit: 8 });
   }
 
-  /** @param {number} id @returns {Answer<{ring: API.Ring}>} */
+  /** A ring that leaves the window while it is open stays as it last was. @param {number} id @returns {Answer<{ring: API.Ring, forgotten?: boolean}>} */
   ring(id) {
-    return this.#get(`/rings/${id}`, {});
+    return this.ask(`/rings/${id}`, undefined, (last) => this.request(`/rings/${id}`).catch((error) => {
+      if (last && error instanceof Missing) return { ...last, forgotten: true };
+      throw error;
+    }));
   }
 
   /** @param {number} cluster @returns {Answer<API.ClusterHistory>} */

@@ -6,6 +6,7 @@ import { sizeMenu } from "./table.js";
 import { list, loading, moment, tabs } from "./widgets.js";
 import { tellChange, tellLifecycle, tellRing } from "./words.js";
 
+/** @import { Ring } from "../api.js" */
 /** @import { Held } from "../feeds.js" */
 /** @import { Graph } from "../graph.js" */
 /** @import { Told } from "./words.js" */
@@ -22,12 +23,21 @@ const feeds = {
   merges: { title: "All merges", from: ["change"], none: "No merges or splits yet." },
 };
 
-/** What has happened, newest first, and the clusters that it lights up on the map. @param {Graph} graph */
-export function feed(graph) {
+/** The page of the feed that the address asks for. @param {Graph} graph */
+function read(graph) {
   const offered = Object.keys(feeds).filter((key) => key !== "rings" || graph.summary?.rings || text("feed") === key);
   const chosen = oneOf("feed", offered);
   const cursors = text("before")?.split("-").map(Number);
   const answers = feeds[chosen].from.map((source, i) => ({ source, held: follow(graph, sources[source], number("min"), cursors?.[i] || undefined).value }));
+  return { offered, chosen, cursors, answers };
+}
+
+/** The feed keeps a ring's row after the worker has forgotten it. @param {Graph} graph @param {number} id @returns {Ring | undefined} */
+export const ringInFeed = (graph, id) => read(graph).answers.flatMap(({ held }) => held?.events ?? []).findLast((event) => event.ring === id);
+
+/** What has happened, newest first, and the clusters that it lights up on the map. @param {Graph} graph */
+export function feed(graph) {
+  const { offered, chosen, cursors, answers } = read(graph);
   const head = el("div.title",
     tabs("Feeds", offered.map((key) => [feeds[key].title, { feed: key, before: undefined }, key === chosen])),
     sizeMenu("min", "Least size of an event", "before"));
