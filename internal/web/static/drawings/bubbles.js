@@ -171,7 +171,8 @@ export class Bubbles extends Viewport {
     entering.append("text").attr("class", "size").attr("dy", "1.3em");
 
     const all = this.#circles().attr("href", (b) => this.props.href(b.id));
-    all.select("circle").transition().duration(millis).attr("r", (b) => b.r);
+    const resized = all.select("circle").filter((b, i, nodes) => Math.abs(Number(d3.select(nodes[i]).attr("r")) - b.r) > 0.5);
+    resized.transition().duration(millis).attr("r", (b) => b.r);
     all.select("title").text((b) => `${b.label} #${b.id}, ${counted(b.size, "account")}`);
   }
 

@@ -116,6 +116,9 @@ export class Viewport extends Component {
     const scale = Math.min(1.25, (0.94 * size.width) / (right - left), (0.94 * size.height) / (bottom - top));
     const fitted = d3.zoomIdentity.translate(size.width / 2, size.height / 2).scale(scale)
       .translate(-(left + right) / 2, -(top + bottom) / 2);
+    // A drawing that nearly fits is left still.
+    const now = d3.zoomTransform(this.#node);
+    if (millis > 0 && Math.abs(now.k / scale - 1) < 0.02 && Math.hypot(now.x - fitted.x, now.y - fitted.y) < 6) return this.label(now.k);
     if (millis > 0) this.svg.transition().duration(millis).call(this.#zoom.transform, fitted);
     else this.svg.interrupt().call(this.#zoom.transform, fitted);
     this.label(scale);
