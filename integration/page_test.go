@@ -331,6 +331,8 @@ func TestPageGoesOnAfterATap(t *testing.T) {
 	page.do(chromedp.TapXY(page.aim("#panel h3", "Members")))
 	d.Send(`{"op":"erase","src":"eel7"}`)
 	page.awaitCount(memberLinks, "eel", 39)
+	small := ".filter(e => Math.min(e.offsetWidth, e.offsetHeight) < 44).map(e => e.textContent)"
+	require.Empty(t, evaluate[[]string](page, visible("button, select, input, .button, nav a, .bars li > a, .chips a", "")+small), "too small for a finger")
 }
 
 func TestPageTellsContactsFromSimilarTextAndVotes(t *testing.T) {

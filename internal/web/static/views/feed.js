@@ -28,7 +28,10 @@ function read(graph) {
   const offered = Object.keys(feeds).filter((key) => key !== "rings" || graph.summary?.rings || text("feed") === key);
   const chosen = oneOf("feed", offered);
   const cursors = text("before")?.split("-").map(Number);
-  const answers = feeds[chosen].from.map((source, i) => ({ source, held: follow(graph, sources[source], number("min"), cursors?.[i] || undefined).value }));
+  const answers = feeds[chosen].from.map((source, i) => {
+    const { value, missing } = follow(graph, sources[source], number("min"), cursors?.[i] || undefined);
+    return { source, held: value, missing };
+  });
   return { offered, chosen, cursors, answers };
 }
 
@@ -41,7 +44,8 @@ export function feed(graph) {
   const head = el("div.title",
     tabs("Feeds", offered.map((key) => [feeds[key].title, { feed: key, before: undefined }, key === chosen])),
     sizeMenu("min", "Least size of an event", "before"));
-  if (answers.some(({ held }) => !held)) return { content: [head, loading()], lit: [] };
+  const absent = answers.find(({ held }) => !held);
+  if (absent) return { content: [head, absent.missing ? el("div.rows", el("p.note", absent.missing.message)) : loading()], lit: [] };
 
   const parts = /** @type {Part[]} */ (answers);
   const rows = interleave(parts);
