@@ -108,3 +108,68 @@ func TestPlantedChangesAreToldOnce(t *testing.T) {
 	require.GreaterOrEqual(t, float64(all.Once), 0.95*float64(all.Planted))
 	require.GreaterOrEqual(t, float64(all.Right), 0.95*float64(all.Told))
 }
+
+// cliques returns the edges of some cliques of eight, all at one time.
+func cliques(count int) (records []record) {
+	for v := 0; v < 8*count; v++ {
+		for u := v / 8 * 8; u < v; u++ {
+			records = append(records, edge(1, u, v))
+		}
+	}
+	return records
+}
+
+func TestAChangeIsToldOnlyOnceItHasLasted(t *testing.T) {
+	d := newDriver(t, func(s *Settings) { s.Lifecycle = LifecycleSettings{On: true, MinSize: 8, Lasting: time.Hour} })
+	after := func(wait time.Duration) []event.Lifecycle {
+		d.Finish()
+		for range wait / time.Minute {
+			d.Elapse(time.Minute)
+			d.Finish()
+		}
+		return d.Save(d).Lifecycle.Events
+	}
+	d.send(cliques(10)...)
+	require.Empty(t, after(55*time.Minute))
+	require.Len(t, after(time.Hour), 10)
+
+	join := func(op event.Op) {
+		for i := range 64 {
+			r := edge(2, i/8, 8+i%8)
+			r.op = op
+			d.send(r)
+		}
+	}
+	join(event.Add)
+	require.Empty(t, after(50*time.Minute))
+	require.Equal(t, d.folded["0"], d.folded["8"])
+	join(event.RemovePair)
+	require.Empty(t, after(3*time.Hour))
+
+	join(event.Add)
+	told := after(2 * time.Hour)
+	require.Len(t, told, 1)
+	merge := told[0]
+	require.Equal(t, []any{event.Merge, 64, 8, 8, 16}, []any{merge.Type, merge.Edges, merge.Before[0].Size, merge.Before[1].Size, merge.After[0].Size})
+	require.InDelta(t, 120.0*120/(2*344), merge.Expected, 0.01)
+	require.Equal(t, d.folded["0"], merge.After[0].Cluster)
+	require.GreaterOrEqual(t, merge.Time.Sub(merge.Since), time.Hour)
+	require.False(t, d.Busy())
+}
+
+func TestManyBirthsAreSpreadOverSteps(t *testing.T) {
+	const groups = 2100
+	d := newDriver(t, func(s *Settings) { s.Lifecycle = LifecycleSettings{On: true, MinSize: 8, Lasting: time.Hour} })
+	d.emit = nil
+	d.Expect(28 * groups)
+	d.send(cliques(groups)...)
+	for range 2 {
+		d.Finish()
+		d.Elapse(time.Hour)
+	}
+	d.Step()
+	first := len(d.TakeLifecycle())
+	d.Finish()
+	require.Less(t, first, groups)
+	require.Len(t, d.TakeLifecycle(), groups-first)
+}

@@ -36,6 +36,7 @@ func (r *review) begin(kind string, since int64, groups ...[]cluster.Vertex) *ev
 	heaviest := flat.NewShortlist(event.MaxTies, cluster.HeavierFirst)
 	var all, squares float64 // of the groups' shares
 	for _, members := range groups {
+		r.concerned += len(members)
 		share := r.shareOf(members)
 		all, squares = all+share, squares+share*share
 		for _, v := range members {
@@ -134,12 +135,20 @@ func (r *review) form(c uint32, id cluster.ID, members []cluster.Vertex, leading
 	return &r.Communities[c]
 }
 
+// announceBirth makes a community of a cluster, but for any others that live in it.
 func (r *review) announceBirth(k *clusterParts, since int64) {
-	out, best := r.begin(event.Birth, since, k.members), r.ranked(k.members, event.MaxNamed)
+	var members []cluster.Vertex
+	others := slices.DeleteFunc(largeOf(k.parts), func(p *part) bool { return !r.isMain(p) })
+	for _, v := range k.members {
+		if !slices.ContainsFunc(others, func(p *part) bool { return p.community == r.Accounts[v].Community }) {
+			members = append(members, v)
+		}
+	}
+	out, best := r.begin(event.Birth, since, members), r.ranked(members, event.MaxNamed)
 	leading := slices.Clone(best[:min(len(best), event.MaxLeading)])
 	out.After, out.Members = []event.Community{described(k.id, len(k.members), leading)}, namesOf(best)
-	r.form(0, k.id, k.members, leading)
-	r.forgetContacts(k.members)
+	r.form(0, k.id, members, leading)
+	r.forgetContacts(members)
 }
 
 func (r *review) announceDeath(c uint32, since int64) {

@@ -10,9 +10,11 @@ import (
 
 const (
 	// The ties between two sides have changed if they differ from what they were by
-	// leastRatio, and by leastDeviations standard deviations on top of that.
-	leastRatio      = 1.5
-	leastDeviations = 3.5
+	// leastRatio, and by changeDeviations standard deviations on top of that.
+	leastRatio       = 1.5
+	changeDeviations = 2.5
+	// chanceDeviations is the bar against the null model. It is higher, since clustering has picked the groups by those very links.
+	chanceDeviations = 3.5
 
 	// Clustering finds groups even in a random graph: a vertex can be placed so that the weight
 	// inside its group exceeds the expected by about one standard deviation, the root of its
@@ -125,11 +127,11 @@ func between(sides []side, a, b int) crossing {
 }
 
 // grown reports whether two sides are tied more closely than they were, by more than chance.
-func (c crossing) grown() bool { return deviation(c.past, c.present/leastRatio) <= -leastDeviations }
+func (c crossing) grown() bool { return deviation(c.past, c.present/leastRatio) <= -changeDeviations }
 
 // shrunk is the opposite. Half a contact is allowed for even where no link is left.
 func (c crossing) shrunk() bool {
-	return deviation(c.past, c.present*leastRatio+0.5) >= leastDeviations
+	return deviation(c.past, c.present*leastRatio+0.5) >= changeDeviations
 }
 
 // wereOne reports whether two sides had about as many contacts between them as one well-mixed group would.
@@ -141,7 +143,7 @@ func wereOne(sides []side) bool {
 // farApart reports whether two sides have fewer links between them than the null model expects, by more than chance.
 func farApart(sides []side) bool {
 	links, expected := between(sides, 0, 1).weight/sides[0].meanWeight(), float64(sides[0].links)*sides[1].share
-	return deviation(links, expected) <= -leastDeviations
+	return deviation(links, expected) <= -chanceDeviations
 }
 
 func (s side) meanWeight() float64 { return s.volume / float64(s.links) }
@@ -190,7 +192,7 @@ func (r *review) cohesion(members []cluster.Vertex) float64 {
 		deviations += math.Sqrt(squares)
 	}
 	// However the group was chosen, a handful of links proves nothing. Each is counted at both ends.
-	if links == 0 || deviation(links/2*inside/volume, links/2*share) < leastDeviations {
+	if links == 0 || deviation(links/2*inside/volume, links/2*share) < chanceDeviations {
 		return 0
 	}
 	return (inside - share*volume) / ((1 - share) * deviations * math.Sqrt(r.Sampled))

@@ -21,8 +21,9 @@ type review struct {
 	weights     flat.Accumulator // by community
 	firstFree   int              // no earlier slot of Communities is free
 
-	events []event.Lifecycle
-	reads  int // of links, so far
+	events    []event.Lifecycle
+	concerned int // members of the groups in those events
+	reads     int // of links, so far
 }
 
 // readsPerList is about how many links can be read in the time that it takes to find a list of them.
@@ -39,7 +40,7 @@ func (r *review) run() {
 	for _, c := range r.Candidates {
 		r.earlier[c.Subject] = c
 	}
-	r.Candidates = nil
+	r.Candidates, r.unfinished = nil, false
 	r.dropLostContacts()
 	r.divide()
 	// A copy, since events fill free slots with communities that have no parts yet.

@@ -68,9 +68,10 @@ type Tracker struct {
 	ChangedAccounts flat.Bits
 	Rewritten       bool
 
-	minSize  int
-	departed flat.Bits // since the last review
-	side     []uint32  // by vertex, during a survey
+	minSize    int
+	unfinished bool      // the last review left events for the next
+	departed   flat.Bits // since the last review
+	side       []uint32  // by vertex, during a survey
 }
 
 // New returns a tracker of communities of minSize members or more.
@@ -146,7 +147,7 @@ func (t *Tracker) Advance(lastings, turnover float64, changed bool) {
 // Due reports whether a review is due, once a further time has passed. A graph
 // that holds still needs none after each candidate has had its tests.
 func (t *Tracker) Due(lastings float64) bool {
-	return t.Now+lastings >= t.ReviewedAt+reviewInterval &&
+	return t.unfinished || t.Now+lastings >= t.ReviewedAt+reviewInterval &&
 		(t.ReviewedAt < t.ChangedAt+1 || slices.ContainsFunc(t.Candidates, func(c Candidate) bool { return c.Passed }))
 }
 
