@@ -138,6 +138,7 @@ func (l *ringLayer) erase(ev *event.Event, v cluster.Vertex, ahead int64) {
 func (l *ringLayer) drop() { l.detector.Clear() }
 
 func (l *ringLayer) step(int) {
+	seq := l.detector.Seq
 	l.shrink(sweepBase / rings.PageSize)
 	if !l.streaming() {
 		return
@@ -146,7 +147,7 @@ func (l *ringLayer) step(int) {
 	if l.paused && l.detector.Pending() {
 		l.detector.Pause()
 	}
-	l.engine.unsaved.count += l.detector.Unannounced()
+	l.engine.unsaved.count += int(l.detector.Seq - seq)
 }
 
 func (l *ringLayer) busy() bool {

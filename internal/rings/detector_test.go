@@ -153,6 +153,23 @@ func TestRingsThatShareAnAccountStayApart(t *testing.T) {
 	}
 }
 
+func TestALaterLinkDoesNotProlongARing(t *testing.T) {
+	s, d := newStream(9).ordinaryDay(), New(defaults, numbers{})
+	members := s.established(20)
+	s.link(members[:19], 6*hour, 5*minute, 1)
+	for _, a := range members[:18] {
+		s.add(6*hour+second, members[19], a, "")
+	}
+	s.add(23*hour, members[18], members[19], "")
+	for _, e := range s.events {
+		d.take(e)
+	}
+	d.Advance(day)
+	d.Pause()
+	require.Len(t, d.Rings(), 1)
+	require.Less(t, d.Rings()[0].Last.UnixMicro(), 7*hour)
+}
+
 func TestRingsThatJoinForcesBecomeOne(t *testing.T) {
 	s := newStream(5).ordinaryDay()
 	s.actTogether(fresh(0, 10), 10*hour, 6, minute, minute, 1)

@@ -110,12 +110,12 @@ func (d *Detector) found(members []uint32, matches []*ring, coaction bool, durin
 		r.absorbed = append(r.absorbed, other.ID)
 		d.remove(other)
 	}
+	r.Began, r.Last, r.stale = min(r.Began, during.from), max(r.Last, during.to), true
+	d.changed(r)
 	if len(r.Members) == size && r.Told > 0 {
 		return
 	}
-	r.Began, r.Last, r.Position = min(r.Began, during.from), max(r.Last, during.to), int64(d.log.end)
-	r.Grew, r.stale = d.clock, true
-	d.changed(r)
+	r.Grew, r.Position = d.clock, int64(d.log.end)
 	d.activate(r)
 	if r.Told == 0 {
 		d.tell(r)
@@ -191,9 +191,6 @@ func (d *Detector) Announced() []event.Ring {
 	d.announced = nil
 	return announced
 }
-
-// Unannounced counts the records that Announced would return.
-func (d *Detector) Unannounced() int { return len(d.announced) }
 
 // Rings returns every ring with its evidence, by rising ID. Neither the list nor its entries ever change.
 func (d *Detector) Rings() []*event.RingEvidence {

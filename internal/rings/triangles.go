@@ -45,9 +45,13 @@ func (d *Detector) inspectLink(e *entry) {
 	common := first.recent.common(&second.recent)
 	first.recent.push(b)
 	second.recent.push(a)
+	// Members who link later, in ordinary life, have other recent neighbours by then, and so do not prolong their ring.
+	if common < 2 {
+		return
+	}
 	if r := d.sharedRing(a, b, false); r != nil {
 		d.acted(r, e.time)
-	} else if common >= 2 {
+	} else {
 		d.inspectTriangles(a, b, e.time)
 	}
 }
