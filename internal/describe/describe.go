@@ -79,8 +79,8 @@ func Ring(r *event.Ring) string {
 	if r.Revision > 1 {
 		name += " has grown"
 	}
-	what := fmt.Sprintf("%s: %s %s in %s (%.0f%% of pairs, %.0f%% new accounts): %s", name, Count(r.Size, "account"), did,
-		r.Last.Sub(r.Began).Round(time.Second), 100*r.Density, 100*r.NewShare, Names(r.Members, r.Size))
+	what := fmt.Sprintf("%s: %s %s within %s (%.0f%% of pairs, %.0f%% new accounts): %s", name, Count(r.Size, "account"), did,
+		max(r.Last.Sub(r.Began), time.Second).Round(time.Second), 100*r.Density, 100*r.NewShare, Names(r.Members, r.Size))
 	return line(r.Time, r.Graph, r.Type, what, r.Backlog)
 }
 

@@ -33,7 +33,7 @@ func TestEventsAreToldInWordsAndNames(t *testing.T) {
 			Type: event.Merge, Graph: "eu", Time: noon, From: 3, Into: 1, FromSize: 9, Size: 20, Edges: 4,
 			FromMembers: []string{"ada", "al"}, HeaviestEdges: []event.Tie{{A: "ada", B: "bo"}}, Backlog: true,
 		}),
-		"ring   ring 3 has grown: 2 accounts acted together on 7 objects in 5m0s (100% of pairs, 50% new accounts): ada, bo": Ring(&event.Ring{
+		"ring   ring 3 has grown: 2 accounts acted together on 7 objects within 5m0s (100% of pairs, 50% new accounts): ada, bo": Ring(&event.Ring{
 			Type: event.RingType, Graph: "default", Time: noon, Ring: 3, Revision: 2, Kind: event.CoactionRing, Size: 2, Members: []string{"ada", "bo"},
 			Began: noon.Add(-5 * time.Minute), Last: noon, Density: 1, NewShare: 0.5, ObjectCount: 7,
 		}),
