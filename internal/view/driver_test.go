@@ -146,8 +146,6 @@ func (d *viewDriver) vertex(t *testing.T, name string) VertexDetail {
 	return detail
 }
 
-func (d *viewDriver) clusterOf(name string) ClusterRef { return ClusterRef{1, d.twin.members[name]} }
-
 // allClusters reads every page of a query.
 func allClusters(t *testing.T, v *View, q ClusterQuery) (rows []ClusterRow) {
 	q.Level, q.Limit, q.Period = max(q.Level, 1), 3, cmp.Or(q.Period, DefaultPeriod)
