@@ -161,7 +161,7 @@ func TestLargeResamplingIsSpreadOverCommits(t *testing.T) {
 	r.requireRetained(records * listed)
 	r.stop()
 
-	r.config.Engine.MaxEdges = 1000
+	r.config.Engine.MaxEdges, r.config.ConfirmSettings = 1000, 2
 	r.start()
 	r.eventually(r.retainsAtMost(1000))
 	control, between := wire.NewControl(), 0

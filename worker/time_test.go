@@ -74,7 +74,7 @@ func TestWindowGivenAtARestartAppliesAtOnce(t *testing.T) {
 	r.start()
 	r.send(0, append(edges(0, 20, at(0)), edges(20, 25, at(20))...)...)
 	r.requireRetained(25)
-	r.config.Engine.Window = window
+	r.config.Engine.Window, r.config.ConfirmSettings = window, 2
 	r.restart()
 	r.eventually(r.retainsAtMost(5))
 	r.requireRetained(5)

@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,12 +12,6 @@ import (
 	"shoal/internal/event"
 	"shoal/internal/wire"
 )
-
-// DecodeChange reads a record of the changes or merges topic.
-func DecodeChange(record *kgo.Record) (change event.Change, err error) {
-	err = json.Unmarshal(record.Value, &change)
-	return change, undecodable(record, "a change event", err)
-}
 
 // DecodeMember reads a record of the members topic. A tombstone gives cluster 0, which no cluster is.
 func DecodeMember(record *kgo.Record) (member event.Member, err error) {
