@@ -64,21 +64,16 @@ func (d *dialect) split(row []byte, cells [][]byte) ([][]byte, error) {
 }
 
 // cellEnd returns the index of the first delimiter, or the length of a row without one.
-func (d *dialect) cellEnd(row []byte) int {
+// It looks at eight bytes at a time, and so takes a short cell without a branch that depends on its length.
+func (d *dialect) cellEnd(text []byte) int {
 	if len(d.delimiter) > 1 {
-		cell, _, _ := bytes.Cut(row, []byte(d.delimiter))
+		cell, _, _ := bytes.Cut(text, []byte(d.delimiter))
 		return len(cell)
 	}
-	first, other := d.delimiter[0], d.delimiter[0]
+	a, b := d.delimiter[0], d.delimiter[0]
 	if d.delimiter == blanks {
-		other = '\t'
+		b = '\t'
 	}
-	return indexEither(row, first, other)
-}
-
-// indexEither returns the index of the first a or b, or the length of text. It looks at eight
-// bytes at a time, and so takes a short cell without a branch that depends on its length.
-func indexEither(text []byte, a, b byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	i := 0
 	for buffer := text[:cap(text)]; i < len(text) && i+8 <= len(buffer); i += 8 {

@@ -51,6 +51,9 @@ func (t *edgeTable) build(into []event.Event) ([]event.Event, error) {
 	case cells < t.width && (t.written < 2 || t.delimiter == blanks && t.format == ""):
 		return into, input.Reject(input.ReasonMalformed, "%s for the columns %s", output.Count(cells, "cell", ""), t.columns.describe(t.width))
 	}
+	if t.firstRowRecurs && !t.onlyEnds {
+		return t.buildFromDraft(into)
+	}
 	src, dst := t.cell(t.columns[input.FieldSrc]), t.cell(t.columns[input.FieldDst])
 	if !t.firstRowRecurs && t.start != t.firstRow.line {
 		first, second := t.firstRow.cell(t.columns[input.FieldSrc]), t.firstRow.cell(t.columns[input.FieldDst])

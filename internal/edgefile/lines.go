@@ -145,12 +145,7 @@ type lineReader struct {
 }
 
 func (r *lineReader) read() ([]byte, error) {
-	if len(r.whole) > 0 {
-		const short = 16 // up to here, the start-up of bytes.IndexByte costs more than it saves
-		end := indexEither(r.whole[:min(len(r.whole), short)], '\n', '\n')
-		if end == short {
-			end += bytes.IndexByte(r.whole[short:], '\n')
-		}
+	if end := bytes.IndexByte(r.whole, '\n'); end >= 0 {
 		line := r.whole[:end]
 		r.whole = r.whole[end+1:]
 		return line, nil

@@ -80,7 +80,7 @@ func TestWhatConfluentsSerializersWrite(t *testing.T) {
 
 func TestBadFrames(t *testing.T) {
 	d := newDecoder(t, Options{Registry: Registry{URL: newFakeRegistry(t).URL}})
-	for _, body := range []string{"", "\x02\x08", "\x01", "\x00\x08", "\x00\xff\xff"} {
+	for _, body := range []string{"", "\x02\x08", "\x01", "\x00\x08", "\x00\xff\xff", "\x04\x02\x02\x32\x05\x0a\x01a\x08\x00"} {
 		_, err := decode(t, d, string(frame(eventsID, []byte(body))))
 		requireRejection(t, err, ReasonMalformed, "not Protobuf")
 	}

@@ -77,7 +77,13 @@ func parseProtobuf(source schemaSource) (*descriptorpb.FileDescriptorProto, erro
 }
 
 // decodeProtobuf reads the message that the indexes name: one of the file's, then one nested in that, and so on.
-func decodeProtobuf(file protoreflect.FileDescriptor, indexes []int, data []byte) (protoreflect.Message, error) {
+func decodeProtobuf(file protoreflect.FileDescriptor, indexes []int, data []byte) (_ protoreflect.Message, err error) {
+	// The library panics at a map entry whose key comes again with another wire type.
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("%v", failure)
+		}
+	}()
 	var descriptor protoreflect.MessageDescriptor
 	choices := file.Messages()
 	for _, i := range indexes {

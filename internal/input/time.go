@@ -48,14 +48,13 @@ func (p *timeParser) parse(text []byte) (int64, error) {
 		}
 		return 0, Reject(ReasonInvalid, "time is %s, which does not match --time-format %s", output.Excerpt(text), output.Excerpt(p.format))
 	}
-	if micros, ok := parseUTC(text); ok {
-		return micros, nil
-	}
 	var t time.Time
 	if len(text) < len(time.DateOnly) || text[4] != '-' && text[4] != '/' {
 		if micros, ok := p.parseNumber(text); ok {
 			return micros, nil
 		}
+	} else if micros, ok := parseUTC(text); ok {
+		return micros, nil
 	} else if p.layout == "" && t.UnmarshalText(text) == nil {
 		return t.UnixMicro(), nil
 	}
