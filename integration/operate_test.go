@@ -130,7 +130,8 @@ func TestWorkerThatCannotStartSaysWhyInOneLine(t *testing.T) {
 	} {
 		worker := d.NewWorker(flags...).Start()
 		require.Contains(t, worker.AwaitRefusal(), want)
-		require.Equal(t, 1, strings.Count(worker.Log(), "\n"), worker.Log())
+		// Before it there is at most the line that names the build.
+		require.Equal(t, 1, strings.Count(worker.Log(), "\n")-strings.Count(worker.Log(), `"message":"starting"`), worker.Log())
 	}
 }
 

@@ -268,17 +268,24 @@ func (w *world) finished() bool {
 	if len(w.late) > 0 || slices.ContainsFunc(w.ids, func(id *transactionalID) bool { return len(id.written) > 0 }) {
 		return false
 	}
+	if w.readControl().Lag(w.partitions, nil, w.inputEnds()) > 0 {
+		return false
+	}
 	for partition := range w.partitions {
 		serves := func(m *machine) bool {
 			if m.process == nil || m.process.owners[partition] == nil {
 				return false
 			}
 			o := m.process.owners[partition]
-			return o.serving && len(o.requests) == 0 && o.epoch == o.id.epoch
+			idle, fenced := o.serving && len(o.requests) == 0, o.epoch != o.id.epoch
+			if idle && fenced {
+				o.end() // only its next commit would tell it, and no input is left for one
+			}
+			return idle && !fenced
 		}
 		if !slices.ContainsFunc(w.machines, serves) {
 			return false
 		}
 	}
-	return w.readControl().Lag(w.partitions, nil, w.inputEnds()) == 0
+	return true
 }
