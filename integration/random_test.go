@@ -167,9 +167,9 @@ func (s *saboteur) faults() []fault {
 	return faults
 }
 
-// awaitRecovery waits until output is up to date, and returns when its longest stall ended.
-func (s *saboteur) awaitRecovery() time.Time {
-	stall, endedAt := s.watch.awaitOutput(s.client, s.d.Inputs[0])
+// awaitRecovery waits until output is up to date, and notes the stall.
+func (s *saboteur) awaitRecovery() {
+	stall := s.watch.awaitOutput(s.client, s.d.Inputs[0])
 	if len(s.recovering) > 0 {
 		cause := s.recovering[0]
 		if len(s.recovering) > 1 {
@@ -178,7 +178,6 @@ func (s *saboteur) awaitRecovery() time.Time {
 		s.t.Logf("output was up to %s behind", stall.Round(time.Millisecond))
 		s.stalls[cause], s.recovering = append(s.stalls[cause], stall), nil
 	}
-	return endedAt
 }
 
 // failBroker takes one broker of several away until output and commands work without it.
@@ -190,8 +189,9 @@ func (s *saboteur) failBroker(meanwhile func(), fail, mend func(*harness.Broker)
 	failedAt := time.Now()
 	cluster.AwaitFailover(id)
 	movedAt := time.Now()
-	resumed := max(0, s.awaitRecovery().Sub(movedAt))
-	s.t.Logf("broker %d lost its leaders after %s, and output resumed %s later", id, movedAt.Sub(failedAt).Round(time.Millisecond), resumed.Round(time.Millisecond))
+	s.awaitRecovery()
+	resumed := time.Since(movedAt)
+	s.t.Logf("broker %d lost its leaders after %s, and output had caught up %s later", id, movedAt.Sub(failedAt).Round(time.Millisecond), resumed.Round(time.Millisecond))
 	s.stalls[kind+", from the leaders' move"] = append(s.stalls[kind+", from the leaders' move"], resumed)
 	s.d.Shoal("status")
 

@@ -31,8 +31,6 @@ type stallWatch struct {
 	sent    map[int32][]sentBatch
 	next    map[[2]int32]int64
 	longest time.Duration
-	// endedAt is when the longest stall ended.
-	endedAt time.Time
 }
 
 type sentBatch struct {
@@ -84,15 +82,15 @@ func (w *stallWatch) note(record *kgo.Record) {
 		w.next[key] = position.Next
 		// This is the oldest batch that the checkpoint may be the first to cover.
 		i, _ := slices.BinarySearchFunc(sent, from, func(b sentBatch, offset int64) int { return cmp.Compare(b.first, offset) })
-		if i < len(sent) && sent[i].first < position.Next && now.Sub(sent[i].at) > w.longest {
-			w.longest, w.endedAt = now.Sub(sent[i].at), now
+		if i < len(sent) && sent[i].first < position.Next {
+			w.longest = max(w.longest, now.Sub(sent[i].at))
 		}
 	}
 }
 
 // awaitOutput waits until all the positions have passed what the input holds
-// now. It returns the longest stall since its last call, and when that ended.
-func (w *stallWatch) awaitOutput(client *kgo.Client, input string) (longest time.Duration, endedAt time.Time) {
+// now. It returns the longest stall since its last call.
+func (w *stallWatch) awaitOutput(client *kgo.Client, input string) (longest time.Duration) {
 	w.t.Helper()
 	var ends wire.Offsets
 	harness.Eventually(w.t, func() (err error) {
@@ -110,10 +108,10 @@ func (w *stallWatch) awaitOutput(client *kgo.Client, input string) (longest time
 				return fmt.Errorf("owner %d has not passed offset %d of input partition %d", key[0], end, key[1])
 			}
 		}
-		longest, endedAt, w.longest = w.longest, w.endedAt, 0
+		longest, w.longest = w.longest, 0
 		return nil
 	})
-	return longest, endedAt
+	return longest
 }
 
 // stallReport holds durations by what caused them.
