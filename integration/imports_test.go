@@ -52,6 +52,11 @@ func listPackages(t *testing.T, field string, patterns ...string) map[string][]s
 
 func TestImportsPointDown(t *testing.T) {
 	packages := listPackages(t, "Imports", "shoal/...")
+	for _, pkg := range strings.Fields(strings.Join(layers, " ")) {
+		if _, exists := packages[pkg]; !exists {
+			t.Errorf("%s is in a layer, but does not exist", pkg)
+		}
+	}
 	for pkg, imports := range packages {
 		top, _, _ := strings.Cut(pkg, "/")
 		if layerOf(pkg) < 0 && top != "integration" && top != "examples" {
