@@ -166,11 +166,15 @@ func (c *Clustering) writeEvents(e *engine.Engine, lifecycle, rings *bufio.Write
 func (c *Clustering) summarize(stats engine.Stats, isolated int) {
 	fmt.Fprintf(c.Notes, "%d vertices in %d clusters, from %d edges retained at threshold %.3g\n",
 		stats.Vertices, stats.Clusters, stats.Retained, stats.Threshold)
+	removed := " removed or replaced"
+	if stats.Evicted > 0 {
+		removed = " removed, replaced or dropped with a vertex"
+	}
 	if lost := output.List(
 		output.Count(stats.Discarded+stats.Resampled, "edge", " that sampling dropped"),
 		output.Count(stats.Expired, "edge", " that left the window"),
 		output.Count(stats.TooOld, "edge", " too old for the window on arrival"),
-		output.Count(stats.Removed, "edge", " removed or replaced"),
+		output.Count(stats.Removed, "edge", removed),
 		output.Count(stats.Ignored-stats.TooOld, "edge", " removed before arrival or repeated too often"),
 	); lost != "" {
 		fate := "a vertex with no other edge is left out"
@@ -180,7 +184,7 @@ func (c *Clustering) summarize(stats engine.Stats, isolated int) {
 		fmt.Fprintf(c.Notes, "not retained: %s; %s\n", lost, fate)
 	}
 	if stats.Evicted > 0 {
-		fmt.Fprintf(c.Notes, "WARNING: %d times a vertex that had long been silent was dropped, as the vertices alone do not fit in --memory\n", stats.Evicted)
+		fmt.Fprintf(c.Notes, "WARNING: the vertices alone do not fit in --memory, so the longest silent were dropped, %d in all\n", stats.Evicted)
 	}
 	if stats.TooOld > stats.Kept+stats.Discarded {
 		fmt.Fprintln(c.Notes, "WARNING: most edges were too old for --window when they were read: sort the file by time, and check its times")

@@ -38,9 +38,15 @@ type Content struct {
 // maxSkippedNames bounds the memory spent on counting the vertices that skipped edges leave out.
 const maxSkippedNames = 1 << 20
 
+// graphBytes is [memory.Limit.ForGraphs] for a process that has the spool in place of Kafka's buffers.
+func graphBytes(limit memory.Limit) int64 {
+	const fixedBytes = 96 << 20 // the program, and the reader's buffers
+	return max((limit.Bytes()-fixedBytes-spoolLimit(limit))/4*3, limit.Bytes()/8)
+}
+
 func (j *Job) newEngine(settings engine.Settings, emit func(*event.Change)) *engine.Engine {
 	e := engine.New(settings, emit)
-	e.LimitBytes(j.Memory.ForGraphs())
+	e.LimitBytes(graphBytes(j.Memory))
 	return e
 }
 
@@ -70,7 +76,7 @@ func (j *Job) load(ctx context.Context, e *engine.Engine) error {
 	}
 	fmt.Fprintln(j.Notes, summary)
 	if bound {
-		fmt.Fprintf(j.Notes, "the graph does not fit in --memory %s, so its edges were sampled: more memory keeps more\n", memory.Format(j.Memory.Bytes()))
+		fmt.Fprintf(j.Notes, "the graph does not fit in --memory %s, so part of it was dropped\n", memory.Format(j.Memory.Bytes()))
 	}
 	return j.loadContent(ctx, e)
 }

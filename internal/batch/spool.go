@@ -44,11 +44,11 @@ type spool struct {
 	told            bool
 }
 
-// newSpool returns a spool that holds no more than a share of the process's memory.
-// That comes out of what a worker sets aside for its Kafka buffers.
+func spoolLimit(limit memory.Limit) int64 { return min(spoolBytes, limit.Bytes()/16) }
+
 func newSpool(limit memory.Limit) *spool {
 	s := &spool{blocks: make(chan []byte, spoolBlocks), backlog: make(chan int, 1), taken: make(chan struct{}, 1)}
-	s.limit = min(spoolBytes, limit.Bytes()/4)
+	s.limit = spoolLimit(limit)
 	s.room.Store(min(s.limit, leastSpoolBytes))
 	return s
 }

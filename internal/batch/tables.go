@@ -80,8 +80,8 @@ func writeShare(t table, share float64) { t.Float(math.Round(share*1e4) / 1e4) }
 
 // writeWeight leaves out the digits that single precision has made up.
 func writeWeight(t table, weight float64) {
-	if weight != math.Trunc(weight) || weight > 1<<53 {
-		weight, _ = strconv.ParseFloat(strconv.FormatFloat(weight, 'g', 7, 64), 64)
+	if weight != math.Trunc(weight) {
+		weight, _ = strconv.ParseFloat(strconv.FormatFloat(weight, 'g', -1, 32), 64)
 	}
 	t.Float(weight)
 }
