@@ -179,7 +179,7 @@ func (c *Clustering) summarize(stats engine.Stats, isolated int) {
 	); lost != "" {
 		fate := "a vertex with no other edge is left out"
 		if c.Settings.Voting() && stats.Discarded+stats.Resampled > 0 {
-			fate = "those that sampling dropped have voted, so it leaves no vertex out"
+			fate = "those that sampling dropped have voted, and so cost no vertex its place"
 		}
 		fmt.Fprintf(c.Notes, "not retained: %s; %s\n", lost, fate)
 	}

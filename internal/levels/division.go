@@ -16,13 +16,22 @@ type division struct {
 
 	// firstOpen is the lowest community that a node may join.
 	firstOpen uint32
-	// margin is the gain that a move must exceed.
-	margin float64
+	margins   margins
 
 	queue  []uint32
 	queued []bool
 	parts  coarseGraph
 }
+
+// margins are the nats that a move must save.
+type margins struct{ vertex, group float64 }
+
+var (
+	// switching keeps anyone from going back and forth between divisions that the links cannot tell apart.
+	switching = margins{vertex: 0.3, group: 4}
+	// rounding is for a trial division, which nobody has seen.
+	rounding = margins{vertex: 1e-6, group: 1e-6}
+)
 
 // coarseGraph has a node for each community of a finer graph.
 type coarseGraph struct {
@@ -120,7 +129,10 @@ func (d *division) visit(p *leiden.Partition, node uint32) bool {
 		best[found] = tie{community: leiden.None}
 		found++
 	}
-	out, to, most := d.shiftOf(p, from, load, within+2*own, -1), from, d.margin
+	out, to, most := d.shiftOf(p, from, load, within+2*own, -1), from, d.margins.vertex
+	if load.Size > 1 {
+		most = d.margins.group
+	}
 	var in shift
 	for _, t := range best[:found] {
 		joining := d.shiftOf(p, t.community, load, within+2*t.weight, 1)

@@ -139,9 +139,9 @@ func TestTalliesMatchARecount(t *testing.T) {
 					sum, _ := r.count(v)
 					want.add(sum)
 				}
-				rounding := 1e-4 * math.Pow(10, spread/4)
-				require.InDelta(t, want.volume, s.volume, rounding, "seed %d", seed)
-				require.InDelta(t, want.inside, s.inside, rounding, "seed %d", seed)
+				tolerance := 1e-4 * math.Pow(10, spread/4)
+				require.InDelta(t, want.volume, s.volume, tolerance, "seed %d", seed)
+				require.InDelta(t, want.inside, s.inside, tolerance, "seed %d", seed)
 			}
 		}
 		r.rest()

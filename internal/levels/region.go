@@ -9,12 +9,6 @@ import (
 )
 
 const (
-	// A move or merge must save switchMargin nats, and a split splitMargin, so that
-	// nobody goes back and forth between divisions that the links cannot tell apart.
-	switchMargin   = 0.3
-	splitMargin    = 3
-	roundingMargin = 1e-6
-
 	// leastPiece is the fewest vertices among which a new subcluster is looked for.
 	leastPiece = 4
 	// maxRounds is how often a search may go on to split what it has just changed.
@@ -130,7 +124,7 @@ func (r *region) loadModel(l *Level, p *parent) {
 	}
 	r.model = newModel(p, sum.volume)
 	r.model.inside, r.squares = sum.inside, squares
-	r.betweenScore, r.firstOpen, r.margin = r.between(0, 0), 1, switchMargin
+	r.betweenScore, r.firstOpen, r.margins = r.between(0, 0), 1, switching
 	r.graph.Loads = r.graph.Loads[:0]
 	for _, slot := range r.slots {
 		s := &l.subclusters[slot]

@@ -48,7 +48,7 @@ func (s *splitter) split(r *region, nodes []uint32) bool {
 	if s.gained > most {
 		s.best, most = append(s.best[:0], parts.Community...), s.gained
 	}
-	if !(most-undivided > splitMargin) {
+	if !(most-undivided > switching.group) {
 		return false
 	}
 	s.adopt(r, nodes, parts)
@@ -58,7 +58,7 @@ func (s *splitter) split(r *region, nodes []uint32) bool {
 // dissolve makes a piece of the nodes, with each in a community of its own.
 func (s *splitter) dissolve(r *region, nodes []uint32, own uint32) {
 	p, g := &s.piece, &r.graph
-	s.model, s.firstOpen, s.margin, s.gained = r.model, firstPart, roundingMargin, 0
+	s.model, s.firstOpen, s.margins, s.gained = r.model, firstPart, rounding, 0
 	s.nodeOf = flat.Extend(s.nodeOf, len(g.Nodes))
 	for i, node := range nodes {
 		s.nodeOf[node] = uint32(i)
