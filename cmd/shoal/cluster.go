@@ -44,7 +44,7 @@ vertex with its cluster. FILE may be - for standard input.`,
 		},
 	}
 	flags := cmd.Flags()
-	addEngineFlags(flags, &c.Settings)
+	settings.AddEngineFlags(flags, &c.Settings)
 	addJobFlags(flags, &c.Job)
 	flags.Var(&c.Memory, "memory", memory.Usage)
 	flags.IntVar(&c.Settings.Step, "step", 0, "edges between updates (default: grows with the graph)")
