@@ -87,7 +87,9 @@ func (r *rig) step() {
 }
 
 func (r *rig) rest() {
-	for r.step(); r.Unsettled(); r.step() {
+	r.step()
+	for r.Unsettled() {
+		r.step()
 	}
 }
 
@@ -160,7 +162,7 @@ func (r *rig) slowScore() (score float64) {
 	}
 	between, expectedBetween := links, links
 	for s, sum := range tallies {
-		inside, expected := links*sum.inside/volume, links*math.Pow(sum.volume/volume, 2)
+		inside, expected := links*sum.inside/volume, links*sum.volume*sum.volume/(volume*volume)
 		between, expectedBetween = between-inside, expectedBetween-expected
 		if inside > expected {
 			score += surplus(inside, expected)
