@@ -48,8 +48,8 @@ func plantedDay() (records []string, planted map[string]topics.Ring) {
 			at := add(6*time.Hour, 10*time.Minute, links.Members[a], links.Members[b], "")
 			links.Last = slices.MaxFunc([]time.Time{links.Last, at}, time.Time.Compare)
 		}
-		for turn := range time.Duration(10) {
-			at := add(9*time.Hour+turn*2*time.Minute, time.Minute, coaction.Members[a], "customer", fmt.Sprint("ad", int(turn)))
+		for turn := range 10 {
+			at := add(9*time.Hour+time.Duration(turn)*2*time.Minute, time.Minute, coaction.Members[a], "customer", fmt.Sprint("ad", turn))
 			coaction.Last = slices.MaxFunc([]time.Time{coaction.Last, at}, time.Time.Compare)
 		}
 	}

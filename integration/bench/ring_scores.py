@@ -28,7 +28,13 @@ def f1(a: set[str], b: set[str]) -> float:
 
 def read_records(lines: Iterable[str]) -> list[Ring]:
     return [
-        Ring(r["kind"], set(r["members"]), datetime.fromisoformat(r["time"]).timestamp(), r["ring"], r.get("absorbed", ()))
+        Ring(
+            r["kind"],
+            set(r["members"]),
+            datetime.fromisoformat(r["time"]).timestamp(),
+            r["ring"],
+            r.get("absorbed", ()),
+        )
         for r in map(json.loads, lines)
     ]
 
