@@ -85,7 +85,7 @@ func count(b bool) int {
 func TestPlantedChangesAreToldOnce(t *testing.T) {
 	var all generate.Score
 	kinds := plantedKinds
-	if *plantedSeeds > 0 { // so thin a sample hides splits from the clustering, so it is only measured
+	if *plantedSeeds > 0 { // the small graph would keep only a few hundred edges
 		kinds = append(slices.Clip(kinds), plantedKind{"a tenth sampled", func(r *plantedRun) { r.maxEdges, r.config.Ramp = r.window/10, 0.05 }})
 	}
 	for i, kind := range kinds {
