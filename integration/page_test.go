@@ -315,7 +315,7 @@ func TestPageGoesOnAfterATap(t *testing.T) {
 	d.Send(bridge(ants, bees))
 
 	page.usePhone()
-	page.do(chromedp.Navigate(worker.URL("/")))
+	page.do(chromedp.Navigate(worker.URL("/#graph=default")))
 	page.tap("#panes a", "Feed")
 	page.tap("#feed .tabs a", "All merges")
 	page.tap(feedRows, "6 + 6 accounts")
