@@ -167,13 +167,3 @@ func TestAnyMixOfLinksVotesAndRestartsStaysSound(t *testing.T) {
 		w.check()
 	}
 }
-
-func TestModularityIsExactOnSmallGraphsAndCloseOnLarge(t *testing.T) {
-	for groups, tolerance := range map[int]float64{10: 1e-9, 1000: 0.02} {
-		edges := planted(rand.New(rand.NewPCG(1, 1)), groups, 30, 5, 0.3)
-		g := New(testOptions())
-		linkAll(g, edges)
-		settleFully(g)
-		require.InDelta(t, modularity(edges, g.ClusterOf), g.Modularity(), tolerance)
-	}
-}

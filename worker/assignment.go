@@ -36,7 +36,7 @@ func (a *assignment) publish(t *owner.Transaction) {
 	}
 	for _, g := range t.Graphs {
 		v := a.view(g.Graph)
-		v.View.Apply(g.Commit)
+		v.Apply(g.Commit)
 		v.dropped.Store(g.Dropped)
 	}
 	a.offset.Store(t.Offset)

@@ -62,6 +62,7 @@ func (e *Engine) applyBatch(events []event.Event) {
 			e.erase(ev)
 		}
 	}
+	e.unsaved.applied(events)
 	// Re-sampling outpaces arrivals, so the sample is over budget only if the budget was lowered.
 	e.holdBudget(2 * len(events))
 }
@@ -103,7 +104,7 @@ func (e *Engine) intern(name []byte, v cluster.Vertex) cluster.Vertex {
 	}
 	if v == noVertex {
 		v = e.names.add(name)
-		e.unsaved.named(v)
+		e.unsaved.named(v, len(name))
 	}
 	e.see(v)
 	return v

@@ -65,11 +65,19 @@ type unsaved struct {
 	left          []string
 	changes       []event.Change
 	members       []string // the chunk that the latest changes' members are in
-	count         int
+	count         int      // changes and their members
+	bytes         int      // of blocks
 }
 
-func (u *unsaved) named(v cluster.Vertex) {
+func (u *unsaved) applied(events []event.Event) {
+	for i := 0; u != nil && i < len(events); i++ {
+		u.bytes += edgeBytes + keyBytes*int(min(events[i].Key, 1)) + len(events[i].Text) + len(events[i].Object)
+	}
+}
+
+func (u *unsaved) named(v cluster.Vertex, bytes int) {
 	if u != nil {
+		u.bytes += bytes
 		u.names.Add(uint32(v))
 	}
 }
@@ -96,8 +104,11 @@ func (u *unsaved) keep(c *event.Change) {
 	u.changes[len(u.changes)-1].Members = u.members[start:len(u.members):len(u.members)]
 }
 
-// Unsaved counts the changes that wait for the next Save, and their members.
-func (e *Engine) Unsaved() int { return e.unsaved.count }
+// What a commit takes for each change or member of one, and for an edge or the votes of one, besides names, IDs and text.
+const changeBytes, edgeBytes, keyBytes = 64, 8, 8
+
+// Unsaved estimates the bytes that wait for the next Save.
+func (e *Engine) Unsaved() int { return e.unsaved.bytes + changeBytes*e.unsaved.count }
 
 // Save ends the step if one is open, and writes the blocks that changed since the
 // last Save. The engine must come from [Open].
@@ -131,7 +142,7 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 }
 
 func (e *Engine) freeze() *Commit {
-	e.stats.Modularity = e.graph.Modularity()
+	e.stats.Modularity = e.modularity()
 	c := &Commit{Graph: e.name, Settings: e.settings, Stats: e.Stats(), Names: e.names.list.Freeze(), Links: e.graph.Freeze()}
 	for _, l := range e.layers {
 		l.share(c)

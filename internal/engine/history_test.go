@@ -300,7 +300,7 @@ func FuzzLoadHistoryAndLifecycle(f *testing.F) {
 	for i, key := range keys {
 		f.Add(uint8(i), saved.blocks[key])
 	}
-	f.Fuzz(func(t *testing.T, which uint8, block []byte) {
+	f.Fuzz(func(_ *testing.T, which uint8, block []byte) {
 		blocks := maps.Clone(saved.blocks)
 		blocks[keys[int(which)%len(keys)]] = block
 		e, c, err := Open("g", saved.settings, func(key string) ([]byte, bool) { value, ok := blocks[key]; return value, ok })

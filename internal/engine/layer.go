@@ -116,7 +116,7 @@ func (e *Engine) release(vertices []cluster.Vertex) {
 			continue
 		}
 		e.sample.Forget(uint32(v))
-		e.unsaved.named(v)
+		e.unsaved.named(v, 0)
 		e.names.remove(v)
 		e.graph.Retire(v)
 	}

@@ -36,7 +36,10 @@ func (b *Bits) Clear() { clear(b.words) }
 
 // Drain empties the set, yielding its numbers in rising order.
 func (b *Bits) Drain(yield func(uint32) bool) {
-	for n, ok := b.Pop(); ok && yield(n); n, ok = b.Pop() {
+	for n, ok := b.Pop(); ok; n, ok = b.Pop() {
+		if !yield(n) {
+			return
+		}
 	}
 }
 

@@ -42,7 +42,10 @@ func (s *Strings) At(i int) string {
 
 // All yields every entry.
 func (s *Strings) All(yield func(int, string) bool) {
-	for i := 0; i < s.length && yield(i, s.At(i)); i++ {
+	for i := 0; i < s.length; i++ {
+		if !yield(i, s.At(i)) {
+			return
+		}
 	}
 }
 

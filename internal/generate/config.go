@@ -110,6 +110,18 @@ func (c Config) validate() error {
 		return fmt.Errorf("--graphs must be between 1 and %d", maxGraphs)
 	case !(c.Turnover >= 0 && c.Turnover <= maxTurnover):
 		return fmt.Errorf("--turnover must be between 0 and %d", maxTurnover)
+	case c.NameLength != 0 && (c.NameLength < 16 || c.NameLength > 1024 || c.Names):
+		return errors.New("--name-length must be between 16 and 1024, and does not go with --names")
+	case !(c.Rate >= 0):
+		return errors.New("--rate must not be negative")
+	case c.Rate > 0 && float64(c.Events)/c.Rate > maxSpan.Seconds():
+		return errors.New("the stream would span more than 100 years: raise --rate")
+	}
+	return c.validatePlanted()
+}
+
+func (c Config) validatePlanted() error {
+	switch {
 	case c.Merges+c.Splits+c.Births+c.Deaths > 1+1e-9:
 		return errors.New("--merges, --splits, --births and --deaths must add up to 1 at most")
 	case c.Births+c.Deaths > 0.9:
@@ -122,12 +134,6 @@ func (c Config) validate() error {
 		return fmt.Errorf("--rings and --coaction-rings must be between 0 and %d", maxRings)
 	case c.Rings+c.CoactionRings > 0 && (c.Vertices < 4*maxRingSize || c.Events/(c.Rings+c.CoactionRings) < eventsPerRing):
 		return fmt.Errorf("rings need %d vertices, and %d edges each", 4*maxRingSize, eventsPerRing)
-	case c.NameLength != 0 && (c.NameLength < 16 || c.NameLength > 1024 || c.Names):
-		return errors.New("--name-length must be between 16 and 1024, and does not go with --names")
-	case !(c.Rate >= 0):
-		return errors.New("--rate must not be negative")
-	case c.Rate > 0 && float64(c.Events)/c.Rate > maxSpan.Seconds():
-		return errors.New("the stream would span more than 100 years: raise --rate")
 	}
 	return nil
 }

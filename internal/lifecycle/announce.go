@@ -186,10 +186,10 @@ func (r *review) announceSplit(main *part, leaving []*part, since int64) {
 	for i, p := range parts {
 		k, leading := p.cluster, r.leaders(groups[i])
 		out.After = append(out.After, described(k.id, len(k.members), leading))
-		switch {
-		case p == main:
+		switch p {
+		case main:
 			r.form(c, k.id, groups[i], leading).Split = r.Seq
-		case p == k.host:
+		case k.host:
 			r.form(0, k.id, groups[i], leading).Split = r.Seq
 		default:
 			r.assign(groups[i], k.host.community)

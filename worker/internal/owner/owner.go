@@ -106,17 +106,15 @@ type Owner struct {
 // uncommitted is what has happened since the last commit.
 type uncommitted struct {
 	dirty bool
-	// input is the bytes of the events applied, and output counts changes and their members.
+	// input is the bytes of the events applied, and output those that the commit will take.
 	input, output   int
 	repeats, losses int
 }
 
 const (
-	// A commit is put off for at most so many commit intervals, or until it stands for so many bytes.
+	// A commit is put off for at most so many commit intervals, or until it takes so many bytes.
 	maxCommitDelay = 20
-	maxCommitBytes = 32 << 20
-	// outputBytes is about what a change or one of its members takes in memory.
-	outputBytes = 64
+	maxCommitBytes = 64 << 20
 	// idleRound is how often an owner without input looks at its budget.
 	idleRound = time.Second
 )
@@ -248,7 +246,7 @@ func (o *Owner) round(now time.Time) error {
 
 // full reports whether a commit is as large as it may get. Several are in memory at once, so a small worker's are smaller.
 func (o *Owner) full() bool {
-	return int64(o.uncommitted.input+outputBytes*o.uncommitted.output) >= min(max(o.config.Budget.bytes/128, 1<<20), maxCommitBytes)
+	return int64(o.uncommitted.output) >= min(max(o.config.Budget.bytes/128, 1<<20), maxCommitBytes)
 }
 
 // ClusterSizes yields the size of every cluster of every graph.
