@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/kafka"
 	"shoal/topics"
@@ -94,7 +95,7 @@ func TestStatusTailExportAndReset(t *testing.T) {
 		_, log, err := invoke(ctx, "", append([]string{"run", "--data-dir", dataDir, "--listen", "127.0.0.1:0", "--log-level", "debug"}, connect...)...)
 		logs <- fmt.Sprint(log, "ended with ", err)
 	}()
-	require.Regexp(t, `^\{"lag":0,"graphs":\[\{"name":"default","retained":551,"vertices":51,"clusters":4,"threshold":1,"seq":\d+\}\]\}\n$`,
+	require.Regexp(t, `^\{"lag":0,"graphs":\[\{"name":"default","retained":551,"vertices":51,"clusters":4,"threshold":1,"seq":\d+,"resolution":1,"modularity":0\.6`,
 		shoal("status", "--wait", "--json"))
 
 	// A tail that follows ends only when it is stopped, here by its first line.
@@ -147,13 +148,18 @@ func TestStatusTailExportAndReset(t *testing.T) {
 
 func TestAWorkerGoesOnAfterARecordThatExhaustsItsMapping(t *testing.T) {
 	t.Parallel()
-	broker, err := kfake.NewCluster(kfake.NumBrokers(1))
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "shoal.edges"))
 	require.NoError(t, err)
 	defer broker.Close()
 	brokers := "--brokers=" + broker.ListenAddrs()[0]
 	program := tempFile(t, "map.jq", `("x" * .weight) as $padding | {src, dst}`)
-	_, _, err = invoke(t.Context(), "", "send", brokers, tempFile(t, "edges.csv", "src,dst,weight\nada,bo,2\nada,eve,1e9\nada,cy,2\n"))
+	// Not with 'send', whose records no mapping applies to.
+	producer, err := kgo.NewClient(kgo.SeedBrokers(broker.ListenAddrs()...), kgo.DefaultProduceTopic("shoal.edges"))
 	require.NoError(t, err)
+	defer producer.Close()
+	for _, edge := range []string{`"dst":"bo","weight":2`, `"dst":"eve","weight":1e9`, `"dst":"cy","weight":2`} {
+		require.NoError(t, producer.ProduceSync(t.Context(), kgo.StringRecord(`{"src":"ada",`+edge+"}")).FirstErr())
+	}
 
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
