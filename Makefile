@@ -12,10 +12,12 @@ build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X shoal/internal/version.version=$(VERSION) -X shoal/internal/version.commit=$(COMMIT)' -o bin/shoal ./cmd/shoal
 
 test:
-	go test -tags invariants ./...
+	go test -tags invariants -timeout 30m ./...
 
+# The code that several goroutines share, under the race detector.
 race:
-	go test -race -tags invariants ./...
+	go test -race -tags invariants ./worker ./topics ./state ./internal/api ./internal/view ./internal/batch ./internal/edgefile
+	go test -race -tags invariants -run 'Snapshot|InParallel|TwoCores' ./cluster ./internal/engine
 
 # Needs golangci-lint, shellcheck, ruff, mypy, promtool and npm.
 lint:

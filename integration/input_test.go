@@ -225,7 +225,7 @@ func TestInputFromTheJavaConsoleProducer(t *testing.T) {
 	}
 	java := harness.NeedTool(t, "java")
 	requireSameUnderEveryCodec(t, harness.RealBroker(t), func(brokers, topic, codec string) *exec.Cmd {
-		return exec.CommandContext(t.Context(), java, "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", filepath.Join(filepath.Dir(tools[0]), "*"),
+		return exec.CommandContext(t.Context(), java, "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", filepath.Join(filepath.Dir(slices.Max(tools)), "*"),
 			"org.apache.kafka.tools.ConsoleProducer", "--bootstrap-server", brokers, "--topic", topic, "--compression-codec", codec)
 	})
 }
