@@ -137,6 +137,10 @@ func (b browser) aim(selector, text string) (x, y float64) {
 func (b browser) press(selector, text string, at func(x, y float64) chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	before := evaluate[string](b, "location.hash")
+	// A press that lands on another link must not count.
+	b.run(fmt.Sprintf(`window.cancelStray = e => { if (!e.target.closest(%q)?.textContent.includes(%q)) { e.preventDefault(); e.stopPropagation() } }
+		addEventListener("click", cancelStray, true)`, selector, text))
+	defer b.run(`removeEventListener("click", cancelStray, true)`)
 	harness.Eventually(b.t, func() error {
 		if moved := fmt.Sprintf("location.hash != %q", before); b.check(moved) != nil {
 			b.do(at(b.aim(selector, text)))
