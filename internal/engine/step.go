@@ -11,10 +11,9 @@ import (
 const (
 	// The policy for steps. See stepSize.
 	minStep       = 32
-	maxStep       = 4 << 20
+	maxStep       = 8 << 20
 	minStepShare  = 1.0 / 32
-	maxStepShare  = 1.0 / 2
-	fullStepEdges = 512_000 // the size of graph at which the share is greatest
+	halfStepEdges = 512_000 // the size of graph at which the share reaches a half
 
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
@@ -25,7 +24,7 @@ const (
 )
 
 // SmallGraph is the size, backlog included, up to which a step is the least share of a graph.
-const SmallGraph = fullStepEdges / 4
+const SmallGraph = halfStepEdges / 4
 
 // StepRoom returns how many events Apply takes before it steps.
 func (e *Engine) StepRoom() int { return e.stepRoom }
@@ -47,8 +46,11 @@ func (e *Engine) stepSize() int {
 	if e.settings.Window == 0 {
 		edges = min(edges+max(e.backlog, 0), e.budget)
 	}
-	scale := float64(edges) / fullStepEdges
-	share := min(max(maxStepShare*scale*scale, minStepShare), maxStepShare)
+	scale := float64(edges) / halfStepEdges
+	share := max(min(scale*scale, 1)/2, minStepShare, min(float64(edges)/maxStep, 1))
+	if e.settings.Window > 0 {
+		share = min(share, 0.5)
+	}
 	return min(max(int(share*float64(edges)), minStep), e.stepLimit)
 }
 

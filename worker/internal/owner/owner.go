@@ -113,7 +113,7 @@ type uncommitted struct {
 
 const (
 	// A commit is put off for at most so many commit intervals, or until it takes so many bytes.
-	maxCommitDelay = 40
+	maxCommitDelay = 100
 	maxCommitBytes = 64 << 20
 	// idleRound is how often an owner without input looks at its budget.
 	idleRound = time.Second
