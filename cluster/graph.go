@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"iter"
 	"math"
+	"slices"
 
 	"shoal/internal/flat"
 	"shoal/internal/invariants"
@@ -247,3 +248,16 @@ func (g *Graph) Edges(a, b Vertex) int { return g.store.edgesBetween(a, b) }
 
 // PeakRepeats returns a number that no pair's Edges exceeds.
 func (g *Graph) PeakRepeats() int { return g.store.peakRepeats }
+
+// Prefetch loads the links and degrees of some vertices side by side, which is quicker than meeting each in turn.
+func (g *Graph) Prefetch(vertices []Vertex) {
+	const fitCache = 2048
+	for batch := range slices.Chunk(vertices[:min(len(vertices), fitCache)], prefetchBatch) {
+		sum := uint32(0)
+		for _, v := range batch {
+			sum += g.partition.vertices[v].position
+		}
+		keepLoads(sum)
+		g.store.prefetchAll(batch)
+	}
+}

@@ -30,7 +30,14 @@ const SmallGraph = halfStepEdges / 4
 func (e *Engine) StepRoom() int { return e.stepRoom }
 
 // Expect says about how many of this graph's events are waiting to be applied.
-func (e *Engine) Expect(events int) { e.backlog = events }
+// A backlog that has grown lengthens the step that is under way.
+func (e *Engine) Expect(events int) {
+	grown := events > max(e.backlog, 0)
+	e.backlog = events
+	if grown {
+		e.stepRoom = max(e.stepRoom, e.stepSize()-e.stepEvents)
+	}
+}
 
 // stepSize returns how many events come between two updates of the clusters.
 //

@@ -47,7 +47,7 @@ type Candidate struct {
 const (
 	maxEvents    = 2000
 	leastMembers = 50_000
-	memberShare  = 1.0 / 16
+	memberShare  = 1.0 / 8
 )
 
 func (r *review) full() bool {

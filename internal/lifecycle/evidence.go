@@ -53,6 +53,7 @@ type crossing struct {
 // mark numbers the vertices of some sides from 1 in r.side, and returns the function that undoes it.
 func (r *review) mark(sides ...[]cluster.Vertex) (unmark func()) {
 	for i, members := range sides {
+		r.Graph.Prefetch(members) // their links are read next
 		for _, v := range members {
 			r.side[v] = uint32(i + 1)
 		}

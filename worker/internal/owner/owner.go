@@ -215,8 +215,8 @@ func (o *Owner) nextRound() time.Time {
 // round applies the batch, and decides whether to commit.
 //
 // A commit ends the engines' steps and rewrites what they touched, so fewer
-// commits are cheaper. While more input is waiting than has been applied since
-// the last commit, the results are late by that much anyway, and the commit is
+// commits are cheaper. While more input is waiting than has been applied since the
+// last commit, or than fills a batch, the results are late anyway, and the commit is
 // put off, up to maxCommitDelay or maxCommitBytes.
 func (o *Owner) round(now time.Time) error {
 	b := o.batch
@@ -237,7 +237,7 @@ func (o *Owner) round(now time.Time) error {
 		o.drop(b.drop)
 	}
 	o.stepping = o.stepping[:0]
-	if waiting <= o.uncommitted.input || o.full() || now.Sub(o.committedAt) >= maxCommitDelay*o.config.CommitInterval {
+	if waiting <= min(o.uncommitted.input, maxBatchBytes) || o.full() || now.Sub(o.committedAt) >= maxCommitDelay*o.config.CommitInterval {
 		o.tend(now)
 		o.commitDue = o.uncommitted.dirty
 	}
