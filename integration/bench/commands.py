@@ -31,6 +31,13 @@ COMMANDS = {
     "cluster-changes": "cluster TSV --changes OUT",
     "cluster-auto": "cluster TSV --resolution auto",
     "cluster-patent": "cluster TSV --method patent",
+    "cluster-sampled": "cluster TSV --max-edges TENTH",
+    "cluster-levels": "cluster TSV --levels 2",
+    "cluster-lifecycle": "cluster TSV --lifecycle OUT",
+    "cluster-rings": "cluster TSV --rings OUT",
+    "cluster-initial": "cluster TSV --initial-clusters MEMBERS",
+    "cluster-strength": "cluster TSV --strength --format parquet",
+    "cluster-parquet": "cluster PARQUET",
     "cluster-content": "cluster TSV --content TEXTS",
     "backbone": "backbone TSV --content TEXTS",
     "score": "score MEMBERS --edges TSV --truth MEMBERS",
@@ -38,6 +45,8 @@ COMMANDS = {
     "send": "send TSV IDLE_BROKER",
     "status": "status DEPLOYMENT",
     "export": "export DEPLOYMENT",
+    "export-edges": "export --edges DEPLOYMENT",
+    "backup": "backup OUT DEPLOYMENT",
     "tail": "tail --all --exit DEPLOYMENT",
 }
 
@@ -47,7 +56,7 @@ class Inputs:
 
     def __init__(self, work: Workspace, broker: Broker, events: int, cleanup: ExitStack) -> None:
         self.work, self.broker, self.events, self.cleanup = work, broker, events, cleanup
-        self.vertices = events // 10
+        self.vertices = self.tenth = events // 10
         self.out = work.folder / "changes.jsonl"
 
     def time(self, command: str) -> Sample:
@@ -108,6 +117,11 @@ class Inputs:
         return made(
             self.tsv.with_suffix(".members.tsv"), lambda path: run([self.work.shoal, "cluster", self.tsv], path)
         )
+
+    @property
+    def parquet(self) -> Path:
+        export = [self.work.shoal, "export", "--edges", "--format", "parquet"]
+        return made(self.tsv.with_suffix(".parquet"), lambda path: run([*export, *self.deployment], path))
 
     @cached_property
     def idle_broker(self) -> list[str]:
