@@ -10,7 +10,7 @@ import (
 // cluster's volume that must change before it is due for refinement. A small graph stays
 // in cache and can afford to be impatient; on a large one the work per edit falls to a
 // constant. Each edit pays for refining mostPatience/patience links, and what a step cannot
-// pay for waits. Steps without edits work that off, stepLinks at a time, until they have
+// pay for waits. Steps without edits work that off, idleStepLinks at a time, until they have
 // covered the graph once and smallLinks besides.
 const (
 	leastPatience = 0.02
@@ -18,7 +18,10 @@ const (
 	// largeLinks is the size of graph at which patience, in proportion to size, reaches its most.
 	largeLinks = 4_000_000
 	smallLinks = largeLinks / 2
-	stepLinks  = 500_000
+	// A cluster of over stepLinks is searched over several steps.
+	stepLinks = 500_000
+	// An edge that arrives during a step without edits waits for its end.
+	idleStepLinks = 100_000
 
 	// Vertex moves may read movesPerEdit links for each edit, as if a step had leastEdits at least.
 	movesPerEdit = 64
@@ -47,7 +50,7 @@ func (s *schedule) fit(links int) {
 func (s *schedule) budget(edits, links int) (refine, move int) {
 	move = movesPerEdit * max(edits, min(links, leastEdits))
 	if edits == 0 {
-		return min(stepLinks, s.idleLinks), move
+		return min(idleStepLinks, s.idleLinks), move
 	}
 	return int(float64(edits) * mostPatience / s.patience), move
 }
