@@ -64,8 +64,9 @@ func TestPageViews(t *testing.T) {
 	require.NotEmpty(t, page.texts(`#panel [data-title="Heaviest edges between the sides"] li`))
 
 	enter(`#feed a[href*="feed=rings"]:not(.event)`)
-	page.awaitText(feedRows, "act together")
-	enter(feedRows)
+	const ringRows = feedRows + `[href*="feed=rings"]` // the first feed has rings too
+	page.awaitText(ringRows, "act together")
+	enter(ringRows)
 	seen("#view .network a")
 	page.awaitText("#panel", "Density")
 	require.NotEmpty(t, evaluate[int](page, `document.querySelectorAll("#view line").length`))

@@ -10,7 +10,7 @@ import (
 )
 
 func TestProxyHoldsACommitOnEitherSideOfTheBroker(t *testing.T) {
-	d := New(t)
+	d := Embedded(t).Deploy() // other packages' tests kill the shared broker
 	topic := d.Topic("proxied")
 	d.CreateTopic(topic, 1, nil)
 	proxy := newProxy(t, d.Broker.Addrs)
