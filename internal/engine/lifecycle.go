@@ -47,6 +47,8 @@ const (
 	// readsPerEvent of that, and a review is put off while more than freeReads are owed.
 	readsPerEvent = 4
 	freeReads     = 1 << 20
+	// stepReads is the least that a step may read, whatever its events have paid.
+	stepReads = 1 << 18
 )
 
 // lifecycleLayer gives a tracker its time, and numbers and stores what it finds.
@@ -119,14 +121,14 @@ func (l *lifecycleLayer) review() {
 	e := l.engine
 	moment := lifecycle.Moment{
 		Graph: e.graph, Names: e.names.list, Retained: retainedEdges{e.graph, e.content()}.in,
-		Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime(),
+		Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime(), ChangeSeq: e.stats.Seq,
 	}
 	if e.graph.Votes() > 0 {
 		moment.Sampled = float64(e.Threshold())
 	}
-	events, reads := l.tracker.Review(moment)
+	events, reads := l.tracker.Review(moment, max(stepReads, readsPerEvent*e.stepEvents))
 	for _, found := range events {
-		found.Graph, found.ChangeSeq, found.Backlog = e.name, e.stats.Seq, e.change.Backlog
+		found.Graph, found.Backlog = e.name, e.change.Backlog
 		l.events = append(l.events, found)
 		if h := layerOf[historyLayer](e); h != nil {
 			h.AddLifecycle(&found)

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -172,4 +173,58 @@ func TestManyBirthsAreSpreadOverSteps(t *testing.T) {
 	d.Finish()
 	require.Less(t, first, groups)
 	require.Len(t, d.TakeLifecycle(), groups-first)
+}
+
+func TestReviewOfManyStepsOutlastsDeparturesAndARestart(t *testing.T) {
+	const groups = 4200
+	for _, restart := range []bool{false, true} {
+		d := newDriver(t, func(s *Settings) { s.Lifecycle = LifecycleSettings{On: true, MinSize: 7, Lasting: time.Hour} })
+		d.emit = nil
+		d.Expect(28 * groups)
+		d.send(cliques(groups)...)
+		d.Finish()
+		d.Elapse(time.Hour)
+		d.Finish()
+		d.Elapse(time.Hour)
+		var told []event.Lifecycle
+		for len(told) == 0 {
+			d.Step()
+			told = d.Save(d).Lifecycle.Events
+		}
+		early := len(told)
+		require.Less(t, early, groups/2)
+
+		// One of each clique leaves, and strangers take over their numbers.
+		var erasures, strangers []record
+		for group := range groups {
+			erasures = append(erasures, record{op: event.Erase, time: 2, src: strconv.Itoa(8 * group)})
+			strangers = append(strangers, edge(3, -1-group, -1-(group^1)))
+		}
+		d.stepRoom = math.MaxInt32
+		d.send(erasures...)
+		d.finishErasures()
+		d.Step()
+		d.send(strangers...)
+		require.Equal(t, 8*groups, d.names.list.Len())
+		told = append(told, d.Save(d).Lifecycle.Events...)
+		if restart {
+			d.open(func(key string) ([]byte, bool) { value, ok := d.blocks[key]; return value, ok })
+			d.AdvanceTime(math.MaxInt64)
+			d.emit = nil
+		}
+		d.Finish()
+		told = append(told, d.Save(d).Lifecycle.Events...)
+
+		born := map[int]bool{}
+		for i, birth := range told {
+			require.Equal(t, event.Birth, birth.Type)
+			for _, name := range birth.Members {
+				account, err := strconv.Atoi(name)
+				require.NoError(t, err)
+				require.True(t, i < early || account > 0 && account%8 != 0, "birth %d names %s", i, name)
+				born[account/8] = true
+			}
+		}
+		require.Equal(t, []int{groups, groups}, []int{len(told), len(born)})
+	}
 }

@@ -28,7 +28,7 @@ type Lifecycle struct {
 	Graph string `json:"graph"`
 	// Seq counts a graph's lifecycle events from 1, with no gap or repeat.
 	Seq uint64 `json:"seq"`
-	// ChangeSeq is the seq of the graph's last change. After describes the clusters as of it.
+	// ChangeSeq is the seq of the change as of which After describes the clusters.
 	ChangeSeq uint64 `json:"change_seq"`
 	// Time is the stream's time when the event was published, and Since when the change was first seen.
 	Time  time.Time `json:"time"`

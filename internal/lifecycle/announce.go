@@ -30,20 +30,21 @@ func (r *review) claim(communities ...uint32) bool {
 // begin starts an event with its evidence: the edges within one group, or between several.
 func (r *review) begin(kind string, since int64, groups ...[]cluster.Vertex) *event.Lifecycle {
 	r.Seq++
-	r.events = append(r.events, event.Lifecycle{Type: kind, Seq: r.Seq, Time: time.UnixMicro(r.Time).UTC(), Since: time.UnixMicro(since).UTC()})
+	r.events = append(r.events, event.Lifecycle{
+		Type: kind, Seq: r.Seq, ChangeSeq: r.changeSeq, Time: time.UnixMicro(r.Time).UTC(), Since: time.UnixMicro(since).UTC(),
+	})
 	out := &r.events[len(r.events)-1]
 	defer r.mark(groups...)()
 	heaviest := flat.NewShortlist(event.MaxTies, cluster.HeavierFirst)
 	var all, squares float64 // of the groups' shares
 	for _, members := range groups {
-		r.concerned += len(members)
 		share := r.shareOf(members)
 		all, squares = all+share, squares+share*share
 		for _, v := range members {
 			links := r.neighbours(v)
 			for i := range links.Len() {
 				u, _ := links.At(i)
-				if r.side[u] == 0 || len(groups) == 1 && u < v || len(groups) > 1 && r.side[u] >= r.side[v] {
+				if r.side[u] == 0 || r.side[v] == 0 || len(groups) == 1 && u < v || len(groups) > 1 && r.side[u] >= r.side[v] {
 					continue
 				}
 				if edges, pair := r.Retained(v, i); edges > 0 {
@@ -86,6 +87,9 @@ func (r *review) ranked(members []cluster.Vertex, count int) (best []Leader) {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.vertex, b.vertex))
 	})
 	for _, v := range members {
+		if r.departed.Has(uint32(v)) {
+			continue
+		}
 		own := rank{vertex: v}
 		for u, weight := range r.neighbours(v).All {
 			if r.side[u] != 0 {
@@ -131,6 +135,7 @@ func (r *review) form(c uint32, id cluster.ID, members []cluster.Vertex, leading
 		}
 	}
 	r.Communities[c] = Community{Cluster: id, Peak: float64(len(members)), Size: len(members), Leading: leading, RankedAt: len(members)}
+	r.Rewritten = true
 	r.assign(members, c)
 	return &r.Communities[c]
 }
@@ -156,7 +161,7 @@ func (r *review) announceDeath(c uint32, since int64) {
 	members, was := r.allMembers(c), r.Communities[c]
 	out := r.begin(event.Death, since, members)
 	out.Before, out.Members = []event.Community{described(was.Cluster, was.Size, was.Leading)}, namesOf(r.ranked(members, event.MaxNamed))
-	r.Communities[c] = Community{}
+	r.Communities[c], r.Rewritten = Community{}, true
 	r.assign(members, 0)
 	r.forgetContacts(members)
 }

@@ -42,18 +42,6 @@ type Candidate struct {
 	Since int64
 }
 
-// A review stops announcing after maxEvents, or once its events concern leastMembers and a
-// memberShare of the graph. That bounds its pause and the commit, when a large graph first has communities.
-const (
-	maxEvents    = 2000
-	leastMembers = 50_000
-	memberShare  = 1.0 / 8
-)
-
-func (r *review) full() bool {
-	return len(r.events) >= maxEvents || float64(r.concerned) >= max(leastMembers, memberShare*float64(r.Graph.Vertices()))
-}
-
 // lasted notes a candidate, and tests it if it is new or its last test is a lasting time ago.
 // It reports whether the candidate has now passed twice in a row, and when it first did.
 func (r *review) lasted(subject Subject, size int, test func() bool) (since int64, ok bool) {
@@ -66,11 +54,7 @@ func (r *review) lasted(subject Subject, size int, test func() bool) (since int6
 		known, wait = float64(size) <= defectionGrowth*float64(c.Size), defectionLasting
 	}
 	since = c.Since
-	switch {
-	case known && r.Now < c.TestedAt+wait:
-	case known && c.Passed && r.full():
-		r.unfinished = true
-	default:
+	if !known || r.Now >= c.TestedAt+wait {
 		passed := test()
 		ok = passed && known && c.Passed
 		if !ok {
@@ -78,7 +62,7 @@ func (r *review) lasted(subject Subject, size int, test func() bool) (since int6
 		}
 	}
 	// One that has lasted is noted too, in case another event takes its turn.
-	r.Candidates = append(r.Candidates, c)
+	r.candidates = append(r.candidates, c)
 	r.byCommunity[subject.Community].contested = true
 	return since, ok
 }

@@ -7,6 +7,25 @@ import (
 	"shoal/cluster"
 )
 
+func (r *review) considerCommunity(c int) {
+	switch {
+	case !r.byCommunity[c].known:
+	case r.byCommunity[c].main == nil:
+		r.considerDeath(uint32(c))
+	default:
+		r.considerSplit(uint32(c))
+		r.considerOffshoots(uint32(c))
+	}
+}
+
+func (r *review) considerCluster(i int) {
+	if k := &r.byCluster[i]; k.host == nil {
+		r.considerBirth(k)
+	} else {
+		r.considerMerge(k)
+	}
+}
+
 func (r *review) considerBirth(k *clusterParts) {
 	if len(k.members) < r.minSize {
 		return

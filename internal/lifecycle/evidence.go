@@ -54,8 +54,11 @@ type crossing struct {
 func (r *review) mark(sides ...[]cluster.Vertex) (unmark func()) {
 	for i, members := range sides {
 		r.Graph.Prefetch(members) // their links are read next
+		r.reads += len(members)
 		for _, v := range members {
-			r.side[v] = uint32(i + 1)
+			if !r.departed.Has(uint32(v)) {
+				r.side[v] = uint32(i + 1)
+			}
 		}
 	}
 	return func() {
@@ -70,7 +73,7 @@ func (r *review) mark(sides ...[]cluster.Vertex) (unmark func()) {
 // shareOf returns the members' share of the graph's volume. In the null model they get that share of anyone's edges.
 func (r *review) shareOf(members []cluster.Vertex) float64 {
 	if r.volume == 0 {
-		r.volume = math.SmallestNonzeroFloat64
+		r.volume, r.reads = math.SmallestNonzeroFloat64, r.reads+r.Names.Len()
 		for v := range cluster.Vertex(r.Names.Len()) {
 			r.volume += r.Graph.Degree(v)
 		}

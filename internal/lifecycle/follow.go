@@ -21,30 +21,34 @@ const (
 // follow lets the communities take in the changes that are no events: newcomers and strays
 // join the community of their cluster. But a community that is not whole keeps its
 // strays, or nothing would show where it went if it drains away member by member.
-func (r *review) follow() {
-	whole := r.measure()
-	joins := make([]bool, len(r.Communities)) // by community, for one cluster
-	for _, k := range r.byCluster {
-		if k.host == nil || r.announced(k.host.community) {
-			continue
+func (r *review) follow(i int) {
+	k, some := &r.byCluster[i], false
+	if k.host == nil || r.announced(k.host.community) {
+		return
+	}
+	for _, p := range k.parts {
+		c := &r.byCommunity[p.community]
+		c.joins = r.mayJoin(p, c.whole)
+		some = some || c.joins
+	}
+	if r.reads += len(k.parts); !some {
+		return
+	}
+	joins := func(c uint32) bool { return int(c) < len(r.byCommunity) && r.byCommunity[c].joins }
+	large := slices.DeleteFunc(largeOf(k.parts), func(p *part) bool { return joins(p.community) || r.announced(p.community) })
+	var joining []cluster.Vertex
+	for _, v := range k.members {
+		if joins(r.Accounts[v].Community) && !r.departed.Has(uint32(v)) {
+			joining = append(joining, v)
 		}
-		some := false
-		for _, p := range k.parts {
-			joins[p.community] = r.mayJoin(p, whole[p.community])
-			some = some || joins[p.community]
-		}
-		if !some {
-			continue
-		}
-		large := slices.DeleteFunc(largeOf(k.parts), func(p *part) bool { return joins[p.community] || r.announced(p.community) })
-		for _, v := range k.members {
-			if joins[r.Accounts[v].Community] {
-				r.join(v, k, large)
-			}
-		}
-		for _, p := range k.parts {
-			joins[p.community] = false
-		}
+	}
+	r.reads += len(k.members)
+	r.Graph.Prefetch(joining)
+	for _, v := range joining {
+		r.join(v, k, large)
+	}
+	for _, p := range k.parts {
+		r.byCommunity[p.community].joins = false
 	}
 }
 
@@ -93,69 +97,71 @@ func (r *review) join(v cluster.Vertex, k *clusterParts, large []*part) {
 	}
 }
 
-// measure brings each community's size, cluster and leaders up to date, and reports which are whole.
-func (r *review) measure() (whole []bool) {
-	sizes := make([]int, len(r.byCommunity))
-	for _, k := range r.byCluster {
-		for _, p := range k.parts {
-			if p.large && (r.isMain(p) || p == k.host) {
-				sizes[p.community] += p.size
-			} else if !p.large && k.host != nil {
-				sizes[k.host.community] += p.size
-			}
+// countFollowers adds the members of a cluster to the communities that they are in, or are about to join.
+func (r *review) countFollowers(i int) {
+	k := &r.byCluster[i]
+	for _, p := range k.parts {
+		if p.large && (r.isMain(p) || p == k.host) {
+			r.byCommunity[p.community].followed += p.size
+		} else if !p.large && k.host != nil {
+			r.byCommunity[k.host.community].followed += p.size
 		}
 	}
-	whole = make([]bool, len(r.byCommunity))
-	decay := math.Exp2((r.ReviewedAt - r.Now) / peakHalfLife)
-	for i, parts := range r.byCommunity {
-		if parts.main == nil || parts.announced {
-			continue
-		}
-		c, size := &r.Communities[i], sizes[i]
-		c.Peak = max(c.Peak*decay, float64(size))
-		whole[i] = float64(size) >= wholeShare*c.Peak
-		if !parts.contested {
-			c.Cluster = parts.main.cluster.id
-		}
-		if float64(size) < c.Peak {
-			continue
-		}
-		c.Size = size
-		if size >= 2*c.RankedAt || len(c.Leading) > 0 && !r.leads(c.Leading[0], uint32(i)) {
-			c.Leading, c.RankedAt = r.leaders(r.membersOf(parts.main)), size
-		}
+	r.reads += len(k.parts)
+}
+
+// measure brings a community's size, cluster and leaders up to date, and notes whether it is whole.
+func (r *review) measure(i int) {
+	parts := &r.byCommunity[i]
+	if parts.main == nil || parts.announced {
+		return
 	}
-	return whole
+	c, size := &r.Communities[i], parts.followed
+	c.Peak = max(c.Peak*math.Exp2((r.ReviewedAt-r.began)/peakHalfLife), float64(size))
+	parts.whole = float64(size) >= wholeShare*c.Peak
+	if !parts.contested {
+		c.Cluster = parts.main.cluster.id
+	}
+	if float64(size) < c.Peak {
+		return
+	}
+	c.Size = size
+	if size >= 2*c.RankedAt || len(c.Leading) > 0 && !r.leads(c.Leading[0], uint32(i)) {
+		c.Leading, c.RankedAt = r.leaders(r.membersOf(parts.main)), size
+	}
 }
 
 func (r *review) leads(l Leader, community uint32) bool {
 	return int(l.Vertex) < r.Names.Len() && r.Accounts[l.Vertex].Community == community && r.Names.At(int(l.Vertex)) == l.Name
 }
 
-// dropLostContacts forgets the contacts that have left the graph.
-func (r *review) dropLostContacts() {
-	for v, a := range r.Accounts {
-		if a.Contact != 0 && r.departed.Has(a.Contact-1) {
-			r.setContact(cluster.Vertex(v), 0)
-		}
+// dropLostContact forgets an account's contact, if that has left the graph.
+func (r *review) dropLostContact(v int) {
+	if contact := r.Accounts[v].Contact; contact != 0 && r.lost.Has(contact-1) {
+		r.setContact(cluster.Vertex(v), 0)
 	}
 }
 
-// drawContacts gives a contact to each member that has none, and renews a few others.
+func (r *review) beginDrawing() {
+	r.random = rand.New(rand.NewPCG(r.Seq, math.Float64bits(r.Now)))
+	r.renewAt = r.renewalGap()
+}
+
+// renewalGap draws how many accounts on the next contact is renewed.
+func (r *review) renewalGap() float64 { return r.random.ExpFloat64() * contactTurnovers / r.Turnover }
+
+// renewContact gives a contact to a member that has none, and a new one to a few others.
 // A contested community keeps its own, since they are the evidence.
-func (r *review) drawContacts() {
-	random := rand.New(rand.NewPCG(r.Seq, math.Float64bits(r.Now)))
-	gap := func() float64 { return random.ExpFloat64() * contactTurnovers / r.Turnover }
-	renewAt := gap()
-	for v, a := range r.Accounts {
-		renew := float64(v+1) > renewAt
-		if renew {
-			renewAt = float64(v+1) + gap()
-		}
-		contested := int(a.Community) < len(r.byCommunity) && r.byCommunity[a.Community].contested
-		if a.Community != 0 && (a.Contact == 0 || renew && !contested) {
-			r.setContact(cluster.Vertex(v), drawContact(r.neighbours(cluster.Vertex(v)), random))
-		}
+func (r *review) renewContact(v int) {
+	a, renew := r.Accounts[v], float64(v+1) > r.renewAt
+	if renew {
+		r.renewAt = float64(v+1) + r.renewalGap()
+	}
+	if a.Community == 0 {
+		return
+	}
+	if a.Contact == 0 || renew && (int(a.Community) >= len(r.byCommunity) || !r.byCommunity[a.Community].contested) {
+		r.setContact(cluster.Vertex(v), drawContact(r.neighbours(cluster.Vertex(v)), r.random))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"shoal/cluster"
-	"shoal/internal/flat"
 )
 
 // part is the members that one community has in one cluster. Community 0 has those who are in none.
@@ -28,6 +27,8 @@ type clusterParts struct {
 
 // communityParts is a community, divided by cluster.
 type communityParts struct {
+	// known says that the slot held a community when the review began.
+	known bool
 	size  int
 	parts []*part // largest first
 	// main is the part in which the community lives on. Without one it is scattered or gone.
@@ -36,6 +37,12 @@ type communityParts struct {
 	contested bool
 	// announced says that an event of this review has changed it, so that its parts are out of date.
 	announced bool
+
+	// followed is its size once the strays in its clusters have joined it. See wholeShare for whole.
+	followed int
+	whole    bool
+	// joins says that its part of the cluster at hand may join another community.
+	joins bool
 }
 
 // remnantShare is how much of a community must stay behind, when the rest has
@@ -59,38 +66,45 @@ func largeOf(parts []*part) (large []*part) {
 // or a community of about that size would be born and die over and over.
 func (t *Tracker) leastSize() int { return t.minSize / 2 }
 
-// divide finds the parts. A cluster too small to hold a community is only counted.
-func (r *review) divide() {
+func (r *review) copyClusters() {
 	r.byCommunity = make([]communityParts, len(r.Communities))
-	var sizes flat.Accumulator
-	sizes.Fit(len(r.Communities))
+	for i := range r.Communities {
+		r.byCommunity[i].known = r.Communities[i].Cluster != 0
+	}
+	copied := make([]cluster.Vertex, 0, r.Graph.Vertices())
 	for id, members := range r.Graph.All() {
-		for _, v := range members {
-			sizes.Add(r.Accounts[v].Community, 1)
+		if len(members) < r.leastSize() {
+			r.inSmall = append(r.inSmall, members...)
+			continue
 		}
-		var k *clusterParts
-		if len(members) >= r.leastSize() {
-			k = &clusterParts{id: id, members: members}
-			r.byCluster = append(r.byCluster, k)
-		}
-		for community, size := range sizes.Drain {
-			c := &r.byCommunity[community]
-			c.size += int(size)
-			if k != nil {
-				p := &part{community: community, cluster: k, size: int(size)}
-				k.parts, c.parts = append(k.parts, p), append(c.parts, p)
-			}
-		}
+		copied = append(copied, members...)
+		r.byCluster = append(r.byCluster, clusterParts{id: id, members: copied[len(copied)-len(members):]})
 	}
-	for i := 1; i < len(r.byCommunity); i++ {
-		r.findMain(&r.byCommunity[i])
-	}
-	for _, k := range r.byCluster {
-		r.findHost(k)
-	}
+	r.reads += readsPerList * r.Graph.Clusters()
 }
 
-func (r *review) findMain(c *communityParts) {
+func (r *review) countInSmall(i int) { r.byCommunity[r.Accounts[r.inSmall[i]].Community].size++ }
+
+// divide finds the parts of a cluster.
+func (r *review) divide(i int) {
+	k := &r.byCluster[i]
+	r.weights.Fit(len(r.Communities))
+	for _, v := range k.members {
+		r.weights.Add(r.Accounts[v].Community, 1)
+	}
+	for community, size := range r.weights.Drain {
+		c, p := &r.byCommunity[community], &part{community: community, cluster: k, size: int(size)}
+		k.parts, c.parts, c.size = append(k.parts, p), append(c.parts, p), c.size+p.size
+	}
+	r.reads += len(k.members) + readsPerList*len(k.parts)
+}
+
+func (r *review) findMain(community int) {
+	c := &r.byCommunity[community]
+	if community == 0 {
+		return
+	}
+	r.reads += len(c.parts)
 	slices.SortStableFunc(c.parts, largerFirst)
 	for _, p := range c.parts {
 		p.large = p.size >= r.minSize || p.size >= r.leastSize() && p.dominant()
@@ -105,7 +119,9 @@ func (r *review) findMain(c *communityParts) {
 	}
 }
 
-func (r *review) findHost(k *clusterParts) {
+func (r *review) findHost(i int) {
+	k := &r.byCluster[i]
+	r.reads += len(k.parts)
 	slices.SortStableFunc(k.parts, largerFirst)
 	for _, p := range k.parts {
 		if p.large && (p.dominant() || r.isMain(p)) {
@@ -120,6 +136,7 @@ func (r *review) isMain(p *part) bool { return r.byCommunity[p.community].main =
 // membersOf lists a part's members.
 func (r *review) membersOf(p *part) []cluster.Vertex {
 	members := make([]cluster.Vertex, 0, p.size)
+	r.reads += len(p.cluster.members)
 	for _, v := range p.cluster.members {
 		if r.Accounts[v].Community == p.community {
 			members = append(members, v)
@@ -140,6 +157,7 @@ func (r *review) membersOfEach(parts []*part) [][]cluster.Vertex {
 // account, so it lists those of all communities at the first call.
 func (r *review) allMembers(community uint32) []cluster.Vertex {
 	if r.members == nil {
+		r.reads += len(r.Accounts)
 		r.members = make([][]cluster.Vertex, len(r.byCommunity))
 		for v, a := range r.Accounts {
 			if a.Community != 0 && int(a.Community) < len(r.members) {

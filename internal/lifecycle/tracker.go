@@ -68,10 +68,11 @@ type Tracker struct {
 	ChangedAccounts flat.Bits
 	Rewritten       bool
 
-	minSize    int
-	unfinished bool      // the last review left events for the next
-	departed   flat.Bits // since the last review
-	side       []uint32  // by vertex, during a survey
+	minSize int
+	review  *review // is under way, unless it is nil
+	// departed has who has left since the last review began. Their numbers may be other accounts' by now.
+	departed flat.Bits
+	side     []uint32 // by vertex, during a survey
 }
 
 // New returns a tracker of communities of minSize members or more.
@@ -96,6 +97,9 @@ func (t *Tracker) set(v cluster.Vertex, account Account) {
 
 func (t *Tracker) assign(members []cluster.Vertex, community uint32) {
 	for _, v := range members {
+		if t.departed.Has(uint32(v)) {
+			continue
+		}
 		a := t.Accounts[v]
 		if a.Community == 0 {
 			a.Joined = uint32(t.Now)
@@ -124,7 +128,7 @@ func (t *Tracker) Drop() {
 	for v := range t.Accounts {
 		t.set(cluster.Vertex(v), Account{})
 	}
-	t.Communities, t.Candidates, t.Rewritten = make([]Community, 1), nil, true
+	t.Communities, t.Candidates, t.Rewritten, t.review = make([]Community, 1), nil, true, nil
 }
 
 // Resume follows the loading of State, which does not say who has left since the last review.
@@ -144,10 +148,10 @@ func (t *Tracker) Advance(lastings, turnover float64, changed bool) {
 	}
 }
 
-// Due reports whether a review is due, once a further time has passed. A graph
+// Due reports whether a review is under way or due, once a further time has passed. A graph
 // that holds still needs none after each candidate has had its tests.
 func (t *Tracker) Due(lastings float64) bool {
-	return t.unfinished || t.Now+lastings >= t.ReviewedAt+reviewInterval &&
+	return t.review != nil || t.Now+lastings >= t.ReviewedAt+reviewInterval &&
 		(t.ReviewedAt < t.ChangedAt+1 || slices.ContainsFunc(t.Candidates, func(c Candidate) bool { return c.Passed }))
 }
 
@@ -162,17 +166,24 @@ type Moment struct {
 	// Sampled is the links' share of the edges that the clusters have been fitted to.
 	Sampled float64
 	// Time is the stream's, in Unix microseconds.
-	Time int64
+	Time      int64
+	ChangeSeq uint64
 }
 
-// Review returns what is to be announced, without Graph and ChangeSeq, and how many vertices and links it has read.
-func (t *Tracker) Review(m Moment) (events []event.Lifecycle, reads int) {
+// Review begins a review or goes on with one, until it has read about limit vertices and links.
+// It returns what is to be announced, without Graph, and how many it has read.
+func (t *Tracker) Review(m Moment, limit int) (events []event.Lifecycle, reads int) {
 	t.Accounts, t.side = flat.Extend(t.Accounts, m.Names.Len()), flat.Extend(t.side, m.Names.Len())
-	r := review{Tracker: t, Moment: m}
-	r.run()
-	t.ReviewedAt, t.Turnover, t.Rewritten = t.Now, 0, true
-	t.departed.Clear()
-	return r.events, m.Names.Len() + r.reads
+	if t.review == nil {
+		t.review = newReview(t, m)
+	}
+	r := t.review
+	r.Moment = m
+	if r.advance(limit) {
+		t.Candidates, t.ReviewedAt, t.Turnover, t.Rewritten, t.review = r.candidates, r.began, 0, true, nil
+	}
+	events, reads, r.events, r.reads = r.events, r.reads, nil, 0
+	return events, reads
 }
 
 // Bytes estimates the tracker's memory.
