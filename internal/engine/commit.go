@@ -116,6 +116,7 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 	if e.stepEvents > 0 || e.graph.Unpublished() {
 		e.Step()
 	}
+	e.renewModularity(e.unsaved.count)
 	u, c := e.unsaved, e.freeze()
 	changed := snapshot.Changed{Names: vertices(&u.names), Labels: vertices(&u.labels), Ballots: e.graph.ChangedBallots(), Graph: e.graph}
 	c.Votes = e.voteChanges(changed.Ballots)
@@ -142,7 +143,6 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 }
 
 func (e *Engine) freeze() *Commit {
-	e.stats.Modularity = e.modularity()
 	c := &Commit{Graph: e.name, Settings: e.settings, Stats: e.Stats(), Names: e.names.list.Freeze(), Links: e.graph.Freeze()}
 	for _, l := range e.layers {
 		l.share(c)

@@ -38,9 +38,10 @@ type Engine struct {
 	unlinking  bool             // an edge has left the sample since the last flush
 	unheld     []cluster.Vertex // vertices that a layer has let go in this step
 
-	emit   func(*event.Change)
-	change event.Change
-	stats  Stats
+	emit     func(*event.Change)
+	change   event.Change
+	stats    Stats
+	estimate estimateAge
 
 	layout  snapshot.Layout
 	unsaved *unsaved // nil unless the engine comes from Open

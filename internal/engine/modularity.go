@@ -7,10 +7,30 @@ import (
 	"shoal/cluster"
 )
 
-// modularityEdges is about how many edges of a large graph an estimate of its modularity reads.
-const modularityEdges = 8192
+const (
+	// modularityEdges is about how many edges of a large graph an estimate of its modularity reads.
+	modularityEdges = 8192
+	// An estimate stands until one edge or vertex in so many has changed, which moves it less than its own error.
+	modularityShare = 256
+)
 
-// modularity returns that of the retained edges, at resolution 1. It is valid after a step.
+// estimateAge is what has happened to a graph since its modularity was estimated.
+type estimateAge struct {
+	changed float64 // the share of its edges and vertices
+	edits   uint64  // edges that came or went in all, as counted in changed
+}
+
+// renewModularity brings Stats.Modularity up to date. It is valid after a step.
+func (e *Engine) renewModularity(moved int) {
+	edits := e.stats.Kept + e.stats.Resampled + e.stats.Expired + e.stats.Removed
+	e.estimate.changed += float64(edits-e.estimate.edits)/float64(e.sample.Len()+1) + float64(moved)/float64(e.graph.Vertices()+1)
+	e.estimate.edits = edits
+	if e.sample.Len() < 2*modularityEdges || e.estimate.changed*modularityShare >= 1 {
+		e.stats.Modularity, e.estimate.changed = e.modularity(), 0
+	}
+}
+
+// modularity returns that of the retained edges, at resolution 1.
 func (e *Engine) modularity() float64 {
 	volumes, inside, total := map[cluster.ID]float64{}, 0.0, 0.0
 	for edge := range e.sample.Spread(modularityEdges) {

@@ -24,6 +24,7 @@ func Open(graph string, settings Settings, read snapshot.BlockSource) (*Engine, 
 	if err != nil {
 		return nil, nil, err
 	}
+	e.stats.Modularity = e.modularity()
 	// The stored labels, since under new settings the engine's differ already.
 	c := e.freeze()
 	var voters []cluster.Vertex
