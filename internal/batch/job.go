@@ -11,6 +11,7 @@ import (
 	"shoal/internal/engine"
 	"shoal/internal/event"
 	"shoal/internal/memory"
+	"shoal/internal/output"
 	"shoal/internal/progress"
 	"shoal/sampling"
 	"shoal/sampling/codicil"
@@ -104,10 +105,25 @@ func (j *Job) fill(ctx context.Context, into *spool) (edgefile.Summary, error) {
 			position++
 		}
 	})
-	if err == nil && j.Settings.Window > 0 && !summary.Timed {
-		err = errors.New("--window needs times and the file has none: name their column with --columns or --field")
+	return summary, cmp.Or(err, j.checkTimes(&summary))
+}
+
+// checkTimes refuses settings that would take the order of rows for their times.
+// Such rows are a microsecond apart, so to the ring detector they all act together.
+func (j *Job) checkTimes(summary *edgefile.Summary) error {
+	advice := "name their column with --columns or --field time=COLUMN"
+	if summary.TimeHint != "" {
+		advice += "; " + summary.TimeHint
 	}
-	return summary, err
+	switch {
+	case j.Settings.Window > 0 && !summary.Timed:
+		return errors.New("--window needs times and the file has none: " + advice)
+	case !j.Settings.Rings.Enabled || summary.Untimed == 0:
+		return nil
+	case !summary.Timed:
+		return errors.New("--rings needs times and the file has none: " + advice)
+	}
+	return fmt.Errorf("--rings needs times and the file has %s: fill those in, or leave such rows out", output.Count(summary.Untimed, "event", " without one"))
 }
 
 // loadContent gives the content file, if there is one, to an engine that has seen the edges.

@@ -67,16 +67,39 @@ func (s *sniffer) checkPunctuation(src, dst int) error {
 	return atLine(r.line, fmt.Errorf("%s has brackets or other punctuation around its names: remove that, or put the names in double quotes if it is part of them", output.Excerpt(r.text)))
 }
 
-// suggestWeights notes the first unread column of numbers in a table without weights.
-func (s *sniffer) suggestWeights() {
+// suggestColumns notes the first unread columns that could hold the times and the weights that a table lacks.
+func (s *sniffer) suggestColumns() {
+	suggested := s.columns
 	for column, name := range s.names {
-		if s.columns[input.FieldWeight] == absent && name != "" && !slices.Contains(s.columns[:], column) &&
-			!slices.ContainsFunc(s.rows, func(r row) bool { return !plainNumber.MatchString(r.cell(column)) }) {
-			s.notes = append(s.notes, fmt.Sprintf("the edges have no weights: if %s holds them, pass %s", output.Excerpt(name), choice{"--field", "weight=" + typedName(name)}))
-			return
+		all := func(pattern *regexp.Regexp) bool {
+			return !slices.ContainsFunc(s.rows, func(r row) bool { return !pattern.MatchString(r.cell(column)) })
+		}
+		f := input.FieldWeight
+		switch {
+		case name == "" || slices.Contains(s.columns[:], column):
+			continue
+		case all(usualTime) || timeName.MatchString(name) && allNumbers(s.rows, column):
+			f = input.FieldTime
+		case !all(plainNumber):
+			continue
+		}
+		if suggested[f] != absent {
+			continue
+		}
+		suggested[f] = column
+		note := fmt.Sprintf("if %s holds them, pass %s", output.Excerpt(name), choice{"--field", f.String() + "=" + typedName(name)})
+		s.notes = append(s.notes, fmt.Sprintf("the edges have no %ss: %s", f, note))
+		if f == input.FieldTime {
+			s.timeHint = note
 		}
 	}
 }
+
+var (
+	// usualTime is an ISO 8601 date, or a Unix time from 2001 to 2033 in any unit.
+	usualTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d.*|1\d{9}(\d{3}){0,3}([.,]\d+)?)$`)
+	timeName  = regexp.MustCompile(`[a-z]At$|(?i:[_ -](at|date|timestamp|ts)$)`)
+)
 
 var neo4jIDSpace = regexp.MustCompile(`(?i)_ID\(.+\)`)
 

@@ -27,6 +27,7 @@ type layout struct {
 	numbers  [input.FieldCount]bool // of the two needed columns: whether the file has had only numbers there
 	firstRow *row                   // a row that was taken for an edge and may be a header
 	notes    []string               // other readings, for the summary
+	timeHint string                 // names an unread column that looks like times
 }
 
 // row is one of a file's first rows.
@@ -82,7 +83,7 @@ func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
 	}
 	if schema == edgeSchema && len(s.rows) > 0 {
 		err = cmp.Or(s.checkPunctuation(s.columns[input.FieldSrc], s.columns[input.FieldDst]), s.checkBipartite(), s.checkLists(), s.checkTimes())
-		s.suggestWeights()
+		s.suggestColumns()
 	}
 	return s.table, err
 }

@@ -124,6 +124,7 @@ func (r *Reader) account(s *Summary) {
 		return
 	}
 	s.passedOver += t.passedOver
+	s.TimeHint = cmp.Or(s.TimeHint, t.timeHint)
 	if len(s.notes) == 0 { // every part would say the same
 		s.notes = t.otherReadings(r.atEnd)
 	}
@@ -246,6 +247,9 @@ func (r *Reader) fillTimes() {
 				r.latest++
 			}
 			e.Time = r.latest
+			if e.Op == event.Add && len(e.Dst)+len(e.Object) > 0 {
+				r.summary.Untimed++
+			}
 		}
 	}
 }

@@ -13,6 +13,10 @@ import (
 type Summary struct {
 	Records, Events int64
 	Timed           bool // some record had a time of its own
+	// Untimed counts the edges and actions that were given a time by their place in the file.
+	Untimed int64
+	// TimeHint says how to read a column that looks like times, if one was ignored.
+	TimeHint string
 	input.Skips
 
 	future, bad                   rejections
