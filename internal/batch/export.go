@@ -9,6 +9,7 @@ import (
 	"shoal/cluster"
 	"shoal/internal/engine"
 	"shoal/internal/event"
+	"shoal/internal/output"
 	"shoal/internal/parquetfile"
 )
 
@@ -64,7 +65,12 @@ func (x *Export) writeByCluster(out io.Writer, levels int, rows []engine.MemberR
 }
 
 func (x *Export) writeEdges(out io.Writer, tables *engine.Tables) error {
-	t := newTable(out, x.Format, true, text("src"), text("dst"), number("weight"), column{Name: "time", Type: parquetfile.Time})
+	if delimiter, ok := map[output.Format]string{output.TSV: "\t", output.CSV: ","}[x.Format]; ok {
+		if _, err := io.WriteString(out, output.EdgeHeader(delimiter)+"\n"); err != nil {
+			return err
+		}
+	}
+	t := newTable(out, x.Format, false, text("src"), text("dst"), number("weight"), column{Name: "time", Type: parquetfile.Time})
 	for edge, time := range tables.Edges {
 		t.String(edge.Src)
 		t.String(edge.Dst)

@@ -39,6 +39,14 @@ func (c choice) String() string {
 	return strings.NewReplacer("--bipartite true", "--bipartite", "--bipartite false", "--bipartite=false").Replace(strings.Join(words, " "))
 }
 
+// laterEffect says what a choice does that the first edge need not show.
+func (c choice) laterEffect() string {
+	if i := slices.Index(c, "--comments"); i >= 0 {
+		return map[string]string{"yes": ", and such lines are skipped", "no": ", and such lines are edges too"}[c[i+1]]
+	}
+	return ""
+}
+
 // doubt is an error that any one of some choices may settle.
 type doubt struct {
 	problem error
@@ -84,7 +92,7 @@ func adviseIfInDoubt(ctx context.Context, l *lines, o Options) error {
 			} else if err != nil {
 				firstFailure = cmp.Or(firstFailure, err)
 			} else {
-				fmt.Fprintf(aligned, "\n  %s\t%s", c, edge)
+				fmt.Fprintf(aligned, "\n  %s\t%s%s", c, edge, c.laterEffect())
 			}
 		}
 	}

@@ -120,7 +120,7 @@ func (t *edgeTable) vertex(f input.Field, cell []byte, buffer *[]byte) (_ []byte
 		if t.options.Lists == "" && looksLikeList(cell) {
 			return nil, rowDoubt(either("--lists", "yes", "no"), listProblem, cell)
 		}
-		if looksMissing(cell) && !t.isMissing(f, cell) {
+		if looksMissing(cell) && !t.exported && !t.isMissing(f, cell) {
 			t.missingNames++
 		}
 	}

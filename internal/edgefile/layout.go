@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"shoal/internal/input"
+	"shoal/internal/output"
 )
 
 // sampleRows is how many rows are looked at to work out a layout.
@@ -20,6 +21,7 @@ type layout struct {
 	dialect
 	banner
 	schema   *schema
+	exported bool // it is Shoal's table of edges, so each name is just what it says
 	columns  columns
 	width    int                    // the most cells that a row may have
 	header   string                 // the header's line, if there is one
@@ -81,7 +83,7 @@ func openTable(l *lines, schema *schema, o *Options) (_ *table, err error) {
 	if l.parquet.isList(s.columns[input.FieldDst]) {
 		o.Lists = "yes"
 	}
-	if schema == edgeSchema && len(s.rows) > 0 {
+	if schema == edgeSchema && len(s.rows) > 0 && !s.exported {
 		err = cmp.Or(s.checkPunctuation(s.columns[input.FieldSrc], s.columns[input.FieldDst]), s.checkBipartite(), s.checkLists(), s.checkTimes())
 		s.suggestColumns()
 	}
@@ -93,6 +95,9 @@ func (s *sniffer) findColumns() error {
 	comments, first := s.peekRow()
 	s.preamble = comments
 	if s.schema == edgeSchema {
+		if found, err := s.followExport(string(first)); found {
+			return err
+		}
 		if found, err := s.followBanner(first); found {
 			return err
 		}
@@ -123,6 +128,23 @@ func (s *sniffer) findColumns() error {
 		return nil
 	}
 	return s.withoutKnownHeader()
+}
+
+// followExport takes the layout of a table that 'shoal export --edges' wrote, which leaves nothing in doubt.
+func (s *sniffer) followExport(first string) (found bool, _ error) {
+	o := s.options
+	i := slices.IndexFunc(o.delimiters(), func(delimiter string) bool { return first == output.EdgeHeader(delimiter) })
+	if i < 0 || o.Header == "no" {
+		return false, nil
+	}
+	s.dialect, s.exported = dialect{delimiter: o.delimiters()[i], escaped: true}, true
+	o.Comments, o.Lists, o.FloatIDs = cmp.Or(o.Comments, "no"), cmp.Or(o.Lists, "no"), cmp.Or(o.FloatIDs, "text")
+	if err := s.sample(); err != nil || len(s.rows) == 0 {
+		return true, err
+	}
+	s.columns = s.schema.match(s.rows[0].cells, s.chosen)
+	s.takeHeader(0)
+	return true, nil
 }
 
 var twoNumbers = regexp.MustCompile(`^\s*\d+( +|\t)\d+(\s|$)`)

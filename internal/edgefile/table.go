@@ -68,7 +68,7 @@ func (t *table) nextRow() error {
 		if len(t.cells) == 0 {
 			continue
 		}
-		if t.header == "" {
+		if t.header == "" || t.exported {
 			return nil
 		}
 		switch src, dst := t.columns[input.FieldSrc], t.secondColumn(); {

@@ -51,7 +51,7 @@ func (t *table) restoreName(f input.Field, name []byte) ([]byte, error) {
 
 // isMissing takes NA and the like for a missing value only among numbers: among names it may be one.
 func (t *table) isMissing(f input.Field, cell []byte) bool {
-	return cell[0] == '#' && spreadsheetError.Match(cell) || (t.numbers[f] || cell[0] == '\\') && looksMissing(cell)
+	return !t.exported && (cell[0] == '#' && spreadsheetError.Match(cell) || (t.numbers[f] || cell[0] == '\\') && looksMissing(cell))
 }
 
 func looksMissing(cell []byte) bool {
@@ -71,7 +71,7 @@ func isTotalsLabel(cell []byte) bool {
 
 // isTotals reports whether the row that was read last ends the file, and holds a word such as "Total" and only numbers.
 func (t *table) isTotals() bool {
-	if !isTotalsLabel(t.cells[0]) || slices.ContainsFunc(t.cells[1:], func(cell []byte) bool { return len(cell) > 0 && !numeric.Match(cell) }) {
+	if t.exported || !isTotalsLabel(t.cells[0]) || slices.ContainsFunc(t.cells[1:], func(cell []byte) bool { return len(cell) > 0 && !numeric.Match(cell) }) {
 		return false
 	}
 	for i, cell := range t.cells {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -39,6 +40,12 @@ func (f *Format) Set(name string) error {
 
 // CSVHeader is how the first line of a membership in CSV begins.
 const CSVHeader = "vertex,cluster"
+
+// EdgeHeader returns the first line of a table of edges in TSV or CSV. Many files have these
+// columns. Quotes around just two of them tell Shoal's own, and other programs read past them.
+func EdgeHeader(delimiter string) string {
+	return strings.Join([]string{`"src"`, `"dst"`, "weight", "time"}, delimiter)
+}
 
 // Table writes rows as text, cell by cell from left to right. It must be closed.
 type Table struct {
