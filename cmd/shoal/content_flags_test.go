@@ -17,3 +17,10 @@ func TestContentCountsTheNamesThatNoEdgeHas(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, notes, `names in --content without a retained edge: 2, first "Cy"`)
 }
+
+func TestTextsThatTheBudgetEvictsAreNotCalledEmpty(t *testing.T) {
+	texts := tempFile(t, "texts", "ada\tsails masts ropes keels\nbo\tsails masts ropes decks\n")
+	_, notes, err := invoke(t.Context(), "ada bo\n", "cluster", "-", "--max-edges", "1", "--content", texts)
+	require.NoError(t, err)
+	require.Contains(t, notes, "2 texts did not fit the budget")
+}

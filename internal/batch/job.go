@@ -144,12 +144,12 @@ func (j *Job) loadContent(ctx context.Context, e *engine.Engine) error {
 		noteStrays(j.Notes, "names in --content without a retained edge", unlinked.strays())
 	}
 	switch stats := e.Stats(); {
+	case stats.EvictedTexts > 0:
+		fmt.Fprintln(j.Notes, output.Count(stats.EvictedTexts, "text", " did not fit the budget: raise --max-edges to use them"))
 	case stats.Texts == 0 && j.Content.Path != "":
 		return fmt.Errorf("--content: no words in %s: want a vertex and its text on each line", j.Content.Path)
 	case stats.Texts == 0 && j.Content.Inline:
 		fmt.Fprintln(j.Notes, "--text: no event's text is retained; --field text=NAME reads it from another column")
-	case stats.EvictedTexts > 0:
-		fmt.Fprintf(j.Notes, "%d texts did not fit the budget: raise --max-edges to use them\n", stats.EvictedTexts)
 	}
 	return nil
 }
