@@ -7,9 +7,7 @@ import (
 	"iter"
 	"math"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 
 	"golang.org/x/term"
 
@@ -118,7 +116,7 @@ func (o *Output) writeMembers(out io.Writer, levels int, rows iter.Seq[engine.Me
 // writeClusters writes the table that ClusterTable names.
 func (o *Output) writeClusters(file io.Writer, rows []*engine.ClusterRow) error {
 	format := o.Format
-	_ = format.Set(strings.ToLower(strings.TrimPrefix(filepath.Ext(o.ClusterTable), "."))) // any other extension leaves it as it is
+	_ = format.Set(contentExtension(o.ClusterTable)) // any other extension leaves it as it is
 	t := newTable(file, format, true,
 		integer("level"), integer("cluster"), integer("parent"), integer("size"), number("volume"), number("cohesion"), text("leading"))
 	for _, row := range rows {
