@@ -124,3 +124,29 @@ func TestBackupOutlivesItsBrokersAndDisks(t *testing.T) {
 	d.Send(stream.Next(500)...)
 	checkRestored(t, d, restored, earlier, harness.Replay(append(input, d.Broker.Read(d.Inputs[0])...)))
 }
+
+func TestRestoreKeepsThePlaceInAnInputThatWasLeftOut(t *testing.T) {
+	t.Parallel()
+	d, path := harness.New(t), filepath.Join(t.TempDir(), "shoal.backup")
+	follows := d.Topic("follows")
+	d.CreateTopic(follows, 2, nil)
+	worker := d.StartWorker("--input", follows)
+	d.Produce(harness.Deal(follows, 2, harness.NewStream(1).Next(200))...)
+	retained := d.Drain().Graphs[0].Retained
+	worker.Stop()
+	require.NotContains(t, worker.Log(), "last read")
+
+	worker.Flags = nil
+	worker.Start().AwaitLog("reads --input " + d.Inputs[0] + ", but the deployment last read " + follows)
+	d.Send(`{"src":"a","dst":"b"}`)
+	d.AwaitStatus("the other input", func(s harness.Status) bool { return s.Lag == 0 && s.Graphs[0].Retained > retained })
+	worker.Stop()
+	d.Shoal("backup", path)
+
+	restored := d.Broker.Deploy()
+	restored.Shoal("restore", path)
+	restored.StartWorker("--input", follows)
+	d.Produce(harness.Deal(follows, 2, []string{`{"src":"c","dst":"d"}`, `{"src":"e","dst":"f"}`})...)
+	status := restored.AwaitStatus("new edges", func(s harness.Status) bool { return s.Lag == 0 && s.Graphs[0].Retained > retained+1 })
+	require.Equal(t, retained+3, status.Graphs[0].Retained)
+}

@@ -16,6 +16,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -119,7 +121,21 @@ func (w *Worker) join(ctx context.Context) error {
 	if err := w.agreeOnSettings(ctx); err != nil {
 		return err
 	}
+	w.warnOfOtherInputs(ctx)
 	return w.store.Claim(c.Name, w.deployment.ID)
+}
+
+// warnOfOtherInputs points out a forgotten --input, which would otherwise look like a quiet stream.
+func (w *Worker) warnOfOtherInputs(ctx context.Context) {
+	control, err := kafka.ReadControl(ctx, w.admin, w.config.Name)
+	if err != nil {
+		return // the roles read the same topic, and report what is wrong with it
+	}
+	given, last := slices.Sorted(slices.Values(w.config.Inputs)), w.deployment.LastInputs(control)
+	if !slices.Equal(slices.Compact(given), last) {
+		w.log.Warn().Msgf("this worker reads --input %s, but the deployment last read %s: give every worker the same --input",
+			strings.Join(w.config.Inputs, ","), strings.Join(last, ","))
+	}
 }
 
 func (w *Worker) checkIdentity(ctx context.Context, identity state.Identity) error {

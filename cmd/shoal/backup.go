@@ -72,6 +72,9 @@ Otherwise --resume says where.`,
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "restored %s as of %s; start the workers with empty data directories and --input %s\n",
 				output.Count(int64(r.Summary.Graphs), "graph", ""), r.Manifest.Time.Format(time.RFC3339), strings.Join(r.Plan.Inputs, ","))
+			if len(r.Earlier) > 0 {
+				fmt.Fprintf(cmd.ErrOrStderr(), "the deployment has also read %s, and keeps its place there\n", strings.Join(r.Earlier, ","))
+			}
 			return nil
 		},
 	}

@@ -43,10 +43,7 @@ func Write(ctx context.Context, client *kgo.Client, d *kafka.Deployment, out io.
 	if err != nil {
 		return summary, err
 	}
-	manifest := &Manifest{Version: fileVersion, Name: d.Name, Time: time.Now().UTC(), Seed: d.Seed, Inputs: control.Inputs(), Settings: control.Settings}
-	if len(manifest.Inputs) == 0 {
-		manifest.Inputs = d.Inputs
-	}
+	manifest := &Manifest{Version: fileVersion, Name: d.Name, Time: time.Now().UTC(), Seed: d.Seed, Inputs: d.LastInputs(control), Settings: control.Settings}
 	for partition := range d.Owners() {
 		manifest.Memory = append(manifest.Memory, control.Owners[partition].Bytes)
 	}

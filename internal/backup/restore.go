@@ -28,6 +28,8 @@ type Restoration struct {
 	// These are set by Run.
 	Manifest *Manifest
 	Summary  Summary
+	// Earlier are the topics that the backup had read and that are not among the inputs.
+	Earlier []string
 
 	client    *kgo.Client
 	shared    settings.Shared
@@ -54,7 +56,7 @@ func (r *Restoration) Run(ctx context.Context, client *kgo.Client) error {
 	if len(plan.Inputs) == 0 {
 		plan.Inputs = m.Inputs
 	}
-	if r.positions, err = r.Resume.positions(ctx, client, plan.Inputs, r.positions); err != nil {
+	if err := r.resume(ctx, client); err != nil {
 		return err
 	}
 	r.client, plan.Seed, plan.Partitions = client, m.Seed, int32(len(m.Memory))

@@ -48,10 +48,31 @@ func (r Resume) time() (time.Time, bool) {
 	return at, err == nil
 }
 
-// positions turns each owner's positions in the backup into those on the brokers.
-func (r Resume) positions(ctx context.Context, client *kgo.Client, inputs []string, backedUp [][]wire.Position) ([][]wire.Position, error) {
-	var existing []string
-	for _, topic := range inputs {
+// setAside splits each owner's positions into those in the inputs, and those in topics that were read earlier.
+func setAside(inputs []string, backedUp [][]wire.Position) (current, earlier [][]wire.Position) {
+	current, earlier = make([][]wire.Position, len(backedUp)), make([][]wire.Position, len(backedUp))
+	for owner, positions := range backedUp {
+		for _, position := range positions {
+			if slices.Contains(inputs, position.Topic) {
+				current[owner] = append(current[owner], position)
+			} else {
+				earlier[owner] = append(earlier[owner], position)
+			}
+		}
+	}
+	return current, earlier
+}
+
+func topicsOf(byOwner [][]wire.Position) (topics []string) {
+	for _, position := range slices.Concat(byOwner...) {
+		topics = append(topics, position.Topic)
+	}
+	slices.Sort(topics)
+	return slices.Compact(topics)
+}
+
+func existingOf(ctx context.Context, client *kgo.Client, topics []string) (existing []string, _ error) {
+	for _, topic := range topics {
 		exists, err := kafka.Exists(ctx, client, topic)
 		if err != nil {
 			return nil, err
@@ -59,6 +80,49 @@ func (r Resume) positions(ctx context.Context, client *kgo.Client, inputs []stri
 		if exists {
 			existing = append(existing, topic)
 		}
+	}
+	return existing, nil
+}
+
+// resume sets where each owner goes on. It keeps the positions in topics that are
+// not inputs now, or a worker that is later given one would read it a second time.
+func (r *Restoration) resume(ctx context.Context, client *kgo.Client) (err error) {
+	inputs := r.Plan.Inputs
+	if r.Resume == atOffsets {
+		// The copies have other IDs, so their positions have to be carried over too.
+		copied, err := existingOf(ctx, client, topicsOf(r.positions))
+		if err != nil {
+			return err
+		}
+		inputs = slices.Concat(inputs, copied)
+		slices.Sort(inputs)
+		inputs = slices.Compact(inputs)
+	}
+	read := topicsOf(r.positions)
+	isKnown := func(topic string) bool {
+		return slices.Contains(read, topic) || slices.Contains(r.Manifest.Inputs, topic)
+	}
+	if r.Resume.keepsOffsets() && len(read) > 0 && !slices.ContainsFunc(r.Plan.Inputs, isKnown) {
+		return fmt.Errorf("the backup had read other topics than these: %s", resumeAdvice)
+	}
+	r.Earlier = slices.DeleteFunc(read, func(topic string) bool { return slices.Contains(r.Plan.Inputs, topic) })
+	current, earlier := setAside(inputs, r.positions)
+	if current, err = r.Resume.positions(ctx, client, inputs, current); err != nil {
+		return err
+	}
+	for owner := range r.positions {
+		r.positions[owner] = slices.Concat(earlier[owner], current[owner])
+	}
+	return nil
+}
+
+func (r Resume) keepsOffsets() bool { return r == "" || r == atOffsets }
+
+// positions turns each owner's positions in the backup into those on the brokers.
+func (r Resume) positions(ctx context.Context, client *kgo.Client, inputs []string, backedUp [][]wire.Position) ([][]wire.Position, error) {
+	existing, err := existingOf(ctx, client, inputs)
+	if err != nil {
+		return nil, err
 	}
 	starts, ends := wire.Offsets{}, wire.Offsets{}
 	if len(existing) > 0 {
@@ -69,8 +133,8 @@ func (r Resume) positions(ctx context.Context, client *kgo.Client, inputs []stri
 			return nil, err
 		}
 	}
-	if r == "" || r == atOffsets {
-		return r.carryOver(inputs, backedUp, starts, ends)
+	if r.keepsOffsets() {
+		return r.carryOver(backedUp, starts, ends)
 	}
 	offsets := ends
 	if r == atStart {
@@ -94,14 +158,13 @@ func (r Resume) positions(ctx context.Context, client *kgo.Client, inputs []stri
 }
 
 // carryOver keeps the backup's offsets, if the input still holds them.
-func (r Resume) carryOver(inputs []string, backedUp [][]wire.Position, starts, ends wire.Offsets) ([][]wire.Position, error) {
-	carried, heard := make([][]wire.Position, len(backedUp)), false
+func (r Resume) carryOver(backedUp [][]wire.Position, starts, ends wire.Offsets) ([][]wire.Position, error) {
+	carried := make([][]wire.Position, len(backedUp))
 	for owner, positions := range backedUp {
 		// A recreated topic has left a position for each of its lives, the present one last.
 		seen := map[string]bool{}
 		for _, position := range slices.Backward(positions) {
-			heard = true
-			if !slices.Contains(inputs, position.Topic) || seen[position.String()] {
+			if seen[position.String()] {
 				continue
 			}
 			seen[position.String()] = true
@@ -116,9 +179,6 @@ func (r Resume) carryOver(inputs []string, backedUp [][]wire.Position, starts, e
 			position.TopicPartition = now
 			carried[owner] = append(carried[owner], position)
 		}
-	}
-	if heard && len(slices.Concat(carried...)) == 0 {
-		return nil, fmt.Errorf("the backup had read other topics than these: %s", resumeAdvice)
 	}
 	return carried, nil
 }

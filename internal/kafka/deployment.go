@@ -54,6 +54,14 @@ func (l Layout) sameTopic(now Layout) bool {
 // Owners returns the number of partitions that graphs are spread over.
 func (d *Deployment) Owners() int32 { return d.Topics[d.Name.Sampled()].Partitions }
 
+// LastInputs returns, in order, the topics that the workers read as of their last commits.
+func (d *Deployment) LastInputs(control *wire.Control) []string {
+	if inputs := control.Inputs(); len(inputs) > 0 {
+		return inputs
+	}
+	return slices.Sorted(slices.Values(d.Inputs))
+}
+
 // Has reports whether the topic is one of the deployment's. One that an earlier
 // release set up lacks the lifecycle and rings topics until [SetUp] adds them.
 func (d *Deployment) Has(topic string) bool { return d.Topics[topic].Partitions > 0 }

@@ -53,10 +53,7 @@ func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status
 	if err != nil {
 		return nil, err
 	}
-	inputs := control.Inputs()
-	if len(inputs) == 0 {
-		inputs = d.Inputs
-	}
+	inputs := d.LastInputs(control)
 	starts, err := StartOffsets(ctx, client, inputs...)
 	if err != nil {
 		return nil, err
