@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -46,4 +47,28 @@ func TestDroppedGraphGoesAndItsNameMayReturn(t *testing.T) {
 	require.Equal(t, []string{"g0", "g1"}, listed())
 	members := d.CheckEdges(map[string]harness.Edges{"g0": {{Src: "a", Dst: "b"}: 1}, "g1": {{Src: "c", Dst: "d"}: 1}})
 	require.Greater(t, members["g0"]["a"], oldID)
+}
+
+func TestPendingDropShowsInStatusAndOutlivesARestore(t *testing.T) {
+	t.Parallel()
+	d, path := harness.New(t), filepath.Join(t.TempDir(), "shoal.backup")
+	worker := d.StartWorker()
+	d.Send(`{"graph":"gone","src":"a","dst":"b"}`, `{"graph":"back","src":"a","dst":"b"}`)
+	d.Drain()
+	// A drop that has been carried out must not happen again.
+	d.Shoal("drop", "--graph", "back", "--yes")
+	d.Send(`{"graph":"back","src":"c","dst":"d"}`)
+	d.Drain()
+	worker.Stop()
+	d.Shoal("drop", "--graph", "gone", "--yes")
+	require.Regexp(t, `(?s)^lag 1\n.*"gone" is waiting`, d.Shoal("status"))
+	d.Shoal("backup", path)
+
+	restored := d.Broker.Deploy()
+	restored.Shoal("restore", path)
+	require.Contains(t, restored.Shoal("status", "--json"), `"dropping":["gone"]`)
+	restored.StartWorker("--input", d.Inputs[0])
+	graphs := restored.Drain().Graphs
+	require.Len(t, graphs, 1)
+	require.Equal(t, "back", graphs[0].Name)
 }

@@ -70,6 +70,9 @@ func printStatus(out io.Writer, status *kafka.Status) error {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.3g\t%d\t%.3f\t%.3g\t%s\n",
 			g.Name, g.Retained, g.Vertices, g.Clusters, g.Threshold, g.Seq, g.Modularity, g.Resolution, memory.Format(g.Bytes))
 	}
+	for _, graph := range status.Dropping {
+		fmt.Fprintf(table, "the graph %q is waiting for a worker to drop it\n", graph)
+	}
 	if stored := status.Settings; stored.Revision > 0 {
 		fmt.Fprintf(table, "settings (revision %d): %s\n", stored.Revision, settings.Summary(stored.Values))
 	}

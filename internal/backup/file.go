@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"shoal/internal/kafka"
 	"shoal/internal/wire"
 )
 
@@ -36,6 +37,8 @@ type Manifest struct {
 	Settings wire.Settings `json:"settings"`
 	// Memory has an entry for each partition: the bytes that its owner has to reserve.
 	Memory []int64 `json:"memory"`
+	// Drops are pending if they lie at or beyond the offset in their partition's checkpoint.
+	Drops []kafka.DropRequest `json:"drops,omitempty"`
 }
 
 // writer keeps its first error for close.

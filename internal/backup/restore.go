@@ -103,7 +103,12 @@ func (r *Restoration) writeState(ctx context.Context, d *kafka.Deployment, parti
 				state(wire.BlockKey(graph, block), value)
 			}
 		}
-		// The new sampled topic is empty. Samplers fill it again from the positions.
+		for _, drop := range r.Manifest.Drops {
+			if drop.Partition == partition && drop.Offset >= snapshot.Checkpoint.Offset {
+				produce(wire.Record{Topic: d.Name.Sampled(), Partition: partition, Value: wire.DropRequest(drop.Graph)})
+			}
+		}
+		// The new sampled topic has no blocks. Samplers fill it again from the positions.
 		checkpoint := *snapshot.Checkpoint
 		checkpoint.Offset, checkpoint.Positions = 0, r.positions[partition]
 		state(wire.CheckpointKey, checkpoint.Encode())

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"shoal/internal/retry"
@@ -64,6 +65,59 @@ func Drop(ctx context.Context, client *kgo.Client, d *Deployment, graph string) 
 	})
 }
 
+// DropRequest is a request to drop a graph, and its place in the sampled topic.
+type DropRequest struct {
+	Graph     string `json:"graph"`
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+}
+
+// ReadDropRequests returns the requests beyond the owners' group offsets. Those
+// trail the commits a little, so a request may have been carried out just now.
+func ReadDropRequests(ctx context.Context, client *kgo.Client, name wire.Name) (requests []DropRequest, _ error) {
+	// Owners delete the records that they have applied, perhaps under the scan.
+	again := retry.Policy{If: func(err error) bool { return errors.Is(err, kerr.OffsetOutOfRange) }, Pause: 100 * time.Millisecond, Timeout: 10 * time.Second}
+	err := again.Do(ctx, func() error {
+		ends, err := EndOffsets(ctx, client, name.Sampled())
+		if err != nil {
+			return err
+		}
+		applied, err := kadm.NewClient(client).FetchOffsets(ctx, name.OwnerGroup())
+		if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+			return err
+		}
+		requests = nil
+		s := scan{begins: wire.Offsets{}, ends: wire.Offsets{}, exact: true, visit: func(record *kgo.Record) error {
+			if graph, ok := wire.ParseDrop(record.Value); ok {
+				requests = append(requests, DropRequest{graph, record.Partition, record.Offset})
+			}
+			return nil
+		}}
+		for tp, end := range ends {
+			if next := applied[tp.Topic][tp.Partition].At; next < end {
+				s.begins[tp], s.ends[tp] = next, end
+			}
+		}
+		return s.run(ctx, client.Opts())
+	})
+	return requests, err
+}
+
+// OwnersByWorker returns the partitions of the sampled topic that each running worker owns.
+func OwnersByWorker(ctx context.Context, client *kgo.Client, name wire.Name) (byWorker [][]int32, _ error) {
+	groups, err := kadm.NewClient(client).DescribeGroups(ctx, name.OwnerGroup())
+	for _, member := range groups[name.OwnerGroup()].Members {
+		var partitions []int32
+		if assigned, ok := member.Assigned.AsConsumer(); ok {
+			for _, topic := range assigned.Topics {
+				partitions = append(partitions, topic.Partitions...)
+			}
+		}
+		byWorker = append(byWorker, partitions)
+	}
+	return byWorker, err
+}
+
 // whileWorkersRun waits for a condition, and reports whether it came true before the owners' group was empty.
 func whileWorkersRun(ctx context.Context, client *kgo.Client, name wire.Name, condition func() (bool, error)) (met bool, _ error) {
 	notYet := errors.New("not yet")
@@ -72,8 +126,8 @@ func whileWorkersRun(ctx context.Context, client *kgo.Client, name wire.Name, co
 		if met, err = condition(); met || err != nil {
 			return err
 		}
-		groups, err := kadm.NewClient(client).DescribeGroups(ctx, name.OwnerGroup())
-		if len(groups[name.OwnerGroup()].Members) > 0 {
+		workers, err := OwnersByWorker(ctx, client, name)
+		if len(workers) > 0 {
 			return cmp.Or(err, notYet)
 		}
 		return err

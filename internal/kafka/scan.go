@@ -35,10 +35,12 @@ var ErrStop = errors.New("stop scanning")
 
 type scan struct {
 	// from, if above zero, is the offset at which every partition is begun.
-	from  int64
-	ends  wire.Offsets
-	exact bool
-	visit func(*kgo.Record) error
+	from int64
+	// begins does that for single partitions.
+	begins wire.Offsets
+	ends   wire.Offsets
+	exact  bool
+	visit  func(*kgo.Record) error
 
 	reached wire.Offsets
 	// open holds the unfinished partitions, under what a record tells of them: no topic ID.
@@ -92,10 +94,11 @@ func (s *scan) assign(ctx context.Context, client *kgo.Client) error {
 	}
 	for tp, end := range s.ends {
 		if start, _ := starts.Of(tp); start < end {
-			s.open[wire.TopicPartition{Topic: tp.Topic, Partition: tp.Partition}], s.reached[tp] = tp, max(s.from, start)
+			from := max(s.from, s.begins[tp])
+			s.open[wire.TopicPartition{Topic: tp.Topic, Partition: tp.Partition}], s.reached[tp] = tp, max(from, start)
 			assigned[tp.Topic][tp.Partition] = kgo.NewOffset().AtStart()
-			if s.from > start {
-				assigned[tp.Topic][tp.Partition] = kgo.NewOffset().At(s.from)
+			if from > start {
+				assigned[tp.Topic][tp.Partition] = kgo.NewOffset().At(from)
 			}
 		}
 	}

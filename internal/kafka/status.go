@@ -19,6 +19,8 @@ type Status struct {
 	// output. It is at least 1 while any work or transaction is unfinished.
 	Lag    int64              `json:"lag"`
 	Graphs []wire.GraphStatus `json:"graphs"`
+	// Dropping names the graphs that 'shoal drop' has asked to delete, and that are still there.
+	Dropping []string `json:"dropping,omitempty"`
 	// Deployment is the ID that output records carry.
 	Deployment string        `json:"deployment"`
 	Settings   wire.Settings `json:"settings"`
@@ -66,6 +68,10 @@ func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status
 	status.Deployment, status.Settings = d.ID, control.Settings
 	status.Graphs = slices.AppendSeq(status.Graphs, maps.Values(control.Graphs))
 	slices.SortFunc(status.Graphs, func(a, b wire.GraphStatus) int { return cmp.Compare(a.Name, b.Name) })
+	// Other failures, such as a lack of rights to the sampled topic, must not hide the rest.
+	if err := status.findDrops(ctx, client, d.Name, control); err != nil && (IsOutage(err) || ctx.Err() != nil) {
+		return nil, err
+	}
 	if status.Lag > 0 {
 		return status, nil
 	}
@@ -75,6 +81,24 @@ func ReadStatus(ctx context.Context, client *kgo.Client, d *Deployment) (*Status
 		status.Lag = 1
 	}
 	return status, err
+}
+
+// findDrops lists the pending drops, and counts them as unfinished work.
+func (s *Status) findDrops(ctx context.Context, client *kgo.Client, name wire.Name, control *wire.Control) error {
+	// While workers are behind, the search would read their whole backlog, and 'shoal drop' is still waiting.
+	if s.Lag > 0 {
+		if workers, err := OwnersByWorker(ctx, client, name); err != nil || len(workers) > 0 {
+			return err
+		}
+	}
+	requests, err := ReadDropRequests(ctx, client, name)
+	for _, request := range requests {
+		if _, exists := control.Graphs[request.Graph]; exists && !slices.Contains(s.Dropping, request.Graph) {
+			s.Dropping, s.Lag = append(s.Dropping, request.Graph), max(s.Lag, 1)
+		}
+	}
+	slices.Sort(s.Dropping)
+	return err
 }
 
 func settled(ctx context.Context, client *kgo.Client, topics ...string) (bool, error) {
