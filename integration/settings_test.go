@@ -3,6 +3,8 @@ package integration
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -92,4 +94,42 @@ func TestInitialClustersKeepTheirIDsThroughARestart(t *testing.T) {
 		require.Equal(t, row[1], fmt.Sprint(members[row[0]]), row[0])
 	}
 	d.StartWorker(flags...).AwaitLog("--initial-clusters is ignored")
+}
+
+func TestPreviewOfASettingMatchesWhatHappens(t *testing.T) {
+	t.Parallel()
+	d, stream := harness.New(t), harness.NewStream(1)
+	stream.Graphs = 3
+	worker := d.StartWorker()
+	totals := func() (edges, clusters int) {
+		for _, graph := range d.Drain().Graphs {
+			edges, clusters = edges+int(graph.Retained), clusters+int(graph.Clusters)
+		}
+		return edges, clusters
+	}
+	d.Send(stream.Next(2000)...)
+	d.Drain()
+	d.Send(fmt.Sprintf(`{"graph":"g0","src":"a","dst":"b","time":%d}`, stream.Now().Unix()+60))
+	edges, clusters := totals()
+	preview := func(flags ...string) string { return d.NewWorker(flags...).Start().AwaitRefusal() }
+	require.Contains(t, preview("--max-cluster-size", "3"), fmt.Sprintf("turn %d clusters", clusters))
+	require.Regexp(t, `[1-9]\d* of \d+ events in the history`, preview("--history-age", "1s"))
+	require.Contains(t, preview("--history-size", "1MiB"), "in the history")
+
+	lost := regexp.MustCompile(`drop for good (\d+)`)
+	said := lost.FindStringSubmatch(preview("--max-worker-edges", "600"))[1]
+	worker.Stop()
+	require.Equal(t, said, lost.FindStringSubmatch(preview("--max-worker-edges", "600"))[1])
+	worker.Flags = []string{"--max-worker-edges", "600", "--confirm-settings", "2"}
+	worker.Start()
+	left := edges
+	harness.Eventually(t, func() error {
+		if left, _ = totals(); left > 600 {
+			return fmt.Errorf("%d edges are retained", left)
+		}
+		return nil
+	})
+	predicted, err := strconv.Atoi(said)
+	require.NoError(t, err)
+	require.InEpsilon(t, edges-left, predicted, 0.05)
 }

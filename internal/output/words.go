@@ -18,13 +18,21 @@ func Excerpt[T string | []byte](value T) string {
 
 // Count gives "1 noun rest" or "2 nouns rest", and nothing for zero.
 func Count[N int | int64 | uint64](n N, noun, rest string) string {
-	switch n {
-	case 0:
+	if n == 0 {
 		return ""
-	case 1:
-		return "1 " + noun + rest
 	}
-	return fmt.Sprintf("%d %ss%s", n, noun, rest)
+	return Plural(n, noun) + rest
+}
+
+// Plural gives "0 nouns", "1 noun" or "2 nouns".
+func Plural[N int | int64 | uint64](n N, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case noun == "vertex":
+		return fmt.Sprintf("%d vertices", n)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // List joins the items that are not empty with commas.
