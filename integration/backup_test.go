@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -149,4 +150,15 @@ func TestRestoreKeepsThePlaceInAnInputThatWasLeftOut(t *testing.T) {
 	d.Produce(harness.Deal(follows, 2, []string{`{"src":"c","dst":"d"}`, `{"src":"e","dst":"f"}`})...)
 	status := restored.AwaitStatus("new edges", func(s harness.Status) bool { return s.Lag == 0 && s.Graphs[0].Retained > retained+1 })
 	require.Equal(t, retained+3, status.Graphs[0].Retained)
+}
+
+func TestBackupOfNoGraphsThroughAPipe(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	d.StartWorker().Stop()
+	backup := harness.Run(t, d.Command("backup", "-"))
+	require.Contains(t, backup.Stderr, "backed up 0 graphs")
+	restore := d.Broker.Deploy().Command("restore", "-")
+	restore.Stdin = strings.NewReader(backup.Stdout)
+	require.Contains(t, harness.Run(t, restore).Stderr, "restored 0 graphs")
 }

@@ -34,7 +34,7 @@ from the brokers alone, and the workers may keep running. FILE may be - for stan
 					summary, err = backup.WriteFile(cmd.Context(), client, d, args[0])
 				}
 				if err == nil {
-					fmt.Fprintf(cmd.ErrOrStderr(), "backed up %s, %s of state\n", output.Count(int64(summary.Graphs), "graph", ""), memory.Format(summary.Bytes))
+					fmt.Fprintf(cmd.ErrOrStderr(), "backed up %s, %s of state\n", output.Plural(summary.Graphs, "graph"), memory.Format(summary.Bytes))
 				}
 				return err
 			})
@@ -56,7 +56,7 @@ func newRestoreCommand() *cobra.Command {
 of that name: 'shoal reset' deletes one. Afterwards, start the workers with empty data directories.
 
 If the brokers still have the input topics, it goes on exactly where the backup left off.
-Otherwise --resume says where.`,
+Otherwise --resume says where. FILE may be - for standard input.`,
 		Example: `  shoal restore --brokers localhost:9092 shoal.backup
   shoal restore --brokers other:9092 --resume start shoal.backup`,
 		Args: cobra.ExactArgs(1),
@@ -67,11 +67,12 @@ Otherwise --resume says where.`,
 			}
 			defer client.Close()
 			r.Path, r.Plan.Name, r.Plan.Inputs = args[0], brokers.name, trimmedSet(r.Plan.Inputs)
+			r.Stdin = cmd.InOrStdin()
 			if err := r.Run(cmd.Context(), client); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "restored %s as of %s; start the workers with empty data directories and --input %s\n",
-				output.Count(int64(r.Summary.Graphs), "graph", ""), r.Manifest.Time.Format(time.RFC3339), strings.Join(r.Plan.Inputs, ","))
+				output.Plural(r.Summary.Graphs, "graph"), r.Manifest.Time.Format(time.RFC3339), strings.Join(r.Plan.Inputs, ","))
 			if len(r.Earlier) > 0 {
 				fmt.Fprintf(cmd.ErrOrStderr(), "the deployment has also read %s, and keeps its place there\n", strings.Join(r.Earlier, ","))
 			}

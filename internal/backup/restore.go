@@ -3,6 +3,7 @@ package backup
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -21,6 +22,8 @@ import (
 // Restoration makes a new deployment from a backup.
 type Restoration struct {
 	Path string
+	// Stdin is read if Path is "-".
+	Stdin io.Reader
 	// Plan needs a name. Without inputs, those of the backup apply.
 	Plan   kafka.Plan
 	Resume Resume
@@ -38,7 +41,7 @@ type Restoration struct {
 
 // Run reads the file twice: it changes nothing on the brokers until it has checked all of it.
 func (r *Restoration) Run(ctx context.Context, client *kgo.Client) error {
-	file, err := os.Open(r.Path)
+	file, err := r.open()
 	if err != nil {
 		return err
 	}
@@ -71,6 +74,26 @@ func (r *Restoration) Run(ctx context.Context, client *kgo.Client) error {
 	}
 	_, err = kafka.SetUp(ctx, client, *plan)
 	return err
+}
+
+// open copies standard input to a temporary file, since a backup is read twice.
+func (r *Restoration) open() (*os.File, error) {
+	if r.Path != "-" {
+		return os.Open(r.Path)
+	}
+	file, err := os.CreateTemp("", "shoal-restore-")
+	if err != nil {
+		return nil, err
+	}
+	// Without a name it goes with the process, however that ends.
+	_ = os.Remove(file.Name())
+	if _, err = io.Copy(file, r.Stdin); err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("copy standard input to a temporary file: %w", err), file.Close())
+	}
+	return file, nil
 }
 
 func (r *Restoration) check(m *Manifest, _ int32, snapshot *wire.Snapshot) error {
