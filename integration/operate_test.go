@@ -150,3 +150,14 @@ func TestStartingWorkerOutlastsABrokerThatGoesAway(t *testing.T) {
 	d.Send(harness.NewStream(1).Next(500)...)
 	d.Check()
 }
+
+func TestTailSaysWhyItPrintsNothing(t *testing.T) {
+	t.Parallel()
+	d := harness.New(t)
+	d.StartWorker()
+	d.Send(`{"src":"a","dst":"b"}`)
+	d.Drain()
+	require.Contains(t, harness.Run(t, d.Command("tail", "--all", "--exit", "--graph", "typo")).Stderr, `there is no graph "typo"`)
+	require.Contains(t, harness.Run(t, d.Command("tail", "--rings", "--exit")).Stderr, "runs without --rings")
+	require.Empty(t, harness.Run(t, d.Command("tail", "--all", "--exit")).Stderr)
+}

@@ -41,3 +41,9 @@ func TestOutputFilesAreCompressedAsTheirNamesSay(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(changes), `"type":"join"`)
 }
+
+func TestSummaryOfOneEdgeIsInTheSingular(t *testing.T) {
+	_, notes, err := invoke(t.Context(), "ada bo\n", "cluster", "-")
+	require.NoError(t, err)
+	require.Contains(t, notes, "2 vertices in 1 cluster, from 1 edge retained")
+}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -43,6 +44,9 @@ as much memory as in a worker.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			if export.Edges && export.Strength {
+				return errors.New("--strength adds columns to the members, so it cannot go with --edges")
+			}
 			if err := export.Check(cmd.OutOrStdout()); err != nil {
 				return err
 			}
@@ -79,7 +83,6 @@ as much memory as in a worker.`,
 	cmd.Flags().StringVar(&graph, "graph", "", "the graph's `name` (default: the only one, or \"default\")")
 	addOutputFlags(cmd.Flags(), &export.Output)
 	cmd.Flags().BoolVar(&export.Edges, "edges", false, "print the retained edges instead of the members")
-	cmd.MarkFlagsMutuallyExclusive("edges", "strength")
 	return cmd
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -34,7 +35,11 @@ If the deployment is reset or restored meanwhile, it says so and fails.`,
 			if err := input.CheckGraph(cmp.Or(o.Graph, event.DefaultGraph)); err != nil {
 				return fmt.Errorf("--graph: %w", err)
 			}
+			if o.OnlyNew && o.Exit {
+				return errors.New("--new starts after the newest event and --exit stops there: give one of them")
+			}
 			ctx := cmd.Context()
+			o.Notes = cmd.ErrOrStderr()
 			if !o.Exit {
 				brokers.waiting = cmd.ErrOrStderr()
 			}
@@ -56,6 +61,5 @@ If the deployment is reset or restored meanwhile, it says so and fails.`,
 	flags.StringVar(&o.Graph, "graph", "", "print only the graph of this `name`")
 	flags.BoolVar(&o.OnlyNew, "new", false, "start with the next event instead of the oldest")
 	flags.BoolVar(&o.Exit, "exit", false, "stop at the newest event instead of waiting for more")
-	cmd.MarkFlagsMutuallyExclusive("new", "exit")
 	return cmd
 }

@@ -14,3 +14,10 @@ func TestTailRefusesANameThatNoGraphCanHave(t *testing.T) {
 	_, _, err := invoke(ctx, "", "tail", "--graph", "eu,us")
 	require.ErrorContains(t, err, "--graph")
 }
+
+func TestFlagsThatExcludeEachOtherSayWhy(t *testing.T) {
+	_, _, err := invoke(t.Context(), "", "tail", "--new", "--exit", "--brokers", "127.0.0.1:1")
+	require.ErrorContains(t, err, "give one of them")
+	_, _, err = invoke(t.Context(), "", "export", "--edges", "--strength", "--brokers", "127.0.0.1:1")
+	require.ErrorContains(t, err, "cannot go with --edges")
+}

@@ -164,8 +164,8 @@ func (c *Clustering) writeEvents(e *engine.Engine, lifecycle, rings *bufio.Write
 
 // summarize says what became of the edges that were read.
 func (c *Clustering) summarize(stats engine.Stats, isolated int) {
-	fmt.Fprintf(c.Notes, "%d vertices in %d clusters, from %d edges retained at threshold %.3g\n",
-		stats.Vertices, stats.Clusters, stats.Retained, stats.Threshold)
+	fmt.Fprintf(c.Notes, "%s in %s, from %s retained at threshold %.3g\n",
+		output.Plural(stats.Vertices, "vertex"), output.Plural(stats.Clusters, "cluster"), output.Plural(stats.Retained, "edge"), stats.Threshold)
 	removed := " removed or replaced"
 	if stats.Evicted > 0 {
 		removed = " removed, replaced or dropped with a vertex"

@@ -16,6 +16,7 @@ import (
 	"shoal/internal/describe"
 	"shoal/internal/event"
 	"shoal/internal/kafka"
+	"shoal/internal/output"
 	"shoal/internal/progress"
 	"shoal/internal/wire"
 	"shoal/worker"
@@ -143,7 +144,7 @@ func (n *narrator) noteGraph(g wire.GraphStatus) {
 		n.say(fmt.Sprintf(indent+"threshold rises from %.2f to %.2f", was, g.Threshold))
 		n.thresholds[g.Name] = g.Threshold
 	}
-	n.line.Update("%d edges retained, %d vertices, %d clusters", g.Retained, g.Vertices, g.Clusters)
+	n.line.Update("%s retained, %s, %s", output.Plural(g.Retained, "edge"), output.Plural(g.Vertices, "vertex"), output.Plural(g.Clusters, "cluster"))
 }
 
 func (n *narrator) say(text string) {

@@ -9,6 +9,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -29,6 +31,9 @@ type Options struct {
 
 	JSON, ShowDeployment bool
 	OnlyNew, Exit        bool
+
+	// Notes, if set, is told why Exit has printed nothing.
+	Notes io.Writer
 }
 
 // entry is what is needed of an event of any kind.
@@ -71,11 +76,13 @@ type printer struct {
 	Options
 	out      *bufio.Writer
 	decoders map[string]decoder
+	// held counts the events that were read, and shown those that passed the filters.
+	held, shown int
 }
 
 // Run prints events until ctx ends or, with Exit, up to the newest. A reset ends it with [kafka.ErrReset].
 func Run(ctx context.Context, client *kgo.Client, d *kafka.Deployment, o Options, out io.Writer) error {
-	p := printer{o, bufio.NewWriterSize(out, 64<<10), o.decoders(d.Name)}
+	p := printer{Options: o, out: bufio.NewWriterSize(out, 64<<10), decoders: o.decoders(d.Name)}
 	defer p.out.Flush()
 	topics := slices.Sorted(maps.Keys(p.decoders))
 	for _, topic := range topics {
@@ -89,13 +96,13 @@ func Run(ctx context.Context, client *kgo.Client, d *kafka.Deployment, o Options
 	}
 	return watch.Run(ctx, func(ctx context.Context) error {
 		if o.Exit {
-			return p.printHeld(ctx, client, topics)
+			return p.printHeld(ctx, client, d.Name, topics)
 		}
 		return p.follow(ctx, client, topics)
 	})
 }
 
-func (p *printer) printHeld(ctx context.Context, client *kgo.Client, topics []string) error {
+func (p *printer) printHeld(ctx context.Context, client *kgo.Client, name wire.Name, topics []string) error {
 	ends, err := kafka.EndOffsets(ctx, client, topics...)
 	if err != nil {
 		return err
@@ -103,7 +110,28 @@ func (p *printer) printHeld(ctx context.Context, client *kgo.Client, topics []st
 	if _, err := kafka.Scan(ctx, client.Opts(), ends, p.print); err != nil {
 		return err
 	}
+	if p.shown == 0 && p.Notes != nil {
+		fmt.Fprintln(p.Notes, p.whyNothing(ctx, client, name, topics))
+	}
 	return p.out.Flush()
+}
+
+func (p *printer) whyNothing(ctx context.Context, client *kgo.Client, name wire.Name, topics []string) string {
+	why := "no events in " + strings.Join(topics, " or ")
+	if p.held > 0 {
+		why += " pass the filters, of " + strconv.Itoa(p.held)
+	}
+	control, err := kafka.ReadControl(ctx, client, name)
+	if err != nil {
+		return why
+	}
+	if _, exists := control.Graphs[p.Graph]; p.Graph != "" && !exists {
+		why += fmt.Sprintf("; there is no graph %q, and 'shoal status' lists the graphs", p.Graph)
+	}
+	if p.Rings && control.Settings.Values["rings"] != "true" {
+		why += "; the deployment runs without --rings"
+	}
+	return why
 }
 
 func (p *printer) follow(ctx context.Context, client *kgo.Client, topics []string) error {
@@ -122,6 +150,7 @@ func (p *printer) follow(ctx context.Context, client *kgo.Client, topics []strin
 }
 
 func (p *printer) print(record *kgo.Record) error {
+	p.held++
 	if p.Graph != "" && p.Graph != string(record.Key) {
 		return nil
 	}
@@ -138,6 +167,7 @@ func (p *printer) print(record *kgo.Record) error {
 	if id := kafka.DeploymentOf(record); p.ShowDeployment && id != "" {
 		line = p.withDeployment(line, id)
 	}
+	p.shown++
 	_, _ = p.out.Write(line) // the next write returns the error
 	return p.out.WriteByte('\n')
 }
