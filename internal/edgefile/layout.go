@@ -134,10 +134,15 @@ func (s *sniffer) findColumns() error {
 func (s *sniffer) followExport(first string) (found bool, _ error) {
 	o := s.options
 	i := slices.IndexFunc(o.delimiters(), func(delimiter string) bool { return first == output.EdgeHeader(delimiter) })
-	if i < 0 || o.Header == "no" {
+	switch {
+	case s.parquet != nil && s.parquet.file.ByShoal && first == `"src","dst","weight","time"`:
+		s.dialect = dialect{delimiter: ","}
+	case i >= 0 && o.Header != "no":
+		s.dialect = dialect{delimiter: o.delimiters()[i], escaped: true}
+	default:
 		return false, nil
 	}
-	s.dialect, s.exported = dialect{delimiter: o.delimiters()[i], escaped: true}, true
+	s.exported = true
 	o.Comments, o.Lists, o.FloatIDs = cmp.Or(o.Comments, "no"), cmp.Or(o.Lists, "no"), cmp.Or(o.FloatIDs, "text")
 	if err := s.sample(); err != nil || len(s.rows) == 0 {
 		return true, err

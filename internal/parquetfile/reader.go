@@ -15,6 +15,8 @@ import (
 type Reader struct {
 	// Cursors are those of the file's leaf columns, in order.
 	Cursors []*Cursor
+	// ByShoal is set for a file from a [Writer].
+	ByShoal bool
 
 	groups []parquet.RowGroup // that have not been begun
 	left   int64              // rows in the current one
@@ -48,7 +50,7 @@ func Open(file io.ReaderAt, size int64) (_ *Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{groups: f.RowGroups()}
+	r := &Reader{groups: f.RowGroups(), ByShoal: f.Schema().Name() == schemaName}
 	r.addLeaves(f.Root(), nil)
 	if len(r.Cursors) == 0 {
 		return nil, errors.New("it has no columns")

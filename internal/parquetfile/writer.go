@@ -29,6 +29,8 @@ const (
 	// rowGroupRows bounds what a writer holds in memory.
 	rowGroupRows = 1 << 20
 	batchRows    = 1024
+	// schemaName tells Shoal's files from others.
+	schemaName = "shoal"
 )
 
 // Writer writes a table, cell by cell from left to right. It never seeks.
@@ -49,7 +51,7 @@ func NewWriter(out io.Writer, columns ...Column) *Writer {
 		group.Group[c.Name] = parquet.Optional(parquet.Encoded(nodes[c.Type], &parquet.Plain))
 		group.order = append(group.order, c.Name)
 	}
-	return &Writer{file: parquet.NewGenericWriter[any](out, parquet.NewSchema("shoal", group),
+	return &Writer{file: parquet.NewGenericWriter[any](out, parquet.NewSchema(schemaName, group),
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.MaxRowsPerRowGroup(rowGroupRows))}
 }
 
