@@ -150,7 +150,7 @@ func (n *narrator) noteGraph(g wire.GraphStatus) {
 func (n *narrator) say(text string) {
 	n.line.Clear()
 	if n.untold > 0 {
-		fmt.Fprintf(n.out, "%sthe stream opens with %s of communities\n", indent, describe.Count(n.untold, "birth"))
+		fmt.Fprintf(n.out, "%sthe stream opens with %s of communities\n", indent, output.Plural(n.untold, "birth"))
 		n.untold = 0
 	}
 	fmt.Fprintln(n.out, text)
@@ -165,15 +165,15 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 	n.say("  input     " + strings.ReplaceAll(sent, "\n", "\n            "))
 	n.say(fmt.Sprintf("  sampling  %.0f edges kept, %.0f discarded on arrival, %.0f dropped by re-sampling",
 		counts["shoal_events_kept_total"], counts["shoal_events_discarded_total"], counts["shoal_edges_resampled_total"]))
-	changes := fmt.Sprintf("  changes   %.0f, among them %s of clusters", counts["shoal_changes_total"], describe.Count(n.merges, "merge"))
+	changes := fmt.Sprintf("  changes   %.0f, among them %s of clusters", counts["shoal_changes_total"], output.Plural(n.merges, "merge"))
 	if n.minSize != noMerges {
-		changes += fmt.Sprintf("; %d of those moved %s or more and are shown", n.shown, describe.Count(n.minSize, "member"))
+		changes += fmt.Sprintf("; %d of those moved %s or more and are shown", n.shown, output.Plural(n.minSize, "member"))
 	}
 	n.say(changes)
 	var events []string
 	for _, kind := range []string{event.Birth, event.Merge, event.Split, event.Death, event.RingType} {
 		if n.told[kind] > 0 {
-			events = append(events, describe.Count(n.told[kind], kind))
+			events = append(events, output.Plural(n.told[kind], kind))
 		}
 	}
 	n.say("  events    " + cmp.Or(strings.Join(events, ", "), "none that lasted"))
@@ -184,10 +184,10 @@ func (n *narrator) summarise(ctx context.Context, client *kgo.Client, w *worker.
 			return err
 		}
 		n.say(fmt.Sprintf("  graph     %s: %d vertices in %s (largest: %s), %s retained at threshold %.2f",
-			g.Name, g.Vertices, describe.Count(g.Clusters, "cluster"), largestClusters(members, listed), describe.Count(g.Retained, "edge"), g.Threshold))
+			g.Name, g.Vertices, output.Plural(g.Clusters, "cluster"), largestClusters(members, listed), output.Plural(g.Retained, "edge"), g.Threshold))
 	}
 	if more := len(status.Graphs) - listed; more > 0 {
-		n.say("            and " + describe.Count(more, "more graph"))
+		n.say("            and " + output.Plural(more, "more graph"))
 	}
 	return nil
 }

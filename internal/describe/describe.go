@@ -17,7 +17,7 @@ func Change(c *event.Change) string {
 	switch c.Type {
 	case event.Merge:
 		what = fmt.Sprintf("cluster %d (%s) into %d, now %s, over %s%s",
-			c.From, Count(c.FromSize, "member"), c.Into, Count(c.Size, "member"), Count(c.Edges, "edge"), suchAs(c.HeaviestEdges))
+			c.From, output.Plural(c.FromSize, "member"), c.Into, output.Plural(c.Size, "member"), output.Plural(c.Edges, "edge"), suchAs(c.HeaviestEdges))
 		if len(c.FromMembers) > 0 {
 			what += ": " + Names(c.FromMembers, c.FromSize)
 		}
@@ -45,7 +45,7 @@ func Lifecycle(l *event.Lifecycle) string {
 	default:
 		what = sizes(l.Before) + " has divided into " + communities(l.After)
 	}
-	what += fmt.Sprintf("; %s %s, where chance gives %.1f", Count(l.Edges, "edge"), where, l.Expected)
+	what += fmt.Sprintf("; %s %s, where chance gives %.1f", output.Plural(l.Edges, "edge"), where, l.Expected)
 	return line(l.Time, l.Graph, l.Type, what, l.Backlog)
 }
 
@@ -53,10 +53,10 @@ func communities(list []event.Community) string {
 	const leaders = 3
 	return listOf(list, func(c event.Community) string {
 		if len(c.Leading) == 0 {
-			return fmt.Sprintf("cluster %d (%s)", c.Cluster, Count(c.Size, "member"))
+			return fmt.Sprintf("cluster %d (%s)", c.Cluster, output.Plural(c.Size, "member"))
 		}
 		leading := c.Leading[:min(leaders, len(c.Leading))]
-		return fmt.Sprintf("cluster %d (%s: %s)", c.Cluster, Count(c.Size, "member"), Names(leading, len(leading)))
+		return fmt.Sprintf("cluster %d (%s: %s)", c.Cluster, output.Plural(c.Size, "member"), Names(leading, len(leading)))
 	})
 }
 
@@ -73,13 +73,13 @@ func sizes(list []event.Community) string {
 func Ring(r *event.Ring) string {
 	did := "linked to one another"
 	if r.Kind == event.CoactionRing {
-		did = "acted together on " + Count(r.ObjectCount, "object")
+		did = "acted together on " + output.Plural(r.ObjectCount, "object")
 	}
 	name := fmt.Sprint("ring ", r.Ring)
 	if r.Revision > 1 {
 		name += " has grown"
 	}
-	what := fmt.Sprintf("%s: %s %s within %s (%.0f%% of pairs, %.0f%% new accounts): %s", name, Count(r.Size, "account"), did,
+	what := fmt.Sprintf("%s: %s %s within %s (%.0f%% of pairs, %.0f%% new accounts): %s", name, output.Plural(r.Size, "account"), did,
 		max(r.Last.Sub(r.Began), time.Second).Round(time.Second), 100*r.Density, 100*r.NewShare, Names(r.Members, r.Size))
 	return line(r.Time, r.Graph, r.Type, what, r.Backlog)
 }
@@ -128,12 +128,4 @@ func listOf[T any](items []T, words func(T) string) string {
 		list.WriteString(words(item))
 	}
 	return list.String()
-}
-
-// Count returns "1 noun" or "2 nouns".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -7,6 +7,7 @@ import (
 
 	"shoal/internal/event"
 	"shoal/internal/history"
+	"shoal/internal/output"
 )
 
 // AccountStep describes a change from the side of one account that it moved.
@@ -21,7 +22,7 @@ func AccountStep(s history.Step) string {
 		what = fmt.Sprintf("from cluster %d to %d", s.From, s.Into)
 	}
 	if s.Accounts > 1 {
-		what += ", with " + Count(s.Accounts-1, "other")
+		what += ", with " + output.Plural(s.Accounts-1, "other")
 	}
 	return line(s.Time, event.DefaultGraph, s.Type, what, false)
 }
@@ -55,7 +56,7 @@ func Story(id uint64, story *history.Story) (lines []string) {
 }
 
 func clusterStep(id uint64, s *history.Step) string {
-	accounts := Count(s.Accounts, "account")
+	accounts := output.Plural(s.Accounts, "account")
 	switch {
 	case s.Type == event.Join:
 		return accounts + " joined"

@@ -87,7 +87,7 @@ func clusterInWords(ctx context.Context, client api.Client, answer []byte) (line
 	}
 	now := "has ended"
 	if h.Size > 0 {
-		now = "has " + describe.Count(h.Size, "member")
+		now = "has " + output.Plural(h.Size, "member")
 	} else if h.Successor != 0 {
 		now = fmt.Sprint("has ended, and its members went on to cluster ", h.Successor)
 	}
