@@ -103,7 +103,7 @@ func TestPreviewOfASettingMatchesWhatHappens(t *testing.T) {
 	worker := d.StartWorker()
 	totals := func() (edges, clusters int) {
 		for _, graph := range d.Drain().Graphs {
-			edges, clusters = edges+int(graph.Retained), clusters+int(graph.Clusters)
+			edges, clusters = edges+graph.Retained, clusters+graph.Clusters
 		}
 		return edges, clusters
 	}

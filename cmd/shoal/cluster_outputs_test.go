@@ -14,7 +14,7 @@ func TestOutputFilesWithMisleadingNamesAreRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, flag := range []string{"--changes", "--lifecycle", "--rings", "--cluster-table"} {
 		for name, want := range map[string]string{"-": "write ./-", "--strength": "write ./--strength", "c.xlsx": "not written"} {
-			_, _, err := invoke(t.Context(), "src,dst,time\nada,bo,1772366400\n", "cluster", "-", flag, name)
+			_, _, err := invoke(t.Context(), "", "cluster", tempFile(t, "edges", "src,dst,time\nada,bo,1772366400\n"), flag, name)
 			require.ErrorContains(t, err, want)
 			require.NoFileExists(t, name)
 		}
@@ -23,7 +23,7 @@ func TestOutputFilesWithMisleadingNamesAreRefused(t *testing.T) {
 
 func TestOutputFilesAreCompressedAsTheirNamesSay(t *testing.T) {
 	t.Chdir(t.TempDir())
-	_, _, err := invoke(t.Context(), "ada bo\n", "cluster", "-", "--cluster-table", "c.csv.gz", "--changes", "c.jsonl.zst")
+	_, _, err := invoke(t.Context(), "", "cluster", tempFile(t, "edges", "ada bo\n"), "--cluster-table", "c.csv.gz", "--changes", "c.jsonl.zst")
 	require.NoError(t, err)
 
 	file, err := os.Open("c.csv.gz")
@@ -43,7 +43,7 @@ func TestOutputFilesAreCompressedAsTheirNamesSay(t *testing.T) {
 }
 
 func TestSummaryOfOneEdgeIsInTheSingular(t *testing.T) {
-	_, notes, err := invoke(t.Context(), "ada bo\n", "cluster", "-")
+	_, notes, err := invoke(t.Context(), "", "cluster", tempFile(t, "edges", "ada bo\n"))
 	require.NoError(t, err)
 	require.Contains(t, notes, "2 vertices in 1 cluster, from 1 edge retained")
 }

@@ -20,7 +20,7 @@ func TestContentCountsTheNamesThatNoEdgeHas(t *testing.T) {
 
 func TestTextsThatTheBudgetEvictsAreNotCalledEmpty(t *testing.T) {
 	texts := tempFile(t, "texts", "ada\tsails masts ropes keels\nbo\tsails masts ropes decks\n")
-	_, notes, err := invoke(t.Context(), "ada bo\n", "cluster", "-", "--max-edges", "1", "--content", texts)
+	_, notes, err := invoke(t.Context(), "", "cluster", tempFile(t, "edges", "ada bo\n"), "--max-edges", "1", "--content", texts)
 	require.NoError(t, err)
 	require.Contains(t, notes, "2 texts did not fit the budget")
 }

@@ -16,7 +16,7 @@ const name = wire.DefaultName
 
 func printed(t *testing.T, o Options, topic, value string) string {
 	var out strings.Builder
-	p := printer{o, bufio.NewWriter(&out), o.decoders(name)}
+	p := printer{Options: o, out: bufio.NewWriter(&out), decoders: o.decoders(name)}
 	header := kgo.RecordHeader{Key: wire.HeaderDeployment, Value: []byte("d1")}
 	require.NoError(t, p.print(&kgo.Record{Topic: topic, Key: []byte("g"), Value: []byte(value), Headers: []kgo.RecordHeader{header}}))
 	require.NoError(t, p.out.Flush())
