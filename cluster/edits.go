@@ -181,7 +181,9 @@ func (g *Graph) grow(vertices int) {
 
 // admit sees to it that both ends of an edge have a cluster.
 func (g *Graph) admit(a, b Vertex) {
-	if label := g.partition.label; int(max(a, b)) >= len(label) || label[a] == nowhere || label[b] == nowhere {
+	// Where no number is free, the labels need not be fetched from memory.
+	p := &g.partition
+	if int(max(a, b)) >= len(p.label) || p.placed < len(p.label) && (p.label[a] == nowhere || p.label[b] == nowhere) {
 		g.admitNew(a, b)
 	}
 }

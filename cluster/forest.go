@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"math"
+	"slices"
 
 	"shoal/internal/flat"
 )
@@ -16,6 +17,7 @@ import (
 type forest struct {
 	store     *store
 	partition *partition
+	parallel  parallel
 	suspended bool // by votes
 
 	branches []branch  // by vertex
@@ -23,6 +25,7 @@ type forest struct {
 	orphans  []Vertex  // have lost their parent, but still have their subtree
 	loose    []Vertex  // are in no tree
 	reached  []Vertex
+	looseIn  flat.Accumulator // by slot
 }
 
 type branch struct {
@@ -77,6 +80,7 @@ func (f *forest) uproot(v Vertex, from slot) {
 // be reached from the root it calls split, which must move the part to the new slot.
 func (f *forest) mend(split func(part []Vertex, to slot)) {
 	f.followVotes()
+	f.regrowShattered()
 	// An orphan that finds a parent of lower rank keeps its whole subtree in place.
 	f.orphans = f.store.inOrder(f.orphans)
 	for i := 0; i < len(f.orphans); i++ {
@@ -96,7 +100,7 @@ func (f *forest) mend(split func(part []Vertex, to slot)) {
 	stranded := f.loose[:0]
 	for i, v := range f.loose {
 		f.store.prefetch(f.loose, i)
-		if !f.hang(v) && f.partition.label[v] != nowhere {
+		if f.branches[v].rank == looseRank && !f.hang(v) && f.partition.label[v] != nowhere {
 			stranded = append(stranded, v)
 		}
 	}
@@ -104,7 +108,7 @@ func (f *forest) mend(split func(part []Vertex, to slot)) {
 	for i, v := range stranded {
 		f.store.prefetch(stranded, i)
 		if f.branches[v].rank == looseRank && f.hang(v) {
-			f.spread(v)
+			f.reached = f.spread(v, f.reached)
 		}
 	}
 	f.plant(stranded, split)
@@ -119,9 +123,9 @@ func (f *forest) plant(vertices []Vertex, split func(part []Vertex, to slot)) {
 			continue
 		}
 		f.branches[v].rank = 0
-		part := f.spread(v)
+		f.reached = f.spread(v, f.reached)
 		if f.rooted.Has(f.partition.label[v]) {
-			split(part, f.partition.newSlot())
+			split(f.reached, f.partition.newSlot())
 		}
 		f.rooted.Add(f.partition.label[v])
 	}
@@ -149,24 +153,76 @@ func (f *forest) lowestNeighbour(v Vertex) (lowest Vertex, rank uint32) {
 }
 
 // spread hangs below v every loose vertex of its cluster that it can reach,
-// breadth first, and returns them with v.
-func (f *forest) spread(v Vertex) []Vertex {
+// breadth first, and returns them with v in the memory of reached.
+func (f *forest) spread(v Vertex, reached []Vertex) []Vertex {
 	label, own := f.partition.label, f.partition.label[v]
-	f.reached = append(f.reached[:0], v)
-	for i, prefetched := 0, 0; i < len(f.reached); i++ {
+	reached = append(reached[:0], v)
+	for i, prefetched := 0, 0; i < len(reached) && len(reached) < len(f.partition.members[own]); i++ {
 		if i == prefetched {
-			prefetched = min(i+prefetchBatch, len(f.reached))
-			f.store.prefetch(f.reached[i:], 0)
+			prefetched = min(i+prefetchBatch, len(reached))
+			f.store.prefetch(reached[i:], 0)
 		}
-		parent := f.reached[i]
+		parent := reached[i]
 		for u := range f.store.of(parent).All {
 			if label[u] == own && f.branches[u].rank == looseRank {
 				f.branches[u] = branch{parent, f.branches[parent].rank + 1}
-				f.reached = append(f.reached, u)
+				reached = append(reached, u)
 			}
 		}
 	}
-	return f.reached
+	return reached
+}
+
+const (
+	// A tree of which one vertex in shatteredShare is loose is grown anew, if the step has leastLoose in all.
+	shatteredShare = 3
+	leastLoose     = 4096
+	regrowJobs     = 64
+)
+
+// regrowShattered grows new trees for the clusters that have changed most. Cores can share that, and in a dense
+// cluster a search has reached everyone before it has read most links. Whoever it cannot reach stays loose.
+func (f *forest) regrowShattered() {
+	if len(f.loose) < leastLoose {
+		return
+	}
+	p := f.partition
+	f.loose = f.store.inOrder(f.loose)
+	f.looseIn.Fit(len(p.loads))
+	for _, v := range f.loose {
+		f.looseIn.Add(p.label[v], 1)
+	}
+	var shattered []slot
+	for s, loose := range f.looseIn.Drain {
+		if s != nowhere && shatteredShare*loose >= float64(p.loads[s].Size) {
+			shattered = append(shattered, s)
+			f.rooted.Add(s)
+		}
+	}
+	var unreached [regrowJobs][]Vertex
+	f.parallel.each(regrowJobs, len(f.loose)*f.ties()/max(p.placed, 1), func(job int) {
+		var reached []Vertex
+		for _, s := range shattered[job*len(shattered)/regrowJobs : (job+1)*len(shattered)/regrowJobs] {
+			if reached = f.regrow(s, reached); len(reached) < len(p.members[s]) {
+				unreached[job] = append(unreached[job], p.members[s]...)
+			}
+		}
+	})
+	f.loose = slices.DeleteFunc(append(f.loose, slices.Concat(unreached[:]...)...), func(v Vertex) bool { return f.branches[v].rank != looseRank })
+}
+
+// regrow roots a cluster's tree at its heaviest member, who is likely to be in its largest part.
+func (f *forest) regrow(s slot, reached []Vertex) []Vertex {
+	p := f.partition
+	root := p.members[s][0]
+	for _, v := range p.members[s] {
+		f.branches[v] = branch{noParent, looseRank}
+		if p.vertices[v].degree > p.vertices[root].degree {
+			root = v
+		}
+	}
+	f.branches[root].rank = 0
+	return f.spread(root, reached)
 }
 
 // ties counts the links and the votes, which the optimiser reads alike.
@@ -178,7 +234,7 @@ func (f *forest) followVotes() {
 	if voting == f.suspended {
 		return
 	}
-	*f = forest{store: f.store, partition: f.partition, suspended: voting}
+	*f = forest{store: f.store, partition: f.partition, parallel: f.parallel, suspended: voting}
 	f.grow(len(f.partition.label))
 	for v := range Vertex(len(f.branches)) {
 		f.loosen(v)

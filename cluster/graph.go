@@ -101,7 +101,7 @@ func New(options Options) *Graph {
 		maxPending: options.MaxPending,
 	}
 	g.partition.votes.label = &g.partition.label
-	g.forest = forest{store: &g.store, partition: &g.partition}
+	g.forest = forest{store: &g.store, partition: &g.partition, parallel: options.Parallel}
 	if options.Patent {
 		g.patent = &patent{forest: &g.forest, mergeEdges: options.MergeEdges, between: map[pair]int{}}
 		g.method = g.patent

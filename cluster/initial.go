@@ -153,6 +153,7 @@ func (n *initial) leaving(v Vertex) {
 }
 
 func (n *initial) repair(edits int) {
+	n.takeInStep()
 	n.loose, n.orphans = n.loose[:0], n.orphans[:0]
 	if n.ties() == 0 {
 		n.mover.active = nil

@@ -28,7 +28,6 @@ type mover struct {
 	active, round []Vertex
 	budget        int // links left to read in this step
 	weights       flat.Accumulator
-	parallel      parallel
 	screenings    []screening
 }
 
@@ -89,7 +88,8 @@ func (m *mover) visitAll(batch []Vertex) (moved bool) {
 type choice struct {
 	moves     bool
 	scattered bool // it stays, but may be part of a biclique
-	to        slot // nowhere for a cluster of its own
+	from, to  slot // the latter is nowhere for a cluster of its own
+	net       float64
 	slack     float32
 	links     int // read to choose
 }
@@ -106,7 +106,7 @@ func (m *mover) choose(v Vertex, weights *flat.Accumulator) (c choice) {
 		c.scattered = most < scatteredShare*total
 	}
 	to, net := m.objective.Decide(weights, p.loads, from, load)
-	c.moves, c.to, c.slack = net > 0, to, float32(minSlack*load.Volume)
+	c.moves, c.from, c.to, c.net, c.slack = net > 0, from, to, net, float32(minSlack*load.Volume)
 	// A scattered vertex gets no credit for its lead, since its next edges may complete a biclique.
 	if !c.scattered {
 		c.slack = max(c.slack, float32(-net))
@@ -117,7 +117,7 @@ func (m *mover) choose(v Vertex, weights *flat.Accumulator) (c choice) {
 func (m *mover) visit(v Vertex) (moved bool) {
 	p := m.partition
 	m.weights.Fit(len(p.loads))
-	from, c := p.label[v], m.choose(v, &m.weights)
+	c := m.choose(v, &m.weights)
 	m.slack[v], m.budget = c.slack, m.budget-c.links
 	if !c.moves {
 		return c.scattered && m.gatherTwins(v)
@@ -125,26 +125,47 @@ func (m *mover) visit(v Vertex) (moved bool) {
 	if c.to == nowhere {
 		c.to = p.newSlot()
 	}
-	m.budget -= readsPerMove * c.links
-	p.move(v, c.to)
-	m.announce(v, from)
+	m.move(v, c)
+	m.tellNeighbours(v, c.from)
 	return true
 }
 
-// announce tells a moved vertex's old tree, its neighbours and the schedule.
+// move leaves it to the caller to tell the neighbours.
+func (m *mover) move(v Vertex, c choice) {
+	m.budget -= readsPerMove * c.links
+	m.partition.move(v, c.to)
+	m.noteMove(v, c.from)
+}
+
+// announce follows a move that the caller has made in the partition.
 func (m *mover) announce(v Vertex, from slot) {
+	m.noteMove(v, from)
+	m.tellNeighbours(v, from)
+}
+
+// noteMove tells a moved vertex's old tree, and the schedule, since one move often opens the way to another.
+func (m *mover) noteMove(v Vertex, from slot) {
 	m.uproot(v, from)
+	m.schedule.markDirty(from, 2*m.partition.vertices[v].degree)
+	m.schedule.markDirty(m.partition.label[v], 2*m.partition.vertices[v].degree)
+}
+
+func (m *mover) tellNeighbours(v Vertex, from slot) {
 	label, to := m.partition.label, m.partition.label[v]
 	for u, weight := range m.store.of(v).All {
-		switch label[u] {
-		case to:
-		case from:
-			m.useSlack(u, 2*weight)
-		default:
-			m.useSlack(u, weight)
+		if used := slackUsed(label[u], from, to, weight); used > 0 {
+			m.useSlack(u, used)
 		}
 	}
-	// One move often opens the way to another.
-	m.schedule.markDirty(from, 2*m.partition.vertices[v].degree)
-	m.schedule.markDirty(to, 2*m.partition.vertices[v].degree)
+}
+
+// slackUsed returns by how much a move can shorten the lead of a neighbour's own cluster.
+func slackUsed(own, from, to slot, weight float32) float32 {
+	switch own {
+	case to:
+		return 0
+	case from:
+		return 2 * weight
+	}
+	return weight
 }

@@ -23,6 +23,7 @@ type nullModel struct {
 	modularity float64 // roughly
 	changed    float64 // volume that came or went since the last estimate
 	summed     float64 // and before that, since the totals were last counted afresh
+	skipped    bool    // degrees and the clusters' volumes are out of date until recount
 
 	// Of changed, gained and lost are what came and went on links that stayed.
 	gained, lost float64
@@ -52,12 +53,26 @@ const (
 
 // reweigh books a change to one of v's links, and returns the size of the change in its degree.
 func (n *nullModel) reweigh(v Vertex, was, now float32) float64 {
+	return n.add(v, n.observe(was, now))
+}
+
+// skip is reweigh for a caller that will recount.
+func (n *nullModel) skip(changes []LinkChange) {
+	n.skipped = true
+	for _, c := range changes {
+		change := n.observe(c.Was, c.Now)
+		n.volume, n.changed = n.volume+change, n.changed+math.Abs(change)
+	}
+}
+
+// observe notes a change to a link, and returns what it adds to a degree.
+func (n *nullModel) observe(was, now float32) (change float64) {
 	n.outliers.observe(was, now)
-	change := n.outliers.counted(now) - n.outliers.counted(was)
+	change = n.outliers.counted(now) - n.outliers.counted(was)
 	if was > 0 && now > 0 {
 		n.gained, n.lost = n.gained+max(change, 0), n.lost+max(-change, 0)
 	}
-	return n.add(v, change)
+	return change
 }
 
 // add books a change in the degree of v, and returns its size.
@@ -97,7 +112,7 @@ func (n *nullModel) recount() {
 	for s := range p.loads {
 		p.loads[s].Volume = 0
 	}
-	n.volume, n.summed = 0, 0
+	n.volume, n.summed, n.skipped = 0, 0, false
 	for v, s := range p.label {
 		degree := n.degree(Vertex(v))
 		p.vertices[v].degree = degree

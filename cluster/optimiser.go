@@ -23,13 +23,15 @@ type optimiser struct {
 	// A small graph that has changed much is refined once more when it comes to rest. Its
 	// last few edges can decide its shape: a clique has communities until it is complete.
 	owesLastPass bool
+	// changes counts those to links in this step. See mostlyNew.
+	changes int
 }
 
 func newOptimiser(f *forest, resolution *resolution, options Options) *optimiser {
 	o := &optimiser{forest: f}
 	o.null = nullModel{store: f.store, partition: f.partition, resolution: resolution}
 	o.schedule = schedule{partition: f.partition}
-	o.mover = mover{forest: f, schedule: &o.schedule, objective: &o.objective, parallel: options.Parallel}
+	o.mover = mover{forest: f, schedule: &o.schedule, objective: &o.objective}
 	o.voter = voter{mover: &o.mover, null: &o.null}
 	o.refiner = refiner{mover: &o.mover, voter: &o.voter, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return o
@@ -38,6 +40,10 @@ func newOptimiser(f *forest, resolution *resolution, options Options) *optimiser
 func (o *optimiser) linksChanged(changes []LinkChange) {
 	label := o.partition.label
 	o.mover.slack = flat.Extend(o.mover.slack, len(label))
+	if o.changes += len(changes); o.mostlyNew() {
+		o.null.skip(changes)
+		return
+	}
 	for batch := range slices.Chunk(changes, 4*prefetchBatch) {
 		sum := uint32(0)
 		for _, c := range batch {
@@ -56,10 +62,33 @@ func (o *optimiser) linksChanged(changes []LinkChange) {
 	}
 }
 
+// mostlyNew reports whether this step has brought most of a large graph. Every vertex
+// and cluster then needs a look, and it is quicker to count the totals afresh than to keep them up.
+func (o *optimiser) mostlyNew() bool {
+	return o.null.skipped || o.changes > stepLinks && 2*o.changes > o.ties()
+}
+
+// takeInStep makes up for the changes that linksChanged has only counted, and reports whether there were any.
+func (o *optimiser) takeInStep() bool {
+	o.changes = 0
+	if !o.null.skipped {
+		return false
+	}
+	o.null.recount()
+	o.schedule.markAllDirty(1)
+	for v, s := range o.partition.label {
+		if s != nowhere {
+			o.mover.activate(Vertex(v))
+		}
+	}
+	return true
+}
+
 // leaving sees to it that a vertex keeps no slack for its return.
 func (o *optimiser) leaving(v Vertex) { o.mover.activate(v) }
 
 func (o *optimiser) repair(edits int) {
+	mostlyNew := o.takeInStep()
 	links := o.ties()
 	if links == 0 {
 		o.mend(o.splitOff)
@@ -81,6 +110,10 @@ func (o *optimiser) repair(edits int) {
 	o.objective = o.null.objective()
 	o.refiner.budget, o.mover.budget = o.schedule.budget(edits, links)
 	o.mover.run()
+	if mostlyNew { // the estimates were of clusters that had yet to form
+		o.null.estimate()
+		o.objective = o.null.objective()
+	}
 	spent := o.refiner.run()
 	o.mend(o.splitOff)
 	for o.mover.run() { // a split may have left a vertex alone

@@ -40,3 +40,28 @@ func TestLargeStepsInParallelChangeNoResult(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepThatBringsMostOfAGraphClustersAsSmallOnesDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 9))
+	edges := slices.Concat(planted(random, 700, 50, 8, 0.3), clique(40_000, 200), biclique(41_000, 1, 5000), biclique(47_000, 30, 60))
+	shuffled(random, edges)
+	run := func(steps int) (quality float64, skipped bool) {
+		g := New(testOptions())
+		for step := range slices.Chunk(edges, len(edges)/steps+1) {
+			linkAll(g, step)
+			g.Flush()
+			skipped = skipped || g.voter.null.skipped
+			g.Settle(func(*Change) {})
+			g.mustBeSound()
+		}
+		for _, v := range []Vertex{40_199, 46_000, 47_089} {
+			require.Equal(t, g.ClusterOf(v), g.ClusterOf(v-89))
+		}
+		return modularity(edges, g.ClusterOf), skipped
+	}
+	atOnce, skipped := run(1)
+	require.True(t, skipped)
+	byDegrees, skipped := run(8)
+	require.False(t, skipped)
+	require.InDelta(t, byDegrees, atOnce, 0.003)
+}

@@ -6,10 +6,11 @@ import (
 	"sync"
 
 	"shoal/internal/flat"
+	"shoal/internal/leiden"
 )
 
 // A long round is screened, a batch at a time: several cores find the vertices that would move, and
-// give the others their slack. Only the former are then visited, in order, as in a short round.
+// give the others their slack. The moves are then made in order, without reading links again.
 const (
 	leastScreened = 1024
 	mostScreened  = 16 << 10
@@ -21,9 +22,18 @@ const (
 
 // screening is what one job found.
 type screening struct {
-	movers []Vertex
-	to     []slot // where each would go
-	links  int
+	proposals []proposal
+	told      []leiden.Arc // the slack that each proposal would take from the neighbours, one after another
+	links     int
+}
+
+// proposal is a move that was chosen before the earlier ones of its batch were made.
+type proposal struct {
+	choice
+	vertex  Vertex
+	toldEnd int
+	// maxExcess is by how much the volume of the new cluster may exceed that of the old, for the move still to gain.
+	maxExcess float64
 }
 
 var weightsPool = sync.Pool{New: func() any { return new(flat.Accumulator) }}
@@ -37,18 +47,37 @@ func (m *mover) visitScreened(batch []Vertex) (moved bool) {
 	m.parallel.each(jobs, len(batch)*m.ties()/m.partition.placed, func(job int) {
 		m.screen(batch[job*screenJob:min((job+1)*screenJob, len(batch))], &m.screenings[job])
 	})
-	for _, s := range m.screenings[:jobs] {
-		m.weights.Fit(len(m.partition.loads))
-		m.budget -= s.links
-		for start := 0; start < len(s.movers); start += prefetchBatch {
-			end := min(start+prefetchBatch, len(s.movers))
-			m.prefetchMoves(s.movers[start:end], s.to[start:end])
-			for _, v := range s.movers[start:end] {
-				moved = m.visit(v) || moved
-			}
-		}
+	for i := range m.screenings[:jobs] {
+		moved = m.carryOutScreened(&m.screenings[i]) || moved
 	}
 	return moved
+}
+
+func (m *mover) carryOutScreened(s *screening) (moved bool) {
+	m.budget -= s.links
+	m.prefetchProposals(s)
+	told := 0
+	for _, c := range s.proposals {
+		if m.stillGains(c) {
+			m.move(c.vertex, c.choice)
+			for _, a := range s.told[told:c.toldEnd] {
+				m.useSlack(Vertex(a.To), a.Weight)
+			}
+			moved = true
+		} else {
+			moved = m.visit(c.vertex) || moved
+		}
+		told = c.toldEnd
+	}
+	return moved
+}
+
+// stillGains reports whether a proposal can be trusted. A neighbour that has moved
+// since does not count against it, but uses up the vertex's slack as any move does.
+func (m *mover) stillGains(c proposal) bool {
+	p := m.partition
+	from, to := p.loads[c.from], p.loads[c.to]
+	return c.moves && p.label[c.vertex] == c.from && to.Size > 0 && to.Size < m.objective.SoftSize && to.Volume-from.Volume < c.maxExcess
 }
 
 // screen changes nothing but the slack of its own vertices.
@@ -56,14 +85,22 @@ func (m *mover) screen(vertices []Vertex, result *screening) {
 	weights := weightsPool.Get().(*flat.Accumulator)
 	defer weightsPool.Put(weights)
 	weights.Fit(len(m.partition.loads))
-	s := screening{movers: result.movers[:0], to: result.to[:0]}
+	p, s := m.partition, screening{proposals: result.proposals[:0], told: result.told[:0]}
 	for batch := range slices.Chunk(vertices, prefetchBatch) {
 		m.prefetchChoices(batch, weights)
 		for _, v := range batch {
-			if c := m.choose(v, weights); c.moves || c.scattered {
-				s.movers, s.to = append(s.movers, v), append(s.to, c.to)
-			} else {
-				m.slack[v], s.links = c.slack, s.links+c.links
+			c := m.choose(v, weights)
+			m.slack[v], s.links = c.slack, s.links+c.links
+			if c.moves {
+				for u, weight := range m.store.of(v).All {
+					if used := slackUsed(p.label[u], c.from, c.to, weight); used > 0 {
+						s.told = append(s.told, leiden.Arc{To: uint32(u), Weight: used})
+					}
+				}
+			}
+			if c.moves || c.scattered {
+				excess := p.loads[c.to].Volume - p.loads[c.from].Volume
+				s.proposals = append(s.proposals, proposal{c, v, len(s.told), excess + c.net/(m.objective.NullModel*p.vertices[v].degree)})
 			}
 		}
 	}
@@ -81,23 +118,22 @@ func (m *mover) prefetchChoices(batch []Vertex, weights *flat.Accumulator) {
 	keepLoads(sum)
 }
 
-// prefetchMoves loads what it takes to weigh some vertices again and to move them.
-func (m *mover) prefetchMoves(batch []Vertex, to []slot) {
-	var buffer [prefetchLinks]Vertex
+// prefetchProposals loads what it takes to move their vertices.
+func (m *mover) prefetchProposals(s *screening) {
 	p, sum := m.partition, uint32(0)
-	for _, u := range p.prefetchLabels(m.store, batch, buffer[:0]) {
-		sum += uint32(p.loads[p.label[u]].Size) + m.weights.Warm(p.label[u]) + math.Float32bits(m.slack[u])
+	for _, c := range s.proposals {
+		sum += uint32(len(p.members[c.from])+len(p.members[c.to])) + uint32(p.loads[c.from].Size+p.loads[c.to].Size) + p.vertices[c.vertex].position
 	}
-	for i, v := range batch {
-		sum += uint32(len(p.members[p.label[v]])+len(p.members[to[i]])) + p.vertices[v].position
-	}
-	for i, v := range batch {
-		if from := p.members[p.label[v]]; len(from) > 0 {
-			sum += uint32(from[p.vertices[v].position]) + p.vertices[from[len(from)-1]].position
+	for _, c := range s.proposals {
+		if from := p.members[p.label[c.vertex]]; len(from) > 0 {
+			sum += uint32(from[p.vertices[c.vertex].position]) + p.vertices[from[len(from)-1]].position
 		}
-		if into := p.members[to[i]]; len(into) > 0 {
+		if into := p.members[c.to]; len(into) > 0 {
 			sum += uint32(into[len(into)-1])
 		}
+	}
+	for _, a := range s.told {
+		sum += math.Float32bits(m.slack[a.To])
 	}
 	keepLoads(sum)
 }
