@@ -25,7 +25,7 @@ func (f *Fusion) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(f.Notes, "backbone of %d vertices and %d edges\n", len(b.names), len(b.edges))
+	fmt.Fprintf(f.Notes, "backbone of %s and %s\n", output.Plural(len(b.names), "vertex"), output.Plural(len(b.edges), "edge"))
 	files := outputFiles{inputs: []string{f.Path, f.Content.Path}}
 	if file := files.create("--names", f.Names); file != nil {
 		b.writeNames(file)

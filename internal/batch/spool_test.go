@@ -38,26 +38,25 @@ func TestASpoolKeepsRecordsWhole(t *testing.T) {
 		return counts
 	}
 	require.True(t, maps.Equal(retained(direct), retained(spooled)))
-	require.Equal(t, len(events), <-s.backlog)
 }
 
-func TestAFullSpoolTellsItsBacklogUnreadAndThenStaysSmall(t *testing.T) {
-	s, ev := newSpool(1<<30), event.Event{Src: make([]byte, spoolBlockBytes/2), Dst: []byte("b"), Weight: 1}
-	const blocks = 2 * spoolBytes / spoolBlockBytes
-	go func() {
-		defer s.close(t.Context())
-		for range 2 * blocks {
-			s.add(t.Context(), &ev)
+func TestASpoolTellsItsBacklogBeforeAnyBlockIsRead(t *testing.T) {
+	for _, blocks := range []int{0, 1, spoolBlocks, spoolBlocks + 1, 2 * spoolBlocks} {
+		s, ev := newSpool(1<<30), event.Event{Src: make([]byte, spoolBlockBytes), Dst: []byte("b"), Weight: 1}
+		go func() {
+			defer s.close(t.Context())
+			for range blocks {
+				s.add(t.Context(), &ev)
+			}
+		}()
+		want, taken := blocks, 0
+		if blocks > spoolBlocks {
+			want = endless
 		}
-	}()
-	backlog, taken := <-s.backlog/2, 0
-	require.InDelta(t, blocks, backlog, 4)
-	for block := range s.blocks {
-		taken++
-		if 2*taken > backlog {
-			require.LessOrEqual(t, s.held.Load(), int64(leastSpoolBytes+2*len(block)))
+		require.Equal(t, want, <-s.backlog)
+		for range s.blocks {
+			taken++
 		}
-		s.take(block, 0)
+		require.Equal(t, max(1, blocks), taken)
 	}
-	require.Equal(t, blocks, taken)
 }

@@ -77,7 +77,7 @@ func (u *unsaved) applied(events []event.Event) {
 
 func (u *unsaved) named(v cluster.Vertex, bytes int) {
 	if u != nil {
-		u.bytes += bytes
+		u.bytes += nameBytes + bytes
 		u.names.Add(uint32(v))
 	}
 }
@@ -106,6 +106,10 @@ func (u *unsaved) keep(c *event.Change) {
 
 // What a commit takes for each change or member of one, and for an edge or the votes of one, besides names, IDs and text.
 const changeBytes, edgeBytes, keyBytes = 64, 8, 8
+
+// nameBytes stands for a new vertex's records until the step's end counts them. Otherwise one
+// long step could bring more members than a transaction can write before it times out.
+const nameBytes = 24
 
 // Unsaved estimates the bytes that wait for the next Save.
 func (e *Engine) Unsaved() int { return e.unsaved.bytes + changeBytes*e.unsaved.count }

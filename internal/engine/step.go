@@ -10,10 +10,11 @@ import (
 
 const (
 	// The policy for steps. See stepSize.
-	minStep       = 32
-	maxStep       = 8 << 20
-	minStepShare  = 1.0 / 32
-	halfStepEdges = 512_000 // the size of graph at which the share reaches a half
+	minStep        = 32
+	maxStep        = 16 << 20
+	minStepShare   = 1.0 / 32
+	halfStepEdges  = 512_000 // the size of graph at which the share reaches a half
+	wholeStepEdges = 8 << 20 // and the whole
 
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
@@ -22,9 +23,6 @@ const (
 	// is too thin to be thinned further for the sake of cluster sizes.
 	denseNeighbours = 32
 )
-
-// SmallGraph is the size, backlog included, up to which a step is the least share of a graph.
-const SmallGraph = halfStepEdges / 4
 
 // StepRoom returns how many events Apply takes before it steps.
 func (e *Engine) StepRoom() int { return e.stepRoom }
@@ -54,7 +52,7 @@ func (e *Engine) stepSize() int {
 		edges = min(edges+max(e.backlog, 0), e.budget)
 	}
 	scale := float64(edges) / halfStepEdges
-	share := max(min(scale*scale, 1)/2, minStepShare, min(float64(edges)/maxStep, 1))
+	share := max(min(scale*scale, 1)/2, minStepShare, min(float64(edges)/wholeStepEdges, 1))
 	if e.settings.Window > 0 {
 		share = min(share, 0.5)
 	}

@@ -215,10 +215,8 @@ func (t *Tables) Edges(yield func(Edge, int64) bool) {
 	}
 }
 
-// Retained returns how many edges the sample holds. It may be called between calls of Apply at any time.
-func (e *Engine) Retained() int { return e.sample.Len() }
-
-// MemoryBinds reports, like Retained, whether the graph is losing edges or has lost vertices for want of memory.
+// MemoryBinds reports whether the graph is losing edges or has lost vertices for want of memory.
+// It may be called between calls of Apply at any time.
 func (e *Engine) MemoryBinds() bool {
 	return e.stats.Evicted > 0 || e.Threshold() < 1 && e.budget < e.edgeLimit && 2*e.sample.Len() > e.budget
 }

@@ -114,7 +114,7 @@ type uncommitted struct {
 const (
 	// A commit is put off for at most so many commit intervals, or until it takes so many bytes.
 	maxCommitDelay = 100
-	maxCommitBytes = 64 << 20
+	maxCommitBytes = 128 << 20
 	// idleRound is how often an owner without input looks at its budget.
 	idleRound = time.Second
 )
@@ -163,6 +163,9 @@ func (o *Owner) Committed(offset int64) {
 // serve works in rounds of one commit interval: it gathers a batch of blocks,
 // applies it, and commits. Time that is left over goes to deferred work.
 func (o *Owner) serve(now time.Time) error {
+	if o.committing {
+		o.committedAt = now // or a slow commit would make the next one overdue
+	}
 	// Work during a commit would keep a third version of the graphs, beside the commit's and the readers'.
 	if o.committing && o.share.tight {
 		o.next.Fetch, o.next.Wait = !o.batch.closed(), idleRound // or until the transaction ends
@@ -246,7 +249,7 @@ func (o *Owner) round(now time.Time) error {
 
 // full reports whether a commit is as large as it may get. Several are in memory at once, so a small worker's are smaller.
 func (o *Owner) full() bool {
-	return int64(o.uncommitted.output) >= min(max(o.config.Budget.bytes/128, 1<<20), maxCommitBytes)
+	return int64(o.uncommitted.output) >= min(max(o.config.Budget.bytes/64, 1<<20), maxCommitBytes)
 }
 
 // ClusterSizes yields the size of every cluster of every graph.
