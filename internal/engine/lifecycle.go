@@ -121,14 +121,14 @@ func (l *lifecycleLayer) review() {
 	e := l.engine
 	moment := lifecycle.Moment{
 		Graph: e.graph, Names: e.names.list, Retained: retainedEdges{e.graph, e.content()}.in,
-		Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime(), ChangeSeq: e.stats.Seq,
+		Edges: e.sample.Len(), Sampled: 1, Time: e.publishedTime(), ChangeSeq: e.stats.Seq, Backlog: e.change.Backlog,
 	}
 	if e.graph.Votes() > 0 {
 		moment.Sampled = float64(e.Threshold())
 	}
 	events, reads := l.tracker.Review(moment, max(stepReads, readsPerEvent*e.stepEvents))
 	for _, found := range events {
-		found.Graph, found.Backlog = e.name, e.change.Backlog
+		found.Graph = e.name
 		l.events = append(l.events, found)
 		if h := layerOf[historyLayer](e); h != nil {
 			h.AddLifecycle(&found)

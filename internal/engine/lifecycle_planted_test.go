@@ -228,3 +228,30 @@ func TestReviewOfManyStepsOutlastsDeparturesAndARestart(t *testing.T) {
 		require.Equal(t, []int{groups, groups}, []int{len(told), len(born)})
 	}
 }
+
+func TestWhatABacklogBroughtIsMarkedThoughItLastsOnlyLater(t *testing.T) {
+	d := newDriver(t, func(s *Settings) { s.Lifecycle = LifecycleSettings{On: true, MinSize: 8, Lasting: time.Hour} })
+	wait := func(times int) {
+		for range times {
+			d.Elapse(20 * time.Minute)
+			d.Finish()
+		}
+	}
+	edges := cliques(12)
+	d.MarkBacklog(true)
+	d.send(edges[:10*28]...)
+	d.Finish()
+	wait(1)
+	d.restart()
+	wait(5)
+	for i := range edges {
+		edges[i].time = 3 * time.Hour.Microseconds()
+	}
+	d.send(edges[10*28:]...)
+	wait(6)
+	marked := map[bool]int{}
+	for _, birth := range d.Save(d).Lifecycle.Events {
+		marked[birth.Backlog]++
+	}
+	require.Equal(t, map[bool]int{true: 10, false: 2}, marked)
+}

@@ -32,6 +32,8 @@ func (r *review) begin(kind string, since int64, groups ...[]cluster.Vertex) *ev
 	r.Seq++
 	r.events = append(r.events, event.Lifecycle{
 		Type: kind, Seq: r.Seq, ChangeSeq: r.changeSeq, Time: time.UnixMicro(r.Time).UTC(), Since: time.UnixMicro(since).UTC(),
+		// What a backlog has brought may have lasted only after its end.
+		Backlog: since <= r.BacklogUntil || r.Backlog,
 	})
 	out := &r.events[len(r.events)-1]
 	defer r.mark(groups...)()

@@ -7,6 +7,7 @@
 package lifecycle
 
 import (
+	"math"
 	"slices"
 
 	"shoal/cluster"
@@ -54,6 +55,8 @@ type State struct {
 	Now, ChangedAt, ReviewedAt float64
 	// Turnover is the share of the retained edges that is new since the last review.
 	Turnover float64
+	// BacklogUntil is the stream's time of the last review during a first backlog.
+	BacklogUntil int64
 
 	Accounts    []Account   // by vertex
 	Communities []Community // number 0 is unused
@@ -77,7 +80,7 @@ type Tracker struct {
 
 // New returns a tracker of communities of minSize members or more.
 func New(minSize int) *Tracker {
-	return &Tracker{minSize: minSize, State: State{Communities: make([]Community, 1)}}
+	return &Tracker{minSize: minSize, State: State{Communities: make([]Community, 1), BacklogUntil: math.MinInt64}}
 }
 
 // Leave notes that a vertex has left the graph, so that its number may go to another.
@@ -168,6 +171,8 @@ type Moment struct {
 	// Time is the stream's, in Unix microseconds.
 	Time      int64
 	ChangeSeq uint64
+	// Backlog is set during the graph's first backlog.
+	Backlog bool
 }
 
 // Review begins a review or goes on with one, until it has read about limit vertices and links.
@@ -179,6 +184,9 @@ func (t *Tracker) Review(m Moment, limit int) (events []event.Lifecycle, reads i
 	}
 	r := t.review
 	r.Moment = m
+	if m.Backlog {
+		t.BacklogUntil = m.Time
+	}
 	if r.advance(limit) {
 		t.Candidates, t.ReviewedAt, t.Turnover, t.Rewritten, t.review = r.candidates, r.began, 0, true, nil
 	}

@@ -41,7 +41,7 @@ func (l *LifecycleLayout) Save(sink BlockSink, t *lifecycle.Tracker, time int64)
 		return appendCount(appendCount(appendCount(block, a.Community), a.Contact), a.Joined)
 	}}.save(len(t.Accounts), changed)
 
-	block := binary.AppendVarint(appendCount(newBlock(64), t.Seq), time)
+	block := binary.AppendVarint(binary.AppendVarint(appendCount(newBlock(64), t.Seq), time), t.BacklogUntil)
 	for _, f := range [...]float64{t.Now, t.ChangedAt, t.ReviewedAt, t.Turnover} {
 		block = appendFloat(block, f)
 	}
@@ -72,7 +72,7 @@ func appendCandidates(block []byte, candidates []lifecycle.Candidate) []byte {
 // Load fills a new tracker of a graph with so many vertices, and returns the stream's time that it had reached.
 func (l *LifecycleLayout) Load(read BlockSource, t *lifecycle.Tracker, vertices int) (time int64, _ error) {
 	r := openBlock(read, lifecycleKey)
-	t.Seq, time = r.uvarint(), r.varint()
+	t.Seq, time, t.BacklogUntil = r.uvarint(), r.varint(), r.varint()
 	t.Now, t.ChangedAt, t.ReviewedAt, t.Turnover = r.float(), r.float(), r.float(), r.float()
 	r.require(t.ChangedAt <= t.Now && t.ReviewedAt <= t.Now && t.Now < 1<<48 && t.Turnover >= 0)
 	l.accounts.readListing(r)
