@@ -15,9 +15,12 @@ func NewShortlist[T any](limit int, compare func(a, b T) int) *Shortlist[T] {
 	return &Shortlist[T]{limit: limit, compare: compare, items: []T{}}
 }
 
+// Admits reports whether an item may be among the first.
+func (s *Shortlist[T]) Admits(item T) bool { return !s.cut || s.compare(item, s.items[s.limit-1]) < 0 }
+
 // Offer adds an item, if it may be among the first.
 func (s *Shortlist[T]) Offer(item T) {
-	if s.cut && s.compare(item, s.items[s.limit-1]) >= 0 {
+	if !s.Admits(item) {
 		return
 	}
 	s.items = append(s.items, item)

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,9 +40,12 @@ func (r *review) begin(kind string, since int64, groups ...[]cluster.Vertex) *ev
 	defer r.mark(groups...)()
 	heaviest := flat.NewShortlist(event.MaxTies, cluster.HeavierFirst)
 	var all, squares float64 // of the groups' shares
-	for _, members := range groups {
+	for group, members := range groups {
 		share := r.shareOf(members)
 		all, squares = all+share, squares+share*share
+		if group == 0 && len(groups) > 1 {
+			continue // an edge between groups is counted at the later one
+		}
 		for _, v := range members {
 			links := r.neighbours(v)
 			for i := range links.Len() {
@@ -89,7 +93,8 @@ func (r *review) ranked(members []cluster.Vertex, count int) (best []Leader) {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.vertex, b.vertex))
 	})
 	for _, v := range members {
-		if r.departed.Has(uint32(v)) {
+		atBest := rank{v, r.Graph.Neighbours(v).Len(), math.MaxFloat32}
+		if r.departed.Has(uint32(v)) || !top.Admits(atBest) {
 			continue
 		}
 		own := rank{vertex: v}

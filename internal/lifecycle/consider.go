@@ -12,7 +12,7 @@ func (r *review) considerCommunity(c int) {
 	case !r.byCommunity[c].known:
 	case r.byCommunity[c].main == nil:
 		r.considerDeath(uint32(c))
-	default:
+	case slices.ContainsFunc(r.byCommunity[c].parts, func(p *part) bool { return p.size >= r.minSize && !r.isMain(p) }):
 		r.considerSplit(uint32(c))
 		r.considerOffshoots(uint32(c))
 	}
@@ -42,21 +42,21 @@ func (r *review) considerBirth(k *clusterParts) {
 // often joins two groups over an edge or two. One that now has a cluster of its own is a birth, if it is
 // new or far from the rest. Otherwise it is followed by itself from now on, and nothing is announced.
 func (r *review) considerOffshoots(c uint32) {
-	main := r.byCommunity[c].main
-	for _, p := range r.byCommunity[c].parts {
+	d := r.divisionOf(c)
+	main := d.parts[0]
+	for i, p := range d.parts {
 		if p == main || p.size < r.minSize {
 			continue
 		}
 		born := false
 		since, ok := r.lasted(Subject{Offshoot, c, p.cluster.id}, p.size, func() bool {
-			own, rest := r.membersOf(p), r.membersOf(main)
-			sides := r.survey(own, rest)
-			if wereOne(sides) || r.cohesion(own) < bornCohesion {
+			own := d.groups()[i]
+			if wereOne(d.sides(), i) || r.cohesion(own) < bornCohesion {
 				return false
 			}
-			newer := r.newer(own, rest)
-			born = p == p.cluster.host && (newer || farApart(sides))
-			return born || !newer && !r.couldSplit(p, main)
+			newer := r.joinedBy(own, 1-newerShare) > d.mainJoined()
+			born = p == p.cluster.host && (newer || farApart(d.sides(), i))
+			return born || !newer && !d.couldSplit(i)
 		})
 		if !ok || !r.claim(c) {
 			continue
@@ -83,13 +83,12 @@ func (r *review) considerDeath(c uint32) {
 
 // considerSplit tests each large part of a community against its main one.
 func (r *review) considerSplit(c uint32) {
-	parts, main := largeOf(r.byCommunity[c].parts), r.byCommunity[c].main
-	if len(parts) < 2 || main.size < r.minSize {
+	d := r.divisionOf(c)
+	main, leaving, first := d.parts[0], []*part{}, r.Time
+	if main.size < r.minSize {
 		return
 	}
-	sides := sync.OnceValue(func() []side { return r.survey(r.membersOfEach(parts)...) })
-	home, leaving, first := slices.Index(parts, main), []*part{}, r.Time
-	for i, p := range parts {
+	for i, p := range d.parts {
 		kind := Defection
 		switch host := p.cluster.host; {
 		case p == main || p.size < r.minSize || host == nil:
@@ -98,8 +97,8 @@ func (r *review) considerSplit(c uint32) {
 			kind = Split
 		}
 		since, ok := r.lasted(Subject{kind, c, p.cluster.id}, p.size, func() bool {
-			return r.couldSplit(p, main) && between(sides(), i, home).shrunk() && r.cohesion(r.membersOf(main)) >= splitCohesion &&
-				(kind == Defection || r.cohesion(r.membersOf(p)) >= splitCohesion)
+			return between(d.sides(), i, 0).shrunk() && d.mainCohesion() >= splitCohesion &&
+				(kind == Defection || r.cohesion(d.groups()[i]) >= splitCohesion)
 		})
 		switch {
 		case ok && !r.siblings(c, p.cluster.host.community):
@@ -112,19 +111,6 @@ func (r *review) considerSplit(c uint32) {
 	if len(leaving) > 0 {
 		r.announceSplit(main, leaving, first)
 	}
-}
-
-// couldSplit reports whether two parts of a community had enough contacts between them for their loss to show. It reads no links.
-func (r *review) couldSplit(a, b *part) bool {
-	groups := r.membersOfEach([]*part{a, b})
-	defer r.mark(groups...)()
-	var c crossing
-	for _, v := range slices.Concat(groups...) {
-		if r.crosses(v) {
-			c.past++
-		}
-	}
-	return c.shrunk()
 }
 
 // crosses reports whether the contact of v is marked, and differently from v.
@@ -144,7 +130,7 @@ func (r *review) considerMerge(k *clusterParts) {
 	if len(parts) < 2 {
 		return
 	}
-	sides := sync.OnceValue(func() []side { return r.survey(r.membersOfEach(parts)...) })
+	sides := sync.OnceValue(func() []side { return r.survey(r.membersOfEach(parts)) })
 	merging, first := make([]bool, len(parts)), r.Time
 	for i, p := range parts {
 		if p == k.host {
@@ -188,5 +174,6 @@ func (r *review) separable(p *part) bool {
 	if main == nil || main == p {
 		return main == p
 	}
-	return !wereOne(r.survey(r.membersOf(p), r.membersOf(main)))
+	d := r.divisionOf(p.community)
+	return !wereOne(d.sides(), slices.Index(d.parts, p))
 }

@@ -85,31 +85,39 @@ func (r *review) shareOf(members []cluster.Vertex) float64 {
 	return sum / r.volume
 }
 
-// survey measures how some disjoint groups are linked to one another.
-func (r *review) survey(groups ...[]cluster.Vertex) []side {
+// survey measures how some disjoint groups are linked to one another. Of the first, which
+// is the largest as a rule, it reads only the links of members who are linked to another.
+// That side's volume and links are therefore not known.
+func (r *review) survey(groups [][]cluster.Vertex) []side {
 	defer r.mark(groups...)()
 	sides := make([]side, len(groups))
 	var own flat.Accumulator
 	own.Fit(len(groups) + 1)
 	toward := make([]crossing, len(groups)+1) // by mark
 	var reached flat.Bits
-	for i, members := range groups {
+	defer r.bordering.Clear()
+	for i, members := range slices.Backward(groups) {
 		s := &sides[i]
 		s.share = r.shareOf(members)
 		for _, v := range members {
-			links, degree := r.neighbours(v), 0.0
-			for u, w := range links.All {
-				own.Add(r.side[u], w)
-				degree += float64(w)
-			}
-			s.volume, s.links = s.volume+degree, s.links+links.Len()
-			contact, counts := r.Accounts[v].Contact, 0.0
-			if contact != 0 && links.Len() > 0 {
+			contact, counts, degree := r.Accounts[v].Contact, 0.0, 0.0
+			if contact != 0 && r.Graph.Neighbours(v).Len() > 0 {
 				counts = 1
 				s.contacts++
 				toward[r.side[contact-1]].past++
 				reached.Add(r.side[contact-1])
 			}
+			if i == 0 && !r.bordering.Has(uint32(v)) {
+				continue
+			}
+			for u, w := range r.neighbours(v).All {
+				own.Add(r.side[u], w)
+				degree, s.links = degree+float64(w), s.links+1
+				if i > 0 && r.side[u] == 1 {
+					r.bordering.Add(uint32(u))
+				}
+			}
+			s.volume += degree
 			for other, sum := range own.Drain {
 				toward[other].weight += sum
 				toward[other].present += counts * sum / degree
@@ -138,31 +146,28 @@ func (c crossing) shrunk() bool {
 	return deviation(c.past, c.present*leastRatio+0.5) >= changeDeviations
 }
 
-// wereOne reports whether two sides had about as many contacts between them as one well-mixed group would.
-func wereOne(sides []side) bool {
-	a, b := sides[0].contacts, sides[1].contacts
-	return between(sides, 0, 1).past*(a+b) >= tiedShare*2*a*b
+// wereOne reports whether a side and the first had about as many contacts between them as one well-mixed group would.
+func wereOne(sides []side, i int) bool {
+	a, b := sides[i].contacts, sides[0].contacts
+	return between(sides, i, 0).past*(a+b) >= tiedShare*2*a*b
 }
 
-// farApart reports whether two sides have fewer links between them than the null model expects, by more than chance.
-func farApart(sides []side) bool {
-	links, expected := between(sides, 0, 1).weight/sides[0].meanWeight(), float64(sides[0].links)*sides[1].share
+// farApart reports whether a side has fewer links to the first than the null model expects, by more than chance.
+func farApart(sides []side, i int) bool {
+	links, expected := between(sides, i, 0).weight/sides[i].meanWeight(), float64(sides[i].links)*sides[0].share
 	return deviation(links, expected) <= -chanceDeviations
 }
 
 func (s side) meanWeight() float64 { return s.volume / float64(s.links) }
 
-// newer reports whether newerShare of some members joined after half of the rest.
-func (r *review) newer(members, rest []cluster.Vertex) bool {
-	quantile := func(of []cluster.Vertex, share float64) uint32 {
-		times := make([]uint32, len(of))
-		for i, v := range of {
-			times[i] = r.Accounts[v].Joined
-		}
-		slices.Sort(times)
-		return times[int(share*float64(len(times)))]
+// joinedBy returns the time by which a share of some members had joined their community.
+func (r *review) joinedBy(members []cluster.Vertex, share float64) uint32 {
+	var times []uint32
+	for i := 0; i < len(members); i += 1 + len(members)/(32*probedMembers) {
+		times = append(times, r.Accounts[members[i]].Joined)
 	}
-	return quantile(members, 1-newerShare) > quantile(rest, 0.5)
+	slices.Sort(times)
+	return times[int(share*float64(len(times)))]
 }
 
 // deviation returns by how many standard deviations a Poisson count exceeds its mean: the signed root of the deviance.

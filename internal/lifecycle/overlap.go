@@ -32,7 +32,8 @@ type communityParts struct {
 	size  int
 	parts []*part // largest first
 	// main is the part in which the community lives on. Without one it is scattered or gone.
-	main *part
+	main     *part
+	division *division // see divisionOf
 	// contested says that a candidate concerns it.
 	contested bool
 	// announced says that an event of this review has changed it, so that its parts are out of date.
@@ -43,6 +44,8 @@ type communityParts struct {
 	whole    bool
 	// joins says that its part of the cluster at hand may join another community.
 	joins bool
+	// group receives its members in the cluster at hand.
+	group *[]cluster.Vertex
 }
 
 // remnantShare is how much of a community must stay behind, when the rest has
@@ -145,12 +148,26 @@ func (r *review) membersOf(p *part) []cluster.Vertex {
 	return members
 }
 
+// membersOfEach reads a cluster once, however many of the parts are in it.
 func (r *review) membersOfEach(parts []*part) [][]cluster.Vertex {
-	sides := make([][]cluster.Vertex, len(parts))
+	groups := make([][]cluster.Vertex, len(parts))
 	for i, p := range parts {
-		sides[i] = r.membersOf(p)
+		if p.cluster != parts[0].cluster {
+			groups[i] = r.membersOf(p)
+		} else {
+			r.byCommunity[p.community].group = &groups[i]
+		}
 	}
-	return sides
+	for _, v := range parts[0].cluster.members {
+		if c := int(r.Accounts[v].Community); c < len(r.byCommunity) && r.byCommunity[c].group != nil {
+			*r.byCommunity[c].group = append(*r.byCommunity[c].group, v)
+		}
+	}
+	for _, p := range parts {
+		r.byCommunity[p.community].group = nil
+	}
+	r.reads += len(parts[0].cluster.members)
+	return groups
 }
 
 // allMembers lists a community's members, wherever they are. It has to read every

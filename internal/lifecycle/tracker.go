@@ -75,7 +75,9 @@ type Tracker struct {
 	review  *review // is under way, unless it is nil
 	// departed has who has left since the last review began. Their numbers may be other accounts' by now.
 	departed flat.Bits
-	side     []uint32 // by vertex, during a survey
+	// These are by vertex, during a survey.
+	side      []uint32
+	bordering flat.Bits
 }
 
 // New returns a tracker of communities of minSize members or more.
