@@ -136,6 +136,13 @@ func (g *Graph) Settle(emit func(*Change)) {
 	}
 }
 
+// Hurry says that someone waits for the next Settle that has edits. It then leaves most refinement to steps without.
+func (g *Graph) Hurry() {
+	if g.voter != nil {
+		g.voter.schedule.hurried = true
+	}
+}
+
 func (g *Graph) noteIsolated(v Vertex) {
 	if !g.tied(v) {
 		g.isolated = append(g.isolated, v)

@@ -21,7 +21,7 @@ const (
 	// A cluster of over stepLinks is searched over several steps.
 	stepLinks = 500_000
 	// An edge that arrives during a step without edits waits for its end.
-	idleStepLinks = 100_000
+	idleStepLinks = 50_000
 
 	// Vertex moves may read movesPerEdit links for each edit, as if a step had leastEdits at least.
 	movesPerEdit = 64
@@ -37,7 +37,8 @@ type schedule struct {
 	changed   []float64 // by slot: volume that came, went or moved since the last refinement; −Inf while due
 	due       []slot    // oldest first
 	patience  float64
-	idleLinks int // left to refine until more edits come
+	idleLinks int  // left to refine until more edits come
+	hurried   bool // see Graph.Hurry
 }
 
 // fit adapts to a graph of so many links, and renews the allowance of steps without edits.
@@ -52,7 +53,11 @@ func (s *schedule) budget(edits, links int) (refine, move int) {
 	if edits == 0 {
 		return min(idleStepLinks, s.idleLinks), move
 	}
-	return int(float64(edits) * mostPatience / s.patience), move
+	refine = int(float64(edits) * mostPatience / s.patience)
+	if s.hurried {
+		refine, s.hurried = min(refine, max(edits, idleStepLinks/2)), false
+	}
+	return refine, move
 }
 
 // markDirty notes that some of a cluster's volume has changed.

@@ -72,6 +72,9 @@ func (e *Engine) Step() {
 		e.sample.Expire(e.horizon())
 		e.ageVotes()
 	}
+	if e.stepEvents > 0 && e.stepRoom > 0 { // the step is cut short for a commit
+		e.graph.Hurry()
+	}
 	e.evictSilent()
 	limit := sweepBase + 2*e.stepEvents
 	e.holdBudget(limit)
