@@ -44,7 +44,7 @@ func Backbone(links []Edge, texts *Layer, p Paper, spread Spread) []Edge {
 		n = max(n, int(e.A)+1, int(e.B)+1)
 	}
 	linked := Adjacency(n, links)
-	union := Adjacency(n, append(p.contentEdges(linked, texts.Corpus, spread), links...))
+	union := Adjacency(n, p.contentEdges(linked, texts.Corpus, spread), links)
 
 	neighborhoods, counts := make([]Vector, n), make([]Vector, n)
 	for v := range n {
@@ -56,8 +56,8 @@ func Backbone(links []Edge, texts *Layer, p Paper, spread Spread) []Edge {
 	kept, selectors := make([]Vector, n), make([]selector, spread.Workers)
 	spread.Run(n, func(worker, v int) {
 		s := &selectors[worker]
-		s.link = p.normalized(byLinks, Vertex(v), union[v], s.link[:0])
-		s.content = p.normalized(byContent, Vertex(v), union[v], s.content[:0])
+		s.link = p.normalize(byLinks(worker, Vertex(v), union[v], s.link[:0]))
+		s.content = p.normalize(byContent(worker, Vertex(v), union[v], s.content[:0]))
 		kept[v] = s.keep(Vertex(v), union[v], linked[v], p.Alpha)
 	})
 	edges := edgesOf(kept)
@@ -95,7 +95,12 @@ func (p Paper) contentEdges(linked []Vector, corpus *Corpus, spread Spread) []Ed
 }
 
 // edgesOf returns an edge of weight 1, lower end first, for each vertex's choices.
-func edgesOf(choices []Vector) (edges []Edge) {
+func edgesOf(choices []Vector) []Edge {
+	count := 0
+	for _, chosen := range choices {
+		count += len(chosen)
+	}
+	edges := make([]Edge, 0, count)
 	for v, chosen := range choices {
 		for _, e := range chosen {
 			edges = append(edges, Edge{min(Vertex(v), e.Key), max(Vertex(v), e.Key), 1})
@@ -105,23 +110,28 @@ func edgesOf(choices []Vector) (edges []Edge) {
 }
 
 // Adjacency returns each vertex's neighbours. The weights of repeated edges add up.
-func Adjacency(n int, edges []Edge) []Vector {
-	degrees := make([]int, n)
-	for _, e := range edges {
-		degrees[e.A]++
-		degrees[e.B]++
+func Adjacency(n int, edges ...[]Edge) []Vector {
+	degrees, ends := make([]int, n), 0
+	for _, part := range edges {
+		for _, e := range part {
+			degrees[e.A]++
+			degrees[e.B]++
+		}
+		ends += 2 * len(part)
 	}
 	lists := func() []Vector {
-		lists, entries := make([]Vector, n), make(Vector, 2*len(edges))
+		lists, entries := make([]Vector, n), make(Vector, ends)
 		for v, degree := range degrees {
 			lists[v], entries = entries[:0:degree], entries[degree:]
 		}
 		return lists
 	}
 	unsorted, sorted := lists(), lists()
-	for _, e := range edges {
-		unsorted[e.A] = append(unsorted[e.A], Entry{e.B, e.Weight})
-		unsorted[e.B] = append(unsorted[e.B], Entry{e.A, e.Weight})
+	for _, part := range edges {
+		for _, e := range part {
+			unsorted[e.A] = append(unsorted[e.A], Entry{e.B, e.Weight})
+			unsorted[e.B] = append(unsorted[e.B], Entry{e.A, e.Weight})
+		}
 	}
 	// The lists are symmetric, so transposing them sorts them.
 	for v, list := range unsorted {
@@ -136,36 +146,15 @@ func Adjacency(n int, edges []Edge) []Vector {
 	return sorted
 }
 
-type similarity func(a, b Vertex) float64
-
-// similarity returns the chosen measure on vectors of length 1.
-func (p Paper) similarity(vectors []Vector, spread Spread) similarity {
-	switch {
-	case p.Jaccard && p.Estimate:
-		sketches := make([]minHash, len(vectors))
-		spread.Run(len(vectors), func(_, v int) { sketches[v] = newMinHash(vectors[v], p.Seed) })
-		return func(a, b Vertex) float64 { return sketches[a].jaccard(&sketches[b]) }
-	case p.Estimate:
-		planes, sketches := newHyperplanes(p.Seed), make([]projection, len(vectors))
-		spread.Run(len(vectors), func(_, v int) { sketches[v] = planes.project(vectors[v]) })
-		return func(a, b Vertex) float64 { return sketches[a].cosine(&sketches[b]) }
-	case p.Jaccard:
-		return func(a, b Vertex) float64 { return jaccard(vectors[a], vectors[b]) }
-	default:
-		return func(a, b Vertex) float64 { return cosine(vectors[a], vectors[b]) }
-	}
-}
-
-// normalized appends v's similarities to its neighbours on a common scale.
+// normalize brings a vertex's similarities to a common scale.
 // When all are equal they say nothing, and become 0.
-func (p Paper) normalized(measure similarity, v Vertex, neighbors Vector, scores []float64) []float64 {
-	if len(neighbors) == 0 {
+func (p Paper) normalize(scores []float64) []float64 {
+	if len(scores) == 0 {
 		return scores
 	}
 	sum := 0.0
-	for _, e := range neighbors {
-		scores = append(scores, measure(v, e.Key))
-		sum += scores[len(scores)-1]
+	for _, score := range scores {
+		sum += score
 	}
 	origin := slices.Min(scores)
 	unit := slices.Max(scores) - origin

@@ -56,12 +56,12 @@ func TestBackboneStepByStep(t *testing.T) {
 	// with d. Of the words it shares 1/3, 2/3 and none. Both are scaled to [0,1].
 	var s selector
 	byContent := p.similarity(corpus.vectors, Serial)
-	s.link = p.normalized(p.similarity(linked, Serial), c, union[c], nil)
-	s.content = p.normalized(byContent, c, union[c], nil)
+	s.link = p.normalize(p.similarity(linked, Serial)(0, c, union[c], nil))
+	s.content = p.normalize(byContent(0, c, union[c], nil))
 	require.InDeltaSlice(t, []float64{1, 1, 0}, s.link, 1e-9)
 	require.InDeltaSlice(t, []float64{0.5, 1, 0}, s.content, 1e-9)
 	// As z-scores, the latter have mean 1/3 and standard deviation 1/3.
-	require.InDeltaSlice(t, []float64{0, 1, -1}, Paper{}.normalized(byContent, c, union[c], nil), 1e-9)
+	require.InDeltaSlice(t, []float64{0, 1, -1}, Paper{}.normalize(byContent(0, c, union[c], nil)), 1e-9)
 
 	// 4. The blend is 0.75, 1 and 0, and c keeps ⌈√3⌉ = 2 edges.
 	kept := s.keep(c, union[c], linked[c], p.Alpha)

@@ -264,3 +264,7 @@ func TestEmptyVectorsAreLikeNothing(t *testing.T) {
 	require.Zero(t, sides.cosine(&sides))
 	require.Zero(t, jaccard(nil, nil))
 }
+
+func jaccard(a, b Vector) float64 {
+	return Paper{Jaccard: true}.similarity([]Vector{a, b}, Serial)(0, 0, Vector{{Key: 1}}, nil)[0]
+}

@@ -81,12 +81,11 @@ type Searcher struct {
 	Exact bool
 
 	scores    []float32 // by vertex; zero between searches
-	query     []float32 // by term; zero between searches
+	query     query
 	order     Vector
 	touched   []Vertex
 	finalists Vector
 	ranking   ranking
-	warmth    uint32 // receives the loads that only warm the cache
 }
 
 // NewSearcher returns a searcher of c.
@@ -111,6 +110,16 @@ func (s *Searcher) Nearest(v Vertex, k int) Vector {
 	}
 	s.scores, s.touched = reach(s.scores, uint32(len(s.corpus.vectors))), s.touched[:0]
 	complete := s.accumulate(v, own, postings, budget)
+	s.rankTouched(v)
+	if complete {
+		return s.winners(k)
+	}
+	s.finalists = s.ranking.best(effort*finalistsPerNeighbor, s.finalists[:0])
+	return s.nearestOf(v, s.finalists, k)
+}
+
+// rankTouched ranks the other vertices that have a score, and clears the scores.
+func (s *Searcher) rankTouched(v Vertex) {
 	s.ranking.reset(v)
 	for _, u := range s.touched {
 		if u != v {
@@ -118,11 +127,6 @@ func (s *Searcher) Nearest(v Vertex, k int) Vector {
 		}
 		s.scores[u] = 0
 	}
-	if complete {
-		return s.winners(k)
-	}
-	s.finalists = s.ranking.best(effort*finalistsPerNeighbor, s.finalists[:0])
-	return s.nearestOf(v, s.finalists, k)
 }
 
 // accumulate adds to scores the lists that v's entries name, each times its
@@ -163,43 +167,15 @@ func (s *Searcher) addProducts(list Vector, weight float32) {
 
 // nearestOf is Nearest among distinct candidates, whose weights are ignored.
 func (s *Searcher) nearestOf(v Vertex, candidates Vector, k int) Vector {
-	s.query = reach(s.query, uint32(len(s.corpus.terms)))
-	query, own := s.query, s.corpus.Vector(v)
-	for _, e := range own {
-		query[e.Key] = e.Weight
-	}
-	s.warm(candidates)
+	s.query.load(s.corpus.Vector(v))
+	s.query.warm(s.corpus.vectors, candidates)
 	s.ranking.reset(v)
 	for _, candidate := range candidates {
-		var dot float32
-		for _, e := range s.corpus.Vector(candidate.Key) {
-			dot += query[e.Key] * e.Weight
+		if _, dot := s.query.overlap(s.corpus.Vector(candidate.Key)); dot > 0 && candidate.Key != v {
+			s.ranking.add(candidate.Key, float32(dot))
 		}
-		if dot > 0 && candidate.Key != v {
-			s.ranking.add(candidate.Key, dot)
-		}
-	}
-	for _, e := range own {
-		query[e.Key] = 0
 	}
 	return s.winners(k)
-}
-
-// warm pulls the candidates' vectors into the cache. In loops this tight the
-// misses overlap instead of following one another.
-func (s *Searcher) warm(candidates Vector) {
-	const entriesPerLine = 8
-	var warmth uint32
-	for _, candidate := range candidates {
-		warmth += uint32(len(s.corpus.Vector(candidate.Key)))
-	}
-	for _, candidate := range candidates {
-		vector := s.corpus.Vector(candidate.Key)
-		for i := 0; i < min(len(vector), 4*entriesPerLine); i += entriesPerLine {
-			warmth += vector[i].Key
-		}
-	}
-	s.warmth = warmth
 }
 
 func (s *Searcher) winners(k int) Vector {

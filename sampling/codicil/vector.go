@@ -68,11 +68,8 @@ func cosine(a, b Vector) float64 {
 	return dot
 }
 
-// jaccard returns the share of their keys that two vectors have in common.
-func jaccard(a, b Vector) float64 {
-	shared, _ := overlap(a, b)
-	return float64(shared) / float64(max(1, len(a)+len(b)-shared))
-}
+// lopsided is how many times longer than another a vector must be for a search in it to pay.
+const lopsided = 16
 
 // overlap returns the number of shared keys and the dot product. Its cost
 // follows the shorter vector, so a hub does not slow its neighbours.
@@ -80,9 +77,9 @@ func overlap(a, b Vector) (shared int, dot float64) {
 	if len(a) > len(b) {
 		a, b = b, a
 	}
-	lopsided := len(b) > 16*len(a)
+	search := len(b) > lopsided*len(a)
 	for _, e := range a {
-		if lopsided {
+		if search {
 			b = b[b.seek(e.Key):]
 		}
 		for len(b) > 0 && b[0].Key < e.Key {
