@@ -42,6 +42,9 @@ type Options struct {
 	Seed       uint64
 	// MaxPending is how many links and unlinks may wait to be carried out together.
 	MaxPending int
+	// MaxMoved is about how many vertices one Settle may take to other clusters.
+	// It leaves the rest of its work to the next. Zero sets no limit.
+	MaxMoved int
 	// Parallel, if set, calls work once or several times at once, and waits for all.
 	// Together the calls read about so many links. No result depends on it.
 	Parallel func(links int, work func())
@@ -128,7 +131,7 @@ func (g *Graph) Settle(emit func(*Change)) {
 		g.initial.announce(emit)
 	}
 	g.method.repair(g.edits)
-	g.ids.publish(&g.partition, emit)
+	g.ids.publish(&g.store, &g.partition, emit)
 	g.partition.endStep()
 	g.edits = 0
 	if invariants.Enabled && !g.Pinned() {
@@ -136,10 +139,10 @@ func (g *Graph) Settle(emit func(*Change)) {
 	}
 }
 
-// Hurry says that someone waits for the next Settle that has edits. It then leaves most refinement to steps without.
-func (g *Graph) Hurry() {
+// Hurry says whether a commit waits for Settle, which then leaves most refinement to steps without edits.
+func (g *Graph) Hurry(on bool) {
 	if g.voter != nil {
-		g.voter.schedule.hurried = true
+		g.voter.schedule.hurried = on
 	}
 }
 

@@ -72,7 +72,7 @@ var diffPool = sync.Pool{New: func() any { return new(diff) }}
 // publish works out the step's changes from where each vertex began and ended
 // it. How it got there does not matter: a cluster that drained into another one
 // vertex at a time has merged.
-func (d *ids) publish(p *partition, emit func(*Change)) {
+func (d *ids) publish(s *store, p *partition, emit func(*Change)) {
 	if len(p.moved) == 0 {
 		return
 	}
@@ -82,15 +82,36 @@ func (d *ids) publish(p *partition, emit func(*Change)) {
 	step.collectFlows(p, d.slots)
 	step.inheritIDs(&d.fixed)
 	for _, phase := range [...]Kind{Leave, Move, Merge, Join} {
-		for i := range step.flows {
+		for i, prefetched := 0, 0; i < len(step.flows); i++ {
 			if f := &step.flows[i]; f.kind == phase && !f.carriesID {
+				if phase == Merge && i >= prefetched {
+					prefetched = step.prefetchMerges(s, p, i)
+				}
 				emit(step.changeOf(f, p, &d.next))
 			}
 		}
 	}
-	for _, s := range step.slots {
-		d.slots[s.slot] = published{id: s.newID, size: p.loads[s.slot].Size}
+	for _, x := range step.slots {
+		d.slots[x.slot] = published{id: x.newID, size: p.loads[x.slot].Size}
 	}
+}
+
+// prefetchMerges loads what JoiningLinks reads of the next few merges, and returns the flow after them.
+// Most merges are too small for their own cache misses to overlap.
+func (d *diff) prefetchMerges(s *store, p *partition, next int) int {
+	var buffer [prefetchLinks]Vertex
+	batch := make([]Vertex, 0, 2*prefetchBatch)
+	for ; next < len(d.flows) && len(batch) < prefetchBatch; next++ {
+		if f := &d.flows[next]; f.kind == Merge && !f.carriesID && f.start >= 0 {
+			batch = append(batch, d.vertices[f.start:][:min(f.count, prefetchBatch)]...)
+		}
+	}
+	sum := uint32(0)
+	for _, u := range p.prefetchLabels(s, batch, buffer[:0]) {
+		sum += p.vertices[u].before
+	}
+	keepLoads(sum)
+	return next
 }
 
 func (d *diff) collectFlows(p *partition, slots []published) {

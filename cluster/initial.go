@@ -166,7 +166,7 @@ func (n *initial) repair(edits int) {
 	n.objective.PlainNullModel = 0 // or twins would be gathered, pinned or not
 	// A vertex's number may have been another's, which was queued.
 	n.mover.active = slices.DeleteFunc(n.mover.active, n.isPinned)
-	_, n.mover.budget = n.schedule.budget(edits, n.ties())
+	n.fund(edits)
 	n.mover.run()
 }
 

@@ -27,6 +27,7 @@ type mover struct {
 	slack         []float32 // by vertex; +Inf while active
 	active, round []Vertex
 	budget        int // links left to read in this step
+	maxMoved      int // the length of partition.moved at which this step ends
 	weights       flat.Accumulator
 	screenings    []screening
 }
@@ -47,10 +48,10 @@ func (m *mover) activate(v Vertex) {
 
 // run visits the active vertices until there are none or the budget is spent, and reports whether any moved.
 func (m *mover) run() (moved bool) {
-	for m.activateLone(); len(m.active) > 0 && m.budget > 0; m.activateLone() {
+	for m.activateLone(); len(m.active) > 0 && m.budget > 0 && !m.full(); m.activateLone() {
 		m.round, m.active = m.store.inOrder(m.active), m.round[:0]
 		rest := m.round
-		for len(rest) > 0 && m.budget > 0 {
+		for len(rest) > 0 && m.budget > 0 && !m.full() {
 			size := min(len(rest), m.partition.placed/screenedShare, mostScreened)
 			if size >= leastScreened {
 				moved = m.visitScreened(rest[:size]) || moved
@@ -64,6 +65,9 @@ func (m *mover) run() (moved bool) {
 	}
 	return moved
 }
+
+// full reports whether the step has moved as many vertices as it may.
+func (m *mover) full() bool { return len(m.partition.moved) >= m.maxMoved }
 
 // activateLone has each vertex that was left on its own look for a cluster, whatever its slack.
 func (m *mover) activateLone() {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -24,11 +25,12 @@ type optimiser struct {
 	// last few edges can decide its shape: a clique has communities until it is complete.
 	owesLastPass bool
 	// changes counts those to links in this step. See mostlyNew.
-	changes int
+	changes  int
+	maxMoved int // see Options
 }
 
 func newOptimiser(f *forest, resolution *resolution, options Options) *optimiser {
-	o := &optimiser{forest: f}
+	o := &optimiser{forest: f, maxMoved: cmp.Or(options.MaxMoved, MaxVertices)}
 	o.null = nullModel{store: f.store, partition: f.partition, resolution: resolution}
 	o.schedule = schedule{partition: f.partition}
 	o.mover = mover{forest: f, schedule: &o.schedule, objective: &o.objective}
@@ -88,7 +90,7 @@ func (o *optimiser) takeInStep() bool {
 func (o *optimiser) leaving(v Vertex) { o.mover.activate(v) }
 
 func (o *optimiser) repair(edits int) {
-	mostlyNew := o.takeInStep()
+	unformed := o.takeInStep() || o.schedule.owedEdits > 0
 	links := o.ties()
 	if links == 0 {
 		o.mend(o.splitOff)
@@ -108,9 +110,9 @@ func (o *optimiser) repair(edits int) {
 		o.owesLastPass = false
 	}
 	o.objective = o.null.objective()
-	o.refiner.budget, o.mover.budget = o.schedule.budget(edits, links)
+	edits = o.fund(edits)
 	o.mover.run()
-	if mostlyNew { // the estimates were of clusters that had yet to form
+	if unformed { // the estimates were of clusters that had yet to form
 		o.null.estimate()
 		o.objective = o.null.objective()
 	}
@@ -125,7 +127,17 @@ func (o *optimiser) repair(edits int) {
 	}
 	if edits == 0 {
 		o.schedule.idleLinks -= spent
+	} else if o.mover.full() {
+		o.schedule.owedEdits = edits * 7 / 8 // less, so that it ends
 	}
+}
+
+// fund sets the limits of a step's work, and returns the edits that pay for it.
+func (o *optimiser) fund(edits int) int {
+	edits, o.schedule.owedEdits = edits+o.schedule.owedEdits, 0
+	o.refiner.budget, o.mover.budget = o.schedule.budget(edits, o.ties())
+	o.mover.maxMoved = len(o.partition.moved) + o.maxMoved
+	return edits
 }
 
 func (o *optimiser) splitOff(part []Vertex, to slot) {
@@ -147,7 +159,7 @@ func (o *optimiser) forgetWork() {
 
 func (o *optimiser) busy() bool {
 	waiting := len(o.schedule.due) > 0 || len(o.mover.active) > 0
-	return o.owesLastPass || o.voter.busy() || o.refiner.large != nil || waiting && o.schedule.idleLinks > 0
+	return o.owesLastPass || o.schedule.owedEdits > 0 || o.voter.busy() || o.refiner.large != nil || waiting && o.schedule.idleLinks > 0
 }
 
 func (o *optimiser) restored() {

@@ -65,3 +65,34 @@ func TestAStepThatBringsMostOfAGraphClustersAsSmallOnesDo(t *testing.T) {
 	require.False(t, skipped)
 	require.InDelta(t, byDegrees, atOnce, 0.003)
 }
+
+func TestAStepThatMovesTooManyLeavesTheRestToTheNext(t *testing.T) {
+	const groups, size, maxMoved = 200, 50, 500
+	random := rand.New(rand.NewPCG(3, 9))
+	edges := shuffled(random, planted(random, groups, size, 8, 0.2))
+	plain := New(testOptions())
+	linkAll(plain, edges)
+	settleFully(plain)
+
+	options := testOptions()
+	options.MaxMoved = maxMoved
+	g, most := New(options), 0
+	settle := func() {
+		moved := 0
+		g.Settle(func(c *Change) {
+			if c.Kind != Join {
+				moved += len(c.Members)
+			}
+		})
+		most = max(most, moved)
+	}
+	for step := range slices.Chunk(edges, len(edges)/4) {
+		linkAll(g, step)
+		settle()
+	}
+	for g.Unsettled() {
+		settle()
+	}
+	require.InDelta(t, 1.25*maxMoved, most, 0.75*maxMoved)
+	require.InDelta(t, modularity(edges, plain.ClusterOf), modularity(edges, g.ClusterOf), 0.005)
+}

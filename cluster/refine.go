@@ -42,7 +42,7 @@ type largeSearch struct {
 
 // run refines the clusters that are due now, as far as the budget goes, and returns how many links they have.
 func (r *refiner) run() (links int) {
-	for waiting := len(r.schedule.due); r.large != nil || waiting > 0 && r.budget > 0; {
+	for waiting := len(r.schedule.due); (r.large != nil || waiting > 0 && r.budget > 0) && !r.full(); {
 		switch {
 		case r.large != nil:
 			r.advanceLarge()

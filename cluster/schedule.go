@@ -37,7 +37,10 @@ type schedule struct {
 	changed   []float64 // by slot: volume that came, went or moved since the last refinement; −Inf while due
 	due       []slot    // oldest first
 	patience  float64
-	idleLinks int  // left to refine until more edits come
+	idleLinks int // left to refine until more edits come
+
+	// owedEdits are those of a step that ended before it had done the work that they pay for.
+	owedEdits int
 	hurried   bool // see Graph.Hurry
 }
 
@@ -55,7 +58,7 @@ func (s *schedule) budget(edits, links int) (refine, move int) {
 	}
 	refine = int(float64(edits) * mostPatience / s.patience)
 	if s.hurried {
-		refine, s.hurried = min(refine, max(edits, idleStepLinks/2)), false
+		refine = min(refine, max(edits, idleStepLinks/2))
 	}
 	return refine, move
 }

@@ -119,8 +119,8 @@ func (m *metrics) countCommit(t *owner.Transaction, took time.Duration) {
 		m.removed.Add(float64(after.Removed - before.Removed))
 		m.unknownRemovals.Add(float64(after.UnknownRemovals - before.UnknownRemovals))
 		m.evictedTexts.Add(float64(after.EvictedTexts - before.EvictedTexts))
-		for i := range g.Changes {
-			changes[g.Changes[i].Type]++
+		for c := range g.Changes {
+			changes[c.Type]++
 		}
 		for i := range g.Lifecycle.Events {
 			m.lifecycle.WithLabelValues(g.Lifecycle.Events[i].Type).Inc()

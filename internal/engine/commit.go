@@ -16,7 +16,6 @@ type Commit struct {
 	Graph    string
 	Settings Settings
 	Stats    Stats
-	Changes  []event.Change
 	// Placements has each vertex whose cluster changed, and Renamed each number
 	// that was given to a vertex or taken from one.
 	Placements []Placement
@@ -31,13 +30,25 @@ type Commit struct {
 	History   HistoryCommit
 	Rings     RingCommit
 
-	left []string
+	changes [][]event.Change
+	left    []string
 }
 
 // Placement is a vertex's cluster, or 0 if it has none.
 type Placement struct {
 	Vertex  cluster.Vertex
 	Cluster cluster.ID
+}
+
+// Changes yields the records of the changes topic.
+func (c *Commit) Changes(yield func(*event.Change) bool) {
+	for _, chunk := range c.changes {
+		for i := range chunk {
+			if !yield(&chunk[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Members yields the records of the members topic. A vertex that left has cluster 0.
@@ -63,10 +74,10 @@ func (c *Commit) Members(yield func(event.Member) bool) {
 type unsaved struct {
 	names, labels flat.Bits
 	left          []string
-	changes       []event.Change
-	members       []string // the chunk that the latest changes' members are in
-	count         int      // changes and their members
-	bytes         int      // of blocks
+	changes       [][]event.Change // in chunks, since a backlog makes millions
+	members       []string         // the chunk that the latest changes' members are in
+	count         int              // changes and their members
+	bytes         int              // of blocks
 }
 
 func (u *unsaved) applied(events []event.Event) {
@@ -99,9 +110,13 @@ func (u *unsaved) keep(c *event.Change) {
 	if len(u.members)+len(c.Members) > cap(u.members) {
 		u.members = make([]string, 0, max(len(c.Members), min(2*cap(u.members), 16*maxMembers)))
 	}
-	start := len(u.members)
-	u.members, u.changes = append(u.members, c.Members...), append(u.changes, *c)
-	u.changes[len(u.changes)-1].Members = u.members[start:len(u.members):len(u.members)]
+	if last := len(u.changes) - 1; last < 0 || len(u.changes[last]) == cap(u.changes[last]) {
+		u.changes = append(u.changes, make([]event.Change, 0, 8<<min(len(u.changes), 9)))
+	}
+	kept, chunk := *c, &u.changes[len(u.changes)-1]
+	u.members = append(u.members, c.Members...)
+	kept.Members = slices.Clip(u.members[len(u.members)-len(c.Members):])
+	*chunk = append(*chunk, kept)
 }
 
 // What a commit takes for each change or member of one, and for an edge or the votes of one, besides names, IDs and text.
@@ -125,7 +140,7 @@ func (e *Engine) Save(sink snapshot.BlockSink) *Commit {
 	changed := snapshot.Changed{Names: vertices(&u.names), Labels: vertices(&u.labels), Ballots: e.graph.ChangedBallots(), Graph: e.graph}
 	c.Votes = e.voteChanges(changed.Ballots)
 	changed.Anchors = c.Votes.anchors
-	c.Changes, c.Renamed, c.Placements = u.changes, changed.Names, make([]Placement, len(changed.Labels))
+	c.changes, c.Renamed, c.Placements = u.changes, changed.Names, make([]Placement, len(changed.Labels))
 	for i, v := range changed.Labels {
 		c.Placements[i] = Placement{v, e.graph.ClusterOf(v)}
 	}

@@ -80,8 +80,12 @@ type Stats struct {
 // New returns the engine of an empty graph that is never saved. It calls emit,
 // which may be nil, during Apply and Step, and reuses the Change.
 func New(settings Settings, emit func(*event.Change)) *Engine {
+	return newEngine(event.DefaultGraph, settings, emit, nil)
+}
+
+func newEngine(graph string, settings Settings, emit func(*event.Change), unsaved *unsaved) *Engine {
 	e := &Engine{
-		name: event.DefaultGraph, settings: settings, emit: emit,
+		name: graph, settings: settings, emit: emit, unsaved: unsaved,
 		limits: limits{memory: math.MaxInt64, edgeLimit: settings.MaxEdges},
 		time:   graphTime{clock: event.NewClock(settings.Window), limit: math.MaxInt64},
 		names:  newNames(new(flat.Strings)),
@@ -95,7 +99,7 @@ func New(settings Settings, emit func(*event.Change)) *Engine {
 }
 
 func (e *Engine) clusterOptions() cluster.Options {
-	return cluster.Options{
+	options := cluster.Options{
 		MaxSize:    e.settings.SizeCap(),
 		Resolution: e.settings.Resolution,
 		Patent:     e.settings.Patent,
@@ -104,6 +108,10 @@ func (e *Engine) clusterOptions() cluster.Options {
 		Seed:       e.settings.Seed,
 		Parallel:   inParallel,
 	}
+	if e.unsaved != nil {
+		options.MaxMoved = maxMoved
+	}
+	return options
 }
 
 // Empty reports whether the graph holds nothing but, perhaps, remembered removals.

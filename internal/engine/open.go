@@ -15,8 +15,7 @@ import (
 // adapt over the next steps, and report it as changes.
 func Open(graph string, settings Settings, read snapshot.BlockSource) (*Engine, *Commit, error) {
 	u := new(unsaved)
-	e := New(settings, u.keep)
-	e.name, e.unsaved = graph, u
+	e := newEngine(graph, settings, u.keep, u)
 	if read == nil {
 		return e, e.freeze(), nil
 	}

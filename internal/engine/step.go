@@ -16,6 +16,9 @@ const (
 	halfStepEdges  = 512_000 // the size of graph at which the share reaches a half
 	wholeStepEdges = 8 << 20 // and the whole
 
+	// maxMoved bounds the member records of a step, so that their transaction does not time out.
+	maxMoved = 2 << 20
+
 	// A step may drop sweepBase edges, and two more for each event in it.
 	sweepBase = 16 << 10
 
@@ -72,9 +75,7 @@ func (e *Engine) Step() {
 		e.sample.Expire(e.horizon())
 		e.ageVotes()
 	}
-	if e.stepEvents > 0 && e.stepRoom > 0 { // the step is cut short for a commit
-		e.graph.Hurry()
-	}
+	e.graph.Hurry(e.stepRoom > 0)
 	e.evictSilent()
 	limit := sweepBase + 2*e.stepEvents
 	e.holdBudget(limit)

@@ -35,10 +35,10 @@ func (w Writer) Write(c *engine.Commit, produce func(*wire.Record)) {
 		return &wire.Record{Topic: topic, Partition: w.partitionOf(topic, c.Graph), Key: []byte(c.Graph), Headers: w.headers}
 	}
 	change, merge, member := in(w.name.Changes()), in(w.name.Merges()), in(w.name.Members())
-	for i := range c.Changes {
-		change.Value = c.Changes[i].AppendJSON(change.Value[:0])
+	for made := range c.Changes {
+		change.Value = made.AppendJSON(change.Value[:0])
 		produce(change)
-		if c.Changes[i].Type == event.Merge {
+		if made.Type == event.Merge {
 			merge.Value = change.Value
 			produce(merge)
 		}

@@ -105,7 +105,10 @@ func (d *viewDriver) churn(events int) {
 func (d *viewDriver) save() viewTwin {
 	d.Finish()
 	c := d.Save(&d.twin)
-	d.unconfirmed, d.history = append(d.unconfirmed, c), append(d.history, c.Changes...)
+	d.unconfirmed = append(d.unconfirmed, c)
+	for change := range c.Changes {
+		d.history = append(d.history, *change)
+	}
 	for m := range c.Members {
 		if d.twin.members[m.Vertex] = m.Cluster; m.Cluster == 0 {
 			delete(d.twin.members, m.Vertex)

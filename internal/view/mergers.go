@@ -1,6 +1,7 @@
 package view
 
 import (
+	"iter"
 	"slices"
 
 	"shoal/internal/event"
@@ -18,9 +19,9 @@ type mergers struct {
 	list     []Merger
 }
 
-func (m *mergers) add(changes []event.Change) {
-	for i := range changes {
-		if c := &changes[i]; c.Type == event.Merge {
+func (m *mergers) add(changes iter.Seq[*event.Change]) {
+	for c := range changes {
+		if c.Type == event.Merge {
 			m.list = append(m.list, Merger{c.Seq, c.From, c.Into})
 		}
 	}

@@ -78,7 +78,7 @@ func (s *script) run(d time.Duration) {
 func (s *script) count(t *Transaction) {
 	s.commits++
 	for _, g := range t.Graphs {
-		for _, change := range g.Changes {
+		for change := range g.Changes {
 			s.changes++
 			if change.Backlog {
 				s.markedChanges++
