@@ -22,7 +22,6 @@ race:
 # Needs golangci-lint, shellcheck, ruff, mypy, promtool and npm.
 lint:
 	gofmt -l . | (! grep .)
-	go vet ./...
 	golangci-lint run ./...
 	shellcheck .ci/run scripts/*.sh
 	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES) && ruff format --check $(PYTHON_FILES))
