@@ -182,15 +182,11 @@ func (g *Graph) Departed() []Vertex { return g.departed }
 // Vertices returns how many vertices are in clusters.
 func (g *Graph) Vertices() int { return g.partition.placed }
 
-// Bytes estimates the memory of the links, and that which grows with the vertices and clusters.
+// Bytes estimates the memory of the links, and that which grows with the vertices and clusters, but for their ballots.
 func (g *Graph) Bytes() (links, vertices int) {
 	// Labels, degrees, trees, slack, list headers and member lists, with room to grow, and the queues of a step.
-	const perVertex, perBallot, perCluster = 88, 40, 120
-	vertices = perVertex*g.Vertices() + perCluster*g.Clusters()
-	if g.Votes() > 0 {
-		vertices += perBallot * g.Vertices()
-	}
-	return g.store.bytes, vertices
+	const perVertex, perCluster = 88, 120
+	return g.store.bytes, perVertex*g.Vertices() + perCluster*g.Clusters()
 }
 
 // LimitPending changes Options.MaxPending.

@@ -29,7 +29,8 @@ const (
 	// usualEdgeBytes stands in until a graph has fewEdges.
 	usualEdgeBytes, fewEdges = 24, 4096
 	// The readers of a saved graph keep each vertex's cluster and ballot, and a record of each cluster.
-	readerVertexBytes, readerBallotBytes, readerClusterBytes = 24, 40, 80
+	readerVertexBytes, readerClusterBytes = 24, 80
+	ballotBytes                           = 40
 )
 
 // limits are what a graph may hold.
@@ -80,11 +81,12 @@ func (u usage) total() int64 { return u.edges + u.vertices + u.removals + u.laye
 func (e *Engine) usage() usage {
 	links, vertices := e.graph.Bytes()
 	vertices += e.names.bytes() + 4*cap(e.lastSeen)
+	if e.graph.Votes() > 0 {
+		vertices += e.ballotBytes()
+	}
 	if e.unsaved != nil {
 		vertices += readerVertexBytes*e.graph.Vertices() + readerClusterBytes*e.graph.Clusters()
-		if e.graph.Votes() > 0 {
-			vertices += readerBallotBytes * e.graph.Vertices()
-		}
+		links *= 2 // readers keep the last commit's, and a backlog or a cut changes nearly every list before the next
 	}
 	u := usage{edges: int64(e.sample.Bytes() + links), vertices: int64(vertices), removals: removalBytes * int64(e.removals.Len())}
 	for _, l := range e.layers {
@@ -93,12 +95,20 @@ func (e *Engine) usage() usage {
 	return u
 }
 
+// ballotBytes is what votes take, once there are any.
+func (e *Engine) ballotBytes() int {
+	if e.unsaved != nil {
+		return 2 * ballotBytes * e.graph.Vertices()
+	}
+	return ballotBytes * e.graph.Vertices()
+}
+
 // Bytes estimates the memory that the graph takes.
 func (e *Engine) Bytes() int64 { return e.usage().total() }
 
 // BytesNeeded returns the least for LimitBytes at which the graph loses nothing that it holds.
 func (e *Engine) BytesNeeded() int64 {
-	u := e.usage()
+	u := e.planned()
 	forVertices := int64(float64(u.vertices)/vertexShare) + u.removals + u.layers
 	return max(u.total(), forVertices, layerShare*u.largestLayer, removalsShare*u.removals)
 }
@@ -114,8 +124,17 @@ func (e *Engine) maxRemovals() int {
 // also held to a twentieth of the budget, since flooding cannot see them.
 func (e *Engine) maxPending() int { return min(e.budget/20, 1<<20) }
 
-func (e *Engine) renewLimits() {
+// planned is usage with room for votes. Every vertex gets its ballot at the first cut, which would otherwise overrun the memory.
+func (e *Engine) planned() usage {
 	u := e.usage()
+	if e.settings.Voting() && e.graph.Votes() == 0 {
+		u.vertices += int64(e.ballotBytes())
+	}
+	return u
+}
+
+func (e *Engine) renewLimits() {
+	u := e.planned()
 	left := float64(max(e.memory-u.layers-u.removals, e.memory/removalsShare))
 	perEdge, perVertex := float64(usualEdgeBytes), float64(u.vertices+usualVertexBytes)/float64(e.names.finder.Len()+1)
 	if e.sample.Len() >= fewEdges {

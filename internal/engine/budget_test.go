@@ -104,3 +104,15 @@ func TestBytesIsCloseToTheHeap(t *testing.T) {
 		require.InEpsilon(t, liveHeap()-before, e.Bytes(), 0.25, name)
 	}
 }
+
+func TestTheFirstVotesFitInTheMemoryThatWasPlanned(t *testing.T) {
+	const limit = 8 << 20
+	d, g := newDriver(t, nil), newGroups(1, 200, 50, 0.2)
+	d.emit = nil
+	d.LimitBytes(limit)
+	for sampled := 0; sampled < 20; sampled += count(d.Threshold() < 1) {
+		d.send(g.edges(2000)...)
+		d.Step()
+		require.Less(t, d.Bytes(), int64(limit+limit/overshoot))
+	}
+}

@@ -53,7 +53,7 @@ func (l Limit) Bytes() int64 {
 func (l Limit) ForGraphs() int64 { return max((l.Bytes()-bufferBytes)/4*3, l.Bytes()/8) }
 
 // ForCommittedGraphs returns what all of a worker's graphs together may take. A commit needs room for its
-// records, and its readers keep the old copy of all that changes next. In a small graph that is most of it.
+// records, and its readers keep the old copy of the names and history that change next.
 func (l Limit) ForCommittedGraphs() int64 {
 	const commitBytes = 320 << 20
 	return max(l.ForGraphs()-min(l.ForGraphs()/3, commitBytes), l.Bytes()/8)
