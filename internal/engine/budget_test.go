@@ -107,7 +107,7 @@ func TestBytesIsCloseToTheHeap(t *testing.T) {
 
 func TestTheFirstVotesFitInTheMemoryThatWasPlanned(t *testing.T) {
 	const limit = 8 << 20
-	d, g := newDriver(t, nil), newGroups(1, 200, 50, 0.2)
+	d, g := newDriver(t, nil), newGroups(1, 360, 50, 0.2)
 	d.emit = nil
 	d.LimitBytes(limit)
 	for sampled := 0; sampled < 20; sampled += count(d.Threshold() < 1) {
