@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"shoal/internal/flat"
@@ -148,6 +149,11 @@ func (s *store) load(vertices int, edges func(link func(a, b Vertex, weight floa
 		p := s.pages[v/pageVertices]
 		l, cells := &p.lists[v%pageVertices], s.cells(v)
 		sums = sums[:0]
+		warmth := uint32(0)
+		for _, c := range cells {
+			warmth += firstAt[c.neighbour()]
+		}
+		keepLoads(warmth)
 		for u, weight := range p.of(v).All {
 			if at := int(firstAt[u]); at < len(sums) && cells[at].neighbour() == u {
 				sums[at] = repeat{sums[at].edges + 1, sums[at].weight + float64(weight)}
@@ -171,7 +177,11 @@ func (s *store) load(vertices int, edges func(link func(a, b Vertex, weight floa
 // fill lays out empty pages for exactly these edges, and enters each as a link, repeats too.
 func (s *store) fill(edges func(link func(a, b Vertex, weight float32))) {
 	next := make([]uint32, len(s.pages)*pageVertices) // first each vertex's count, then its next cell
-	edges(func(u, v Vertex, _ float32) { next[u]++; next[v]++ })
+	byEnd(edges, len(next), func(ends []edit) {
+		for _, e := range ends {
+			next[e.Key]++
+		}
+	})
 	for number, p := range s.pages {
 		size := uint32(0)
 		for v := number * pageVertices; v < (number+1)*pageVertices; v++ {
@@ -179,12 +189,32 @@ func (s *store) fill(edges func(link func(a, b Vertex, weight float32))) {
 		}
 		p.cells = make([]cell, size)
 	}
-	edges(func(u, v Vertex, weight float32) {
-		s.pages[u/pageVertices].put(next[u], link{cellOf(v, 1), weight})
-		s.pages[v/pageVertices].put(next[v], link{cellOf(u, 1), weight})
-		next[u]++
-		next[v]++
+	byEnd(edges, len(next), func(ends []edit) {
+		for _, e := range ends {
+			s.pages[e.Key/pageVertices].put(next[e.Key], e.Value)
+			next[e.Key]++
+		}
 	})
+}
+
+// byEnd hands over both ends of each edge in batches, grouped by ranges of vertices so that their memory stays in the cache.
+func byEnd(edges func(link func(a, b Vertex, weight float32)), vertices int, take func([]edit)) {
+	const batchEnds, groupBits = 2 << 20, 10
+	var batch, grouped []edit
+	flush := func() {
+		var ends [1 << groupBits]uint32
+		grouped = flat.Reset(grouped, len(batch))
+		flat.Group(grouped, batch, max(bits.Len(uint(vertices))-groupBits, 0), ends[:])
+		take(grouped)
+		batch = batch[:0]
+	}
+	edges(func(u, v Vertex, weight float32) {
+		batch = append(batch, edit{Key: uint32(u), Value: link{cellOf(v, 1), weight}}, edit{Key: uint32(v), Value: link{cellOf(u, 1), weight}})
+		if len(batch) >= min(batchEnds, 4*vertices) {
+			flush()
+		}
+	})
+	flush()
 }
 
 // inOrder sorts a long queue and drops its repeats, so that it walks memory in order.

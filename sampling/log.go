@@ -24,6 +24,7 @@ type Log struct {
 
 	sealedBytes, entries int
 	found                []position
+	warmth               uint32 // receives the loads that only warm the cache
 }
 
 // Len returns the number of live edges.
@@ -79,6 +80,9 @@ func (l *Log) Restore(index int, s *Segment) {
 	l.serial++
 	l.segments, s.Serial = append(l.segments, s), l.serial
 	s.resetBounds()
+	for i := range s.Len() {
+		l.warmth += l.Warm(s.key(i))
+	}
 	for i := range s.Len() {
 		e := s.Edge(i)
 		l.indexEdge(position(index*SegmentSize+i), &e)
