@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"shoal/internal/memory"
@@ -52,12 +53,15 @@ func TestSampledGraphsFitTheSameWorkerAfterEachRestart(t *testing.T) {
 		r.drain()
 		r.restart()
 	}
-	var bytes int64
-	for _, graph := range r.drain() {
-		require.Less(t, graph.Threshold, 1.0)
-		bytes += graph.Bytes
-	}
-	require.InDelta(t, room*0.8, bytes, room*0.25)
+	// An idle owner gives up its part of another's share at its next look at the budget.
+	r.eventually(func(c *assert.CollectT) {
+		var bytes int64
+		for _, graph := range r.drain() {
+			require.Less(c, graph.Threshold, 1.0)
+			bytes += graph.Bytes
+		}
+		require.InDelta(c, room*0.8, bytes, room*0.25)
+	})
 	require.Equal(t, 2, strings.Count(r.log.String(), "sampling has begun: it has filled its share of --memory"))
 }
 

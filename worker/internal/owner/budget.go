@@ -15,6 +15,8 @@ type Budget struct {
 
 	mu         sync.Mutex
 	partitions map[int32][]usage
+	// recorded is what each partition's last commit said that it needs.
+	recorded map[int32]int64
 	// overdraft is how far the graphs that were taken over went beyond bytes.
 	overdraft int64
 }
@@ -39,7 +41,7 @@ const leastGraphBytes = 256 << 10
 
 // NewBudget returns a budget for all of a worker's owners to share.
 func NewBudget(edges, bytes int64) *Budget {
-	return &Budget{edges: edges, bytes: bytes, partitions: map[int32][]usage{}}
+	return &Budget{edges: edges, bytes: bytes, partitions: map[int32][]usage{}, recorded: map[int32]int64{}}
 }
 
 // TooSmallError says that a worker has no room for a partition's stored graphs.
@@ -69,7 +71,7 @@ func (b *Budget) Reserve(partition int32, bytes int64) error {
 		return &TooSmallError{Needed: memory.Needed(total), Alone: bytes > most}
 	}
 	b.overdraft = max(b.overdraft, total-b.bytes)
-	b.partitions[partition] = []usage{{bytes: bytes}}
+	b.partitions[partition], b.recorded[partition] = []usage{{bytes: bytes}}, bytes
 	return nil
 }
 
@@ -78,6 +80,7 @@ func (b *Budget) Release(partition int32) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.partitions, partition)
+	delete(b.recorded, partition)
 	b.overdraft = min(b.overdraft, max(0, b.used()-b.bytes))
 }
 
@@ -97,12 +100,26 @@ func (b *Budget) used() (bytes int64) {
 	return bytes
 }
 
-// need returns what the partition's next owner has to reserve. It is scaled down while the worker
-// is over its budget, so that a worker always has room for what it held before a restart.
-func (b *Budget) need(partition int32) int64 {
+// record returns, for a commit, what the partition's next owner has to reserve.
+func (b *Budget) record(partition int32) int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.recorded[partition] = b.need(partition)
+	return b.recorded[partition]
+}
+
+// understated reports whether a partition should commit, since it can now record much more of its need.
+func (b *Budget) understated(partition int32) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.need(partition) > b.recorded[partition]+b.bytes/16
+}
+
+// need is scaled down while the worker is over its budget, and held to what the other partitions'
+// last commits have left. So a worker always has room for what it held before a restart.
+func (b *Budget) need(partition int32) int64 {
 	var own, all int64
+	room := b.Capacity()
 	for number, graphs := range b.partitions {
 		var bytes, extra int64
 		for _, g := range graphs {
@@ -111,9 +128,11 @@ func (b *Budget) need(partition int32) int64 {
 		all += bytes + extra
 		if number == partition {
 			own = bytes + extra
+		} else {
+			room -= b.recorded[number]
 		}
 	}
-	return int64(float64(own) * min(1, float64(b.bytes)/float64(max(1, all))))
+	return min(int64(float64(own)*min(1, float64(b.bytes)/float64(max(1, all)))), max(room, 1))
 }
 
 // divide notes what a partition's graphs take, and returns what any one graph now may.

@@ -62,3 +62,17 @@ func TestWorkerOverItsBudgetHasRoomForTheSameGraphsAfterARestart(t *testing.T) {
 		require.NoError(t, after.Reserve(partition, before.need(partition)))
 	}
 }
+
+func TestRecordedNeedsFitTheWorkerBeforeAnIdleGraphHasBeenCut(t *testing.T) {
+	b := NewBudget(1, 1600)
+	b.divide(0, []usage{{bytes: 1600, sampled: true}})
+	first := b.record(0)
+	b.divide(1, []usage{{bytes: 800, sampled: true}})
+	require.LessOrEqual(t, first+b.record(1), b.Capacity())
+	require.False(t, b.understated(1))
+
+	b.divide(0, []usage{{bytes: 800, sampled: true}})
+	b.record(0)
+	require.True(t, b.understated(1))
+	require.EqualValues(t, 800, b.record(1))
+}

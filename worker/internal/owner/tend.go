@@ -19,8 +19,8 @@ func (o *Owner) tend(now time.Time) {
 		}
 		busy = busy || g.busy()
 	}
-	// The control topic has to hear when the last of the work is done.
-	o.uncommitted.dirty = o.uncommitted.dirty || o.busy != busy
+	// The control topic has to hear when the last of the work is done, and what the graphs need.
+	o.uncommitted.dirty = o.uncommitted.dirty || o.busy != busy || o.config.Budget.understated(o.config.Partition)
 }
 
 // divideBudget tells the budget what the graphs take, and the graphs what they may.
