@@ -196,7 +196,7 @@ func (c *content) Links() codicil.Links {
 	return codicil.Links{
 		Edges:    e.sample.Len(),
 		Vertices: e.names.finder.Len(),
-		Changes:  e.stats.Kept + e.stats.Resampled + e.stats.Expired + e.stats.Removed,
+		Changes:  e.stats.edits(),
 	}
 }
 

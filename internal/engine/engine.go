@@ -77,6 +77,9 @@ type Stats struct {
 	EvictedTexts uint64
 }
 
+// edits counts the edges that have entered or left the sample.
+func (s *Stats) edits() uint64 { return s.Kept + s.Resampled + s.Expired + s.Removed }
+
 // New returns the engine of an empty graph that is never saved. It calls emit,
 // which may be nil, during Apply and Step, and reuses the Change.
 func New(settings Settings, emit func(*event.Change)) *Engine {

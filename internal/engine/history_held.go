@@ -1,11 +1,10 @@
 package engine
 
 // HistoryHeld returns the number of changes and lifecycle events in the graph's history.
-func (e *Engine) HistoryHeld() (events int) {
-	for _, l := range e.layers {
-		if h, ok := l.(*historyLayer); ok {
-			events += int(h.Changes.Seq - h.Changes.Dropped() + h.Lifecycle.Seq - h.Lifecycle.Dropped())
-		}
+func (e *Engine) HistoryHeld() int {
+	h := layerOf[historyLayer](e)
+	if h == nil {
+		return 0
 	}
-	return events
+	return int(h.Changes.Seq - h.Changes.Dropped() + h.Lifecycle.Seq - h.Lifecycle.Dropped())
 }

@@ -22,7 +22,7 @@ type estimateAge struct {
 
 // renewModularity brings Stats.Modularity up to date. It is valid after a step.
 func (e *Engine) renewModularity(moved int) {
-	edits := e.stats.Kept + e.stats.Resampled + e.stats.Expired + e.stats.Removed
+	edits := e.stats.edits()
 	e.estimate.changed += float64(edits-e.estimate.edits)/float64(e.sample.Len()+1) + float64(moved)/float64(e.graph.Vertices()+1)
 	e.estimate.edits = edits
 	if e.sample.Len() < 2*modularityEdges || e.estimate.changed*modularityShare >= 1 {
